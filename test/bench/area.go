@@ -1,0 +1,51 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+)
+
+// The fleet flies in a square of 2° × 2°, taken to be flat. Coordinates are in units of 1e-7 degrees.
+const (
+	unitsPerDegree = 1e7
+
+	areaWest  = 113 * unitsPerDegree
+	areaSouth = 29 * unitsPerDegree
+	areaSide  = 2 * unitsPerDegree
+
+	unitsPerMetreNorth = unitsPerDegree / 111_195
+	unitsPerMetreEast  = unitsPerMetreNorth / 0.866 // the cosine of the middle latitude
+
+	fullTurn = 3600 // tenths of a degree
+)
+
+// place is a position in the area's units.
+type place struct {
+	lng, lat float64
+}
+
+// metreTowards holds a step of one metre for each heading, which spares the generator all trigonometry.
+var metreTowards = func() (steps [fullTurn]place) {
+	for heading := range steps {
+		east, north := math.Sincos(2 * math.Pi * float64(heading) / fullTurn)
+		steps[heading] = place{east * unitsPerMetreEast, north * unitsPerMetreNorth}
+	}
+	return steps
+}()
+
+func randomPlace(random *rand.Rand) place {
+	return place{areaWest + random.Float64()*areaSide, areaSouth + random.Float64()*areaSide}
+}
+
+func (p place) moved(heading int64, metres float64) place {
+	step := metreTowards[heading]
+	return place{p.lng + step.lng*metres, p.lat + step.lat*metres}
+}
+
+func (p place) inArea() bool {
+	return p.lng >= areaWest && p.lng <= areaWest+areaSide && p.lat >= areaSouth && p.lat <= areaSouth+areaSide
+}
+
+func (p place) geoJSON() [2]float64 {
+	return [2]float64{math.Round(p.lng) / unitsPerDegree, math.Round(p.lat) / unitsPerDegree}
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+// child is a server other than Skyledger, in a process of its own.
+type child struct {
+	*rig.Process
+	addr string
+}
+
+// startChild runs a program with the arguments that make it listen on a free loopback address.
+func startChild(ctx context.Context, program string, args func(addr string) []string) (child, error) {
+	addr, err := rig.FreeAddr()
+	if err != nil {
+		return child{}, err
+	}
+	process, err := rig.StartProcess(ctx, exec.Command(program, args(addr)...), rig.Listening(addr))
+	return child{process, addr}, err
+}
+
+// startSelf runs one of this program's hidden commands, so that it shares no runtime with the generator.
+func startSelf(ctx context.Context, command ...string) (child, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return child{}, err
+	}
+	return startChild(ctx, self, func(addr string) []string { return append(command, "--listen", addr) })
+}
+
+// serve is the body of a hidden command: it answers HTTP until ctx ends.
+func serve(ctx context.Context, addr string, handler http.Handler) error {
+	server := &http.Server{Addr: addr, Handler: handler, ReadHeaderTimeout: time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.ListenAndServe() }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return server.Close()
+	}
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+const (
+	fleetSize = 20_000
+
+	// The generator outruns real time, so device time starts well back and never reaches the future.
+	headStart = 4 * time.Hour
+)
+
+// fleet is the drones of one workload.
+type fleet struct {
+	drones   []drone
+	seed     uint64
+	start    time.Time
+	interval time.Duration
+}
+
+// standardFleet reports once a second of device time.
+func standardFleet(seed uint64) *fleet {
+	return newFleet(seed, fleetSize, time.Now().Add(-headStart), time.Second)
+}
+
+func newFleet(seed uint64, size int, start time.Time, interval time.Duration) *fleet {
+	f := &fleet{drones: make([]drone, size), seed: seed, start: start, interval: interval}
+	for i := range f.drones {
+		f.drones[i] = f.atTakeoff(i)
+	}
+	return f
+}
+
+func droneID(i int) string {
+	return fmt.Sprintf("drone-%06d", i)
+}
+
+// atTakeoff returns drone i before its first report. First reports are spread, in order, over one interval.
+func (f *fleet) atTakeoff(i int) drone {
+	random := rand.New(rand.NewPCG(f.seed, uint64(i)))
+	firstReport := f.start.Add(f.interval * time.Duration(i) / time.Duration(len(f.drones)))
+	return drone{
+		last: point{
+			deviceID: droneID(i),
+			ts:       firstReport.Add(-f.interval).UnixMilli(),
+			alt:      minAlt + random.Int64N(maxAlt-minAlt),
+			speed:    minSpeed + random.Int64N(maxSpeed-minSpeed),
+			heading:  random.Int64N(fullTurn),
+			battery:  100 - random.Int64N(20),
+		},
+		at:         randomPlace(random),
+		intervalMs: f.interval.Milliseconds(),
+		random:     *rand.NewPCG(random.Uint64(), random.Uint64()),
+	}
+}
+
+// reported flies drone i again, to return all that it has sent.
+func (f *fleet) reported(i int) []apiPoint {
+	twin := f.atTakeoff(i)
+	points := make([]apiPoint, f.drones[i].last.seq)
+	for n := range points {
+		points[n] = twin.report().decoded()
+	}
+	return points
+}

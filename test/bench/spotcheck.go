@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+const spotChecks = 20
+
+func trackPath(drone int) string {
+	return "/api/v1/devices/" + droneID(drone) + "/track?limit=10000"
+}
+
+// spotCheck fails unless drones from all over the fleet, the first included, have exactly the tracks they sent.
+func spotCheck(ctx context.Context, client rig.Client, f *fleet) error {
+	// An odd stride lands on a different connection each time.
+	for i := 0; i < len(f.drones); i += len(f.drones)/spotChecks | 1 {
+		var track trackPage
+		if err := client.Get(ctx, trackPath(i), &track); err != nil {
+			return err
+		}
+		sent := f.reported(i)
+		if len(track.Items) != len(sent) {
+			return fmt.Errorf("track of %s holds %d points, but %d were acknowledged", droneID(i), len(track.Items), len(sent))
+		}
+		for n, got := range track.Items {
+			got.DeviceID = sent[n].DeviceID // a track need not repeat it
+			if got != sent[n] {
+				return fmt.Errorf("track of %s holds %+v in place of %+v", droneID(i), got, sent[n])
+			}
+		}
+	}
+	return nil
+}

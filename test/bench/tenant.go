@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	fenceCount   = 10_000
+	fenceCorners = 32
+	fenceRadiusM = 500
+	planCount    = 1000
+
+	itemsPerRequest = 1000
+)
+
+type object = map[string]any
+
+// setUpTenant creates a tenant that requires no plan, with its gateway, drones and no-fly fences.
+func (s *skyledger) setUpTenant(ctx context.Context, seed uint64, drones int) error {
+	var admin, gateway struct {
+		Token string `json:"token"`
+	}
+	if err := s.Admin.Post(ctx, "/api/v1/tenants", object{"id": "bench", "requirePlan": false}, &admin); err != nil {
+		return err
+	}
+	s.tenant = s.Admin.As(admin.Token)
+	if err := s.tenant.Post(ctx, "/api/v1/users", object{"id": "gateway", "roles": []string{"gateway"}}, &gateway); err != nil {
+		return err
+	}
+	s.gateway = endpoint{addr: s.Addr, token: gateway.Token}
+
+	err := s.createMany(ctx, "/api/v1/devices", drones, func(i int) object {
+		return object{"id": droneID(i), "kind": "drone"}
+	})
+	if err != nil {
+		return err
+	}
+	random := fenceRandom(seed)
+	err = s.createMany(ctx, "/api/v1/fences", fenceCount, func(i int) object {
+		return noFlyFence(i, randomPlace(random))
+	})
+	if err != nil {
+		return err
+	}
+	return s.caughtUp(ctx)
+}
+
+func (s *skyledger) createMany(ctx context.Context, path string, count int, item func(i int) object) error {
+	items := make([]object, count)
+	for i := range items {
+		items[i] = item(i)
+	}
+	for chunk := range slices.Chunk(items, itemsPerRequest) {
+		if err := s.tenant.Post(ctx, path, chunk, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fenceRandom is a stream that no drone draws from.
+func fenceRandom(seed uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, math.MaxUint64))
+}
+
+func noFlyFence(i int, centre place) object {
+	ring := make([][2]float64, fenceCorners+1)
+	for corner := range ring {
+		// Headings run clockwise, and a GeoJSON ring the other way.
+		heading := (fenceCorners - corner) * fullTurn / fenceCorners % fullTurn
+		ring[corner] = centre.moved(int64(heading), fenceRadiusM).geoJSON()
+	}
+	return object{
+		"id":       fmt.Sprintf("fence-%05d", i),
+		"kind":     "no_fly",
+		"geometry": object{"type": "Polygon", "coordinates": [][][2]float64{ring}},
+		"start":    hoursFromNow(-24),
+	}
+}
+
+func (s *skyledger) submitPlans(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for i := range planCount {
+		group.Go(func() error { return s.tenant.Post(ctx, "/api/v1/plans", plan(i), nil) })
+	}
+	return group.Wait()
+}
+
+// plan is for tomorrow and lies clear of the fences and of other plans, so it changes nothing about ingest.
+func plan(i int) object {
+	const east = fullTurn / 4
+	centre := place{areaWest, areaSouth - areaSide/2}.moved(east, float64(i)*500)
+	return object{
+		"id":       fmt.Sprintf("plan-%04d", i),
+		"deviceId": droneID(i),
+		"volumes": []object{{
+			"geometry": object{"type": "Point", "coordinates": centre.geoJSON()},
+			"radiusM":  150,
+			"floor":    object{"m": 0, "ref": "agl"},
+			"ceiling":  object{"m": 100, "ref": "agl"},
+			"start":    hoursFromNow(24),
+			"end":      hoursFromNow(25),
+		}},
+	}
+}
+
+func hoursFromNow(hours int) string {
+	return time.Now().Add(time.Duration(hours) * time.Hour).UTC().Format(time.RFC3339)
+}
