@@ -1,0 +1,148 @@
+package domain
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// Severity is how urgently an alert needs someone.
+type Severity string
+
+// The severities.
+const (
+	Critical Severity = "critical"
+	Warning  Severity = "warning"
+)
+
+// Alert is one incident, and what people did about it.
+type Alert struct {
+	Meta
+	Status   Status   `json:"status" enum:"open,acknowledged,cleared,dismissed,superseded"`
+	Severity Severity `json:"severity" enum:"critical,warning"`
+	DeviceID string   `json:"deviceId"`
+	events.Breach
+	events.Evidence
+	Occurrences     int64     `json:"occurrences" doc:"Distinct points in breach, or 1 when there is none."`
+	Late            bool      `json:"late" doc:"Its first point arrived over a minute after it was taken."`
+	StartedAt       time.Time `json:"startedAt" doc:"In device time, like lastSeenAt and clearedAt."`
+	LastSeenAt      time.Time `json:"lastSeenAt"`
+	ClearedAt       time.Time `json:"clearedAt,omitzero"`
+	ClearReason     string    `json:"clearReason,omitempty"`
+	SupersededBy    string    `json:"supersededBy,omitempty" doc:"The alert that late data merged this one into."`
+	Acknowledgement *Decision `json:"acknowledgement,omitempty"`
+	Dismissal       *Decision `json:"dismissal,omitempty"`
+
+	// sourceRevision is how far into the telemetry stream the alert has been brought.
+	sourceRevision int64
+}
+
+// AlertID names the alert of a device's incident.
+func AlertID(deviceID string, incident int64) string {
+	return deviceID + "." + strconv.FormatInt(incident, 10)
+}
+
+// SplitAlertID is the inverse of AlertID. Anything else gives an empty device id.
+func SplitAlertID(id string) (deviceID string, incident int64) {
+	dot := strings.LastIndexByte(id, '.')
+	incident, err := strconv.ParseInt(id[dot+1:], 10, 64)
+	if dot < 0 || err != nil {
+		return "", 0
+	}
+	return id[:dot], incident
+}
+
+// Follow brings a finding from the telemetry stream. It returns nil for one that the alert has seen.
+func (a *Alert) Follow(f events.Finding) events.Event {
+	switch {
+	case f.SourceRevision <= a.sourceRevision:
+		return nil
+	case !a.Exists():
+		return &events.AlertRaised{Finding: f}
+	case f.Incident.Superseded:
+		return &events.AlertSuperseded{Finding: f}
+	case f.Incident.ClearedAt != 0 && a.ClearedAt.IsZero():
+		return &events.AlertCleared{Finding: f}
+	}
+	return &events.AlertCorrected{Finding: f}
+}
+
+// Acknowledge takes the alert on. A short or late incident is over before anyone can,
+// so a cleared alert takes an acknowledgement too, and stays cleared.
+func (a *Alert) Acknowledge(review events.Review) (events.Event, error) {
+	status := a.Status
+	if status == Cleared && a.Acknowledgement != nil {
+		status = Acknowledged
+	}
+	return unless(&events.AlertAcknowledged{Review: review}, checkStatus("alert", a.Meta, status, "acknowledged", Open, Cleared))
+}
+
+// Dismiss says that the alert needs no action.
+func (a *Alert) Dismiss(review events.Review) (events.Event, error) {
+	return unless(&events.AlertDismissed{Review: review}, checkStatus("alert", a.Meta, a.Status, "dismissed", Open, Acknowledged, Cleared))
+}
+
+// Evolve implements Aggregate.
+func (a *Alert) Evolve(e events.Event, r *events.Record) {
+	a.advance(r)
+	switch e := e.(type) {
+	case *events.AlertRaised:
+		a.describe(&e.Finding)
+	case *events.AlertCorrected:
+		a.describe(&e.Finding)
+	case *events.AlertCleared:
+		a.describe(&e.Finding)
+	case *events.AlertSuperseded:
+		a.describe(&e.Finding)
+		a.Status = Superseded
+	case *events.AlertAcknowledged:
+		a.Acknowledgement = decisionIn(r, e.Grounds)
+		a.Count(e.Progress)
+	case *events.AlertDismissed:
+		a.Dismissal = decisionIn(r, e.Grounds)
+		a.Count(e.Progress)
+	}
+
+	switch {
+	case a.Status == Superseded:
+	case a.Dismissal != nil:
+		a.Status = Dismissed
+	case !a.ClearedAt.IsZero():
+		a.Status = Cleared
+	case a.Acknowledgement != nil:
+		a.Status = Acknowledged
+	default:
+		a.Status = Open
+	}
+}
+
+// Count takes in how far the incident has got, which only the telemetry stream records point by point.
+func (a *Alert) Count(progress *events.Progress) {
+	if progress != nil {
+		a.Occurrences, a.LastSeenAt = max(1, progress.Fixes), events.Instant(progress.Last)
+	}
+}
+
+func (a *Alert) describe(f *events.Finding) {
+	incident := &f.Incident
+	a.sourceRevision, a.DeviceID = f.SourceRevision, f.DeviceID
+	a.Breach, a.Evidence, a.Late = incident.Breach, incident.Evidence, incident.Late
+	a.Severity, a.StartedAt = severityOf(incident.Type), events.Instant(incident.First)
+	a.Count(&incident.Progress)
+	a.ClearedAt, a.ClearReason = time.Time{}, incident.ClearReason
+	if incident.ClearedAt != 0 {
+		a.ClearedAt = events.Instant(incident.ClearedAt)
+	}
+	if incident.SupersededBy != 0 {
+		a.SupersededBy = AlertID(f.DeviceID, incident.SupersededBy)
+	}
+}
+
+func severityOf(t events.AlertType) Severity {
+	if t == events.FenceBreach || t == events.UnauthorizedFlight || t == events.LinkLost {
+		return Critical
+	}
+	return Warning
+}

@@ -1,0 +1,121 @@
+// Package authority is all that one tenant has decided, now and in the past, arranged for the
+// questions that commands and telemetry ask of it.
+package authority
+
+import (
+	"fmt"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+// Kinds are the streams that an Authority follows.
+var Kinds = events.KindsOf(events.TenantKind, events.UserKind, events.DeviceKind, events.FenceKind, events.PlanKind)
+
+// Authority is one tenant's state. Reads may run together, but not with Evolve.
+type Authority struct {
+	Tenant domain.Tenant
+	Users  map[string]*domain.User
+	Crafts map[string]*Craft
+	Fences map[string]*domain.Fence
+	Plans  map[string]*domain.Plan
+
+	// Basis counts the events that telemetry is checked against.
+	Basis int64
+	// Fleet lists the crafts in the order of their registration.
+	Fleet []*Craft
+	// OpenPlans are those that have yet to close.
+	OpenPlans map[string]*domain.Plan
+
+	policies timeline[events.Policy]
+	flownBy  map[string]map[string]bool // user → devices
+
+	versions      map[string][]*Zone // by fence
+	keepOut       geo.Index[*Zone]
+	keepInByClass map[events.DeviceClass][]*Zone
+	keepInByID    map[string][]*Zone
+}
+
+// New returns the state of a tenant before its first event.
+func New() *Authority {
+	return &Authority{
+		Users:         map[string]*domain.User{},
+		Crafts:        map[string]*Craft{},
+		Fences:        map[string]*domain.Fence{},
+		Plans:         map[string]*domain.Plan{},
+		OpenPlans:     map[string]*domain.Plan{},
+		flownBy:       map[string]map[string]bool{},
+		versions:      map[string][]*Zone{},
+		keepInByClass: map[events.DeviceClass][]*Zone{},
+		keepInByID:    map[string][]*Zone{},
+	}
+}
+
+// Evolve applies the tenant's next event. It fails only for a fence whose geometry cannot be read.
+func (a *Authority) Evolve(e events.Event, r *events.Record) error {
+	_, id := r.Stream.Split()
+	switch r.Stream.Kind() {
+	case events.UserKind:
+		entry(a.Users, id).Evolve(e, r)
+		return nil
+	case events.TenantKind:
+		a.Tenant.Evolve(e, r)
+		a.policies.note(r.RecordedAt, a.Tenant.Policy)
+	case events.DeviceKind:
+		a.evolveCraft(entry(a.Crafts, id), e, r)
+	case events.PlanKind:
+		a.evolvePlan(entry(a.Plans, id), e, r)
+	case events.FenceKind:
+		fence := entry(a.Fences, id)
+		fence.Evolve(e, r)
+		if err := a.rezone(fence); err != nil {
+			return fmt.Errorf("%s: %w", r.Stream, err)
+		}
+	default:
+		return nil
+	}
+	a.Basis++
+	return nil
+}
+
+func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Record) {
+	plan.Evolve(e, r)
+	a.OpenPlans[plan.ID] = plan
+	if plan.Closure != nil {
+		delete(a.OpenPlans, plan.ID)
+	}
+	if _, approved := e.(*events.PlanApproved); approved && a.Crafts[plan.DeviceID] != nil {
+		craft := a.Crafts[plan.DeviceID]
+		craft.approvedPlans = append(craft.approvedPlans, plan)
+	}
+}
+
+// PolicyAt returns the policy at a moment. The first one also covers the time before the tenant.
+func (a *Authority) PolicyAt(at int64) *events.Policy {
+	policy, _ := a.policies.at(at)
+	return policy
+}
+
+// Device returns a copy of a device, which is zero when there is none.
+func (a *Authority) Device(id string) domain.Device {
+	if craft := a.Crafts[id]; craft != nil {
+		return craft.Device
+	}
+	return domain.Device{}
+}
+
+// CheckUser refuses an id that is not one of the tenant's users.
+func (a *Authority) CheckUser(field, id string) error {
+	if id != "" && a.Users[id] == nil {
+		return domain.InvalidField(field, "there is no user %q", id)
+	}
+	return nil
+}
+
+func entry[A any](all map[string]*A, id string) *A {
+	if all[id] == nil {
+		all[id] = new(A)
+	}
+	return all[id]
+}

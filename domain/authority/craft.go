@@ -1,0 +1,63 @@
+package authority
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+// Craft is a device with its past, and its place in its tenant.
+type Craft struct {
+	// These never change, so they may be read at any time.
+	Authority *Authority
+	Telemetry events.Stream
+
+	domain.Device
+	statuses      timeline[domain.Status]
+	approvedPlans []*domain.Plan
+}
+
+func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
+	if !c.Exists() {
+		c.Authority, c.Telemetry = a, events.TelemetryKind.Stream(r.Stream.Split())
+		a.Fleet = append(a.Fleet, c)
+	}
+	for _, user := range c.Flyers() {
+		delete(a.flownBy[user], c.ID)
+	}
+	c.Evolve(e, r)
+	c.statuses.note(r.RecordedAt, c.Status)
+	for _, user := range c.Flyers() {
+		if a.flownBy[user] == nil {
+			a.flownBy[user] = map[string]bool{}
+		}
+		a.flownBy[user][c.ID] = true
+	}
+}
+
+// FlownBy lists the devices that a user owns or may fly.
+func (a *Authority) FlownBy(userID string) []string {
+	return slices.Collect(maps.Keys(a.flownBy[userID]))
+}
+
+// StatusAt returns the device's status at a moment. Nobody could have approved it before it was
+// registered, so that time takes the first verdict on it.
+func (c *Craft) StatusAt(at int64) domain.Status {
+	status, registered := c.statuses.at(at)
+	if !registered && *status == domain.Pending && len(c.statuses) > 1 {
+		return c.statuses[1].value
+	}
+	return *status
+}
+
+// PlanAt returns a plan that authorises flight at a moment, or nil.
+func (c *Craft) PlanAt(at int64) *domain.Plan {
+	for _, plan := range slices.Backward(c.approvedPlans) {
+		if plan.Authorises(at) {
+			return plan
+		}
+	}
+	return nil
+}

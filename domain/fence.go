@@ -1,0 +1,74 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+const noFlyMarginM = 50
+
+// Fence is airspace that devices must keep out of, or in.
+type Fence struct {
+	Meta
+	Status Status `json:"status" enum:"active,retired"`
+	events.FenceTerms
+	Retirement *Decision `json:"retirement,omitempty"`
+}
+
+// Create adds the fence. Its terms are recorded with every default filled in.
+func (f *Fence) Create(terms events.FenceTerms, now time.Time) (events.Event, error) {
+	terms, err := settle(terms, now)
+	return unless(&events.FenceCreated{FenceTerms: terms}, err, checkNew("fence", f.Meta))
+}
+
+// Change replaces the terms from now on. Earlier flights stay judged by the earlier terms.
+func (f *Fence) Change(terms events.FenceTerms) (events.Event, error) {
+	terms, err := settle(terms, f.Start)
+	return unless(&events.FenceChanged{FenceTerms: terms}, err, checkStatus("fence", f.Meta, f.Status, "changed", Active))
+}
+
+// Retire ends the fence.
+func (f *Fence) Retire(grounds events.Grounds) (events.Event, error) {
+	return unless(&events.FenceRetired{Grounds: grounds}, checkStatus("fence", f.Meta, f.Status, "retired", Active))
+}
+
+// Evolve implements Aggregate.
+func (f *Fence) Evolve(e events.Event, r *events.Record) {
+	f.advance(r)
+	switch e := e.(type) {
+	case *events.FenceCreated:
+		f.Status, f.FenceTerms = Active, e.FenceTerms
+	case *events.FenceChanged:
+		f.FenceTerms = e.FenceTerms
+	case *events.FenceRetired:
+		f.Status, f.Retirement = Retired, decisionIn(r, e.Grounds)
+	}
+}
+
+func settle(terms events.FenceTerms, usualStart time.Time) (events.FenceTerms, error) {
+	if terms.Start.IsZero() {
+		terms.Start = usualStart
+	}
+	terms.Start, terms.End = normal(terms.Start), normal(terms.End)
+	if terms.MarginM == nil {
+		terms.MarginM = new(float64)
+		if terms.Kind == events.NoFly {
+			*terms.MarginM = noFlyMarginM
+		}
+	}
+	if len(terms.DeviceIDs)+len(terms.DeviceKinds) == 0 {
+		terms.DeviceKinds = []events.DeviceClass{events.Drone}
+		if terms.Kind == events.KeepIn {
+			terms.DeviceKinds = append(terms.DeviceKinds, events.Vehicle, events.Equipment)
+		}
+	}
+	for i, id := range terms.DeviceIDs {
+		if err := CheckID(fmt.Sprintf("deviceIds[%d]", i), id); err != nil {
+			return terms, err
+		}
+	}
+	return terms, cmp.Or(checkFootprint(terms.Footprint), checkBand(terms.Band), checkWindow(terms.Start, terms.End))
+}

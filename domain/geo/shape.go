@@ -1,0 +1,157 @@
+// Package geo is geometry on the sphere: shapes, an index of them, heights and map datums.
+package geo
+
+import (
+	"math"
+	"slices"
+
+	"github.com/golang/geo/s1"
+	"github.com/golang/geo/s2"
+)
+
+const earthRadiusM = 6_371_008.8
+
+// At returns the place at a longitude and latitude in degrees.
+func At(lng, lat float64) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(lat, lng)) }
+
+// DistanceM is the length of the shortest way between two places.
+func DistanceM(a, b s2.Point) float64 { return a.Distance(b).Radians() * earthRadiusM }
+
+func angleOf(metres float64) s1.Angle { return s1.Angle(metres / earthRadiusM) }
+
+// Shape is everything within some reach of a point, a line or polygons. Edges are great circles.
+// It is safe for concurrent use.
+type Shape struct {
+	// Two circles about one centre settle most questions without a look at the outline.
+	center       s2.Point
+	inner, outer s1.ChordAngle
+
+	reach    s1.ChordAngle
+	polygons [][]*s2.Loop // each a shell, then its holes
+	outline  []stretch
+	box      Box
+}
+
+// stretch is a few consecutive edges, and a circle that holds them with their reach.
+type stretch struct {
+	vertices []s2.Point
+	center   s2.Point
+	radius   s1.ChordAngle
+}
+
+const edgesPerStretch = 16
+
+func newShape(f figure, reachM float64) *Shape {
+	reach := angleOf(reachM)
+	// A hair of reach makes the outline itself count as inside.
+	s := &Shape{reach: s1.ChordAngleFromAngle(reach + angleOf(0.001)), inner: s1.NegativeChordAngle}
+	lines, bound := [][]s2.Point{}, s2.EmptyRect()
+	if f.line != nil {
+		lines, bound = append(lines, f.line), (*s2.Polyline)(&f.line).RectBound()
+	}
+	for _, rings := range f.polygons {
+		var loops []*s2.Loop
+		for _, ring := range rings {
+			lines, loops = append(lines, ring), append(loops, loopOf(ring))
+		}
+		s.polygons, bound = append(s.polygons, loops), bound.Union(loops[0].RectBound())
+	}
+	for _, line := range lines {
+		s.outline = append(s.outline, stretchesOf(line, reach)...)
+	}
+	s.box = boxOf(bound).Widen(reachM)
+	s.center, s.outer = circleAround(slices.Concat(lines...), reach)
+
+	if s.covers(s.center) {
+		nearest := s1.InfChordAngle()
+		for _, line := range lines {
+			for i := range len(line) - 1 {
+				nearest, _ = s2.UpdateMinDistance(s.center, line[i], line[i+1], nearest)
+			}
+		}
+		s.inner = s1.ChordAngleFromAngle(nearest.Angle() + reach)
+	}
+	return s
+}
+
+// loopOf takes a closed ring in either direction, since real files ignore GeoJSON's winding rule.
+func loopOf(ring []s2.Point) *s2.Loop {
+	loop := s2.LoopFromPoints(slices.Clone(ring[:len(ring)-1]))
+	loop.Normalize()
+	return loop
+}
+
+func stretchesOf(line []s2.Point, reach s1.Angle) []stretch {
+	var stretches []stretch
+	for start := 0; start < len(line)-1; start += edgesPerStretch {
+		part := stretch{vertices: line[start:min(start+edgesPerStretch+1, len(line))]}
+		part.center, part.radius = circleAround(part.vertices, reach)
+		stretches = append(stretches, part)
+	}
+	return stretches
+}
+
+func circleAround(points []s2.Point, reach s1.Angle) (center s2.Point, radius s1.ChordAngle) {
+	for _, p := range points {
+		center.Vector = center.Add(p.Vector)
+	}
+	center.Vector = center.Normalize()
+	for _, p := range points {
+		radius = max(radius, s2.ChordAngleBetweenPoints(center, p))
+	}
+	if radius >= s1.RightChordAngle || !center.IsUnit() {
+		// Past a hemisphere, a circle no longer holds the edges between its points.
+		return points[0], s1.InfChordAngle()
+	}
+	return center, s1.ChordAngleFromAngle(min(radius.Angle()+reach+angleOf(0.01), math.Pi))
+}
+
+// Box bounds the shape.
+func (s *Shape) Box() Box { return s.box }
+
+// Contains reports whether p lies in the shape.
+func (s *Shape) Contains(p s2.Point) bool {
+	switch distance := s2.ChordAngleBetweenPoints(s.center, p); {
+	case distance > s.outer:
+		return false
+	case distance < s.inner:
+		return true
+	}
+	return s.covers(p) || s.reaches(p, p)
+}
+
+// Touches reports whether any part of the way from a to b lies in the shape.
+func (s *Shape) Touches(a, b s2.Point) bool {
+	return s2.IsDistanceLess(s.center, a, b, s.outer) && (s.reaches(a, b) || s.covers(a))
+}
+
+func (s *Shape) covers(p s2.Point) bool {
+	holds := func(loop *s2.Loop) bool { return loop.ContainsPoint(p) }
+	return slices.ContainsFunc(s.polygons, func(loops []*s2.Loop) bool {
+		return holds(loops[0]) && !slices.ContainsFunc(loops[1:], holds)
+	})
+}
+
+// reaches reports whether the outline comes within reach of the way from a to b.
+func (s *Shape) reaches(a, b s2.Point) bool {
+	for _, part := range s.outline {
+		if !s2.IsDistanceLess(part.center, a, b, part.radius) {
+			continue
+		}
+		for i := range len(part.vertices) - 1 {
+			if edgesWithin(a, b, part.vertices[i], part.vertices[i+1], s.reach) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func edgesWithin(a, b, c, d s2.Point, limit s1.ChordAngle) bool {
+	if s2.IsDistanceLess(a, c, d, limit) {
+		return true
+	}
+	return a != b && (s2.IsDistanceLess(b, c, d, limit) ||
+		s2.IsDistanceLess(c, a, b, limit) || s2.IsDistanceLess(d, a, b, limit) ||
+		s2.CrossingSign(a, b, c, d) == s2.Cross)
+}

@@ -1,0 +1,62 @@
+package domain
+
+import (
+	"time"
+	_ "time/tzdata" // zone names must mean the same on every host
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// The tenant that runs the installation, and the first user of every tenant.
+const (
+	DefaultTenant = "default"
+	AdminUser     = "admin"
+)
+
+// DefaultPolicy is that of a tenant which states none.
+var DefaultPolicy = events.Policy{TimeZone: "UTC", RequirePlan: true, CeilingM: 120}
+
+// Tenant is an authority with its own users, devices and airspace.
+type Tenant struct {
+	Meta
+	Status Status `json:"status" enum:"active,revoked"`
+	events.Policy
+}
+
+// Create founds the tenant.
+func (t *Tenant) Create(policy events.Policy) (events.Event, error) {
+	return unless(&events.TenantCreated{Policy: policy}, checkTimeZone(policy.TimeZone), checkNew("tenant", t.Meta))
+}
+
+// Change replaces the policy from now on.
+func (t *Tenant) Change(policy events.Policy) (events.Event, error) {
+	return unless(&events.TenantChanged{Policy: policy}, checkTimeZone(policy.TimeZone))
+}
+
+// Revoke shuts the tenant's users and devices out for good. Its history stays.
+func (t *Tenant) Revoke(grounds events.Grounds) (events.Event, error) {
+	if t.ID == DefaultTenant {
+		return nil, Refuse(Conflict, "tenant_protected", "tenant %q runs this installation and cannot be revoked", t.ID)
+	}
+	return unless(&events.TenantRevoked{Grounds: grounds}, checkStatus("tenant", t.Meta, t.Status, "revoked", Active))
+}
+
+// Evolve implements Aggregate.
+func (t *Tenant) Evolve(e events.Event, r *events.Record) {
+	t.advance(r)
+	switch e := e.(type) {
+	case *events.TenantCreated:
+		t.Status, t.Policy = Active, e.Policy
+	case *events.TenantChanged:
+		t.Policy = e.Policy
+	case *events.TenantRevoked:
+		t.Status = Revoked
+	}
+}
+
+func checkTimeZone(name string) error {
+	if _, err := time.LoadLocation(name); err != nil || name == "" || name == "Local" {
+		return InvalidField("timeZone", "%q is not an IANA time zone, such as Asia/Shanghai", name)
+	}
+	return nil
+}

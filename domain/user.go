@@ -1,0 +1,75 @@
+package domain
+
+import (
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// User is a person or a program that calls the API.
+type User struct {
+	Meta
+	Status Status        `json:"status" enum:"active,revoked"`
+	Roles  []events.Role `json:"roles" nullable:"false"`
+	Keyring
+}
+
+// Create adds the user to a tenant, with a first token unless tokenID is empty.
+func (u *User) Create(tenant string, roles []events.Role, tokenID string) (events.Event, error) {
+	return unless(&events.UserCreated{Roles: roles, TokenID: tokenID}, checkRoles(tenant, roles), checkNew("user", u.Meta))
+}
+
+// ChangeRoles replaces the user's roles.
+func (u *User) ChangeRoles(tenant string, roles []events.Role) (events.Event, error) {
+	if u.ID == AdminUser && !slices.Contains(roles, events.Admin) {
+		return nil, errAdminProtected
+	}
+	return unless(&events.UserRolesChanged{Roles: roles}, checkRoles(tenant, roles), u.checkActive("changed"))
+}
+
+// IssueToken gives the user another token.
+func (u *User) IssueToken(id string) (events.Event, error) {
+	if err := u.checkActive("given a token"); err != nil {
+		return nil, err
+	}
+	return u.Keyring.IssueToken(id)
+}
+
+// Revoke ends the user's access. The id is never used again, so history stays unambiguous.
+func (u *User) Revoke(grounds events.Grounds) (events.Event, error) {
+	if u.ID == AdminUser {
+		return nil, errAdminProtected
+	}
+	return unless(&events.UserRevoked{Grounds: grounds}, u.checkActive("revoked"))
+}
+
+// Evolve implements Aggregate.
+func (u *User) Evolve(e events.Event, r *events.Record) {
+	u.advance(r)
+	switch e := e.(type) {
+	case *events.UserCreated:
+		u.Status, u.Roles = Active, e.Roles
+		if e.TokenID != "" {
+			u.evolve(&events.TokenIssued{TokenID: e.TokenID}, r)
+		}
+	case *events.UserRolesChanged:
+		u.Roles = e.Roles
+	case *events.UserRevoked:
+		u.Status, u.Tokens = Revoked, nil
+	default:
+		u.evolve(e, r)
+	}
+}
+
+var errAdminProtected = Refuse(Conflict, "user_protected", "user %q always stays an admin; revoke its tokens instead", AdminUser)
+
+func (u *User) checkActive(action string) error {
+	return checkStatus("user", u.Meta, u.Status, action, Active)
+}
+
+func checkRoles(tenant string, roles []events.Role) error {
+	if tenant != DefaultTenant && slices.Contains(roles, events.Operator) {
+		return InvalidField("roles", "operator exists only in tenant %q", DefaultTenant)
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package watch
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// correct fits a burst of late points into the record, so that it ends as if they had come in order.
+//
+// It replays the track from the burst on, twice: without the burst and with it. The rules soon forget,
+// so the two replays agree again a few points after it, and whatever differs up to there is the
+// correction. The cost therefore does not depend on the length of the track or of an incident,
+// except when one is split.
+func (d *Decider) correct(burst []*events.Point) {
+	for from := burst[0].Time; ; {
+		r := d.replay(from, burst)
+		matches := d.matchRecord(&r.without, from, r.reached)
+		split := slices.IndexFunc(matches, r.splits)
+		if split < 0 {
+			d.amend(r, matches)
+			return
+		}
+		// Only a replay from its start can tell how many of its fixes fall to each half.
+		from = matches[split].recorded.First
+	}
+}
+
+// replay is two passes over one stretch of the track. They count fixes from the start of that stretch.
+type replay struct {
+	without, with pass
+	reached       int64
+	converged     bool // or else the track ran out
+}
+
+func (d *Decider) replay(from int64, burst []*events.Point) *replay {
+	start := d.passUpTo(from)
+	r := &replay{without: start, with: start}
+	r.with.open = slices.Clone(start.open)
+
+	seeNew := func(p *events.Point) {
+		flag(d.rules.craft, r.with.before, p)
+		r.with.see(p)
+		r.reached = p.Time
+	}
+	last := burst[len(burst)-1].Time
+	for p := range merged(d.history.From(from), d.outcome.Points[d.addedBefore(from):]) {
+		for ; len(burst) > 0 && events.ComparePoints(burst[0], p) < 0; burst = burst[1:] {
+			seeNew(burst[0])
+		}
+		r.without.see(p)
+		r.with.see(p)
+		r.reached = p.Time
+		if p.Time > last && r.agrees() && d.isRecorded(&r.without, p.Time) {
+			r.converged = true
+			return r
+		}
+	}
+	for _, p := range burst {
+		seeNew(p)
+	}
+	return r
+}
+
+// agrees reports whether the two passes will treat every further point alike.
+func (r *replay) agrees() bool {
+	forgotten := r.with.before == r.without.before || r.reached-r.with.before.Time > longestGap
+	return forgotten && len(r.with.open) == len(r.without.open) && !slices.ContainsFunc(r.with.open, func(a events.Incident) bool {
+		b := r.without.find(a.Breach)
+		return b == nil || a.Last != b.Last || a.CalmFixes != b.CalmFixes || a.CalmSince != b.CalmSince
+	})
+}
+
+// isRecorded reports whether the record knows how each of a pass's open incidents went on.
+// It may not, when a fence was drawn into the past.
+func (d *Decider) isRecorded(w *pass, at int64) bool {
+	if len(w.open) == 0 {
+		return true
+	}
+	running := d.recorded(at, at)
+	return !slices.ContainsFunc(w.open, func(run events.Incident) bool {
+		return !slices.ContainsFunc(running, func(i events.Incident) bool { return i.Breach == run.Breach })
+	})
+}
+
+// passUpTo returns a pass as it stood just before a time. It reads back only until it has met
+// the last fix, and the last breach of each incident that was running.
+func (d *Decider) passUpTo(time int64) pass {
+	running := slices.DeleteFunc(d.recorded(time, time), func(i events.Incident) bool { return i.First >= time })
+	for wanted := 8; ; wanted *= 4 {
+		leadIn := d.lastBefore(time, wanted)
+		w := pass{rules: &d.rules}
+		for _, p := range leadIn {
+			w.see(p)
+		}
+		start := pass{rules: &d.rules, before: w.before}
+		enough := len(leadIn) == 0 || w.before != nil || time-leadIn[0].Time > longestGap
+		for _, incident := range running {
+			if run := w.find(incident.Breach); run != nil && start.find(incident.Breach) == nil {
+				incident.Ending = events.Ending{}
+				incident.Progress = events.Progress{Number: incident.Number, Last: run.Last, CalmFixes: run.CalmFixes, CalmSince: run.CalmSince}
+				start.open = append(start.open, incident)
+			} else if len(leadIn) > 0 && leadIn[0].Time >= incident.First {
+				enough = false
+			}
+		}
+		if enough || len(leadIn) < wanted {
+			return start
+		}
+	}
+}
+
+// lastBefore returns up to n points just before a time, in order, counting this decision's own.
+func (d *Decider) lastBefore(time int64, n int) []*events.Point {
+	added := d.outcome.Points[:d.addedBefore(time)]
+	points := slices.Clone(added[max(0, len(added)-n):])
+	left := n
+	for p := range d.history.Before(time) {
+		points = append(points, p)
+		if left--; left == 0 {
+			break
+		}
+	}
+	slices.SortFunc(points, events.ComparePoints)
+	return points[max(0, len(points)-n):]
+}
+
+func (d *Decider) addedBefore(time int64) int {
+	n, _ := slices.BinarySearchFunc(d.outcome.Points, time, func(p *events.Point, time int64) int { return cmp.Compare(p.Time, time) })
+	return n
+}
+
+// recorded returns the incidents that points gave rise to and that were running at some time in a range.
+func (d *Decider) recorded(from, to int64) []events.Incident {
+	d.docket.recall(d.history.Incidents(from, to))
+	var found []events.Incident
+	for i := range d.docket.cases {
+		incident := &d.docket.cases[i].now
+		if incident.Type != events.LinkLost && !incident.Superseded && incident.First <= to && (incident.Open() || incident.ClearedAt >= from) {
+			found = append(found, *incident)
+		}
+	}
+	return found
+}
+
+func merged(points iter.Seq[*events.Point], more []*events.Point) iter.Seq[*events.Point] {
+	return func(yield func(*events.Point) bool) {
+		for p := range points {
+			for ; len(more) > 0 && events.ComparePoints(more[0], p) < 0; more = more[1:] {
+				if !yield(more[0]) {
+					return
+				}
+			}
+			if !yield(p) {
+				return
+			}
+		}
+		slices.Values(more)(yield)
+	}
+}

@@ -1,0 +1,148 @@
+package watch
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+)
+
+// History is a device's recorded telemetry. Only points that are not newer than all others need it.
+type History interface {
+	// Stating returns at least the points whose stated time lies in a range, ends included.
+	Stating(from, to int64) []*events.Point
+	// From yields the points from a time on, in the order of the track.
+	From(time int64) iter.Seq[*events.Point]
+	// Before yields the points before a time, in reverse order.
+	Before(time int64) iter.Seq[*events.Point]
+	// Incidents returns the last recorded version of at least those whose reach overlaps a range.
+	Incidents(from, to int64) []events.IncidentChanged
+}
+
+// Outcome is what to record.
+type Outcome struct {
+	Points   []*events.Point // the new ones, flagged, in the order of the track
+	Progress []events.Progress
+	Changes  []events.IncidentChanged
+}
+
+// Decider decides for one device at a time, and reuses its memory: an Outcome lasts until the next call.
+type Decider struct {
+	rules   rules
+	live    pass
+	state   *State
+	history History
+	docket  docket
+	outcome Outcome
+}
+
+// burstGap splits points into bursts, each of which reads the history around it once.
+const burstGap = minute
+
+// Decide works out what newly received points add to a device's record. It reorders and flags them.
+func (d *Decider) Decide(craft *authority.Craft, state *State, history History, points []*events.Point) *Outcome {
+	d.begin(craft, state)
+	d.history = history
+	points = d.withoutCopies(points)
+	if len(points) == 0 {
+		return d.conclude()
+	}
+
+	news := slices.IndexFunc(points, func(p *events.Point) bool { return p.Time > max(state.Newest, state.Settled) })
+	if news < 0 {
+		news = len(points)
+	}
+	if news > 0 {
+		for burst := range bursts(points[:news], func(p *events.Point) int64 { return p.Time }) {
+			d.correct(burst)
+			d.outcome.Points = append(d.outcome.Points, burst...)
+		}
+	}
+	d.follow(points[news:])
+
+	for i := range d.docket.cases {
+		if incident := &d.docket.cases[i].now; incident.Type == events.LinkLost && incident.Open() {
+			end(incident, max(points[0].Received, incident.Last), clearedHeard)
+		}
+	}
+	return d.conclude()
+}
+
+func (d *Decider) begin(craft *authority.Craft, state *State) {
+	d.rules.craft, d.state = craft, state
+	d.outcome = Outcome{d.outcome.Points[:0], d.outcome.Progress[:0], d.outcome.Changes[:0]}
+	d.docket.open(state)
+}
+
+func (d *Decider) conclude() *Outcome {
+	d.docket.report(&d.outcome)
+	return &d.outcome
+}
+
+// follow handles points that are newer than everything recorded.
+func (d *Decider) follow(points []*events.Point) {
+	w := &d.live
+	*w = pass{rules: &d.rules, open: w.open[:0], closed: w.closed[:0]}
+	if d.state.LastFix.Positioned() {
+		w.before = &d.state.LastFix
+	}
+	for _, p := range d.outcome.Points {
+		if p.Positioned() && p.Time >= d.state.LastFix.Time {
+			w.before = p
+		}
+	}
+	for i := range d.docket.cases {
+		if incident := &d.docket.cases[i].now; incident.Open() && incident.Type != events.LinkLost {
+			w.open = append(w.open, *incident)
+		}
+	}
+
+	for _, p := range points {
+		flag(d.rules.craft, w.before, p)
+		w.see(p)
+	}
+	d.outcome.Points = append(d.outcome.Points, points...)
+	for _, incidents := range [...][]events.Incident{w.closed, w.open} {
+		for i := range incidents {
+			d.docket.file(&incidents[i])
+		}
+	}
+}
+
+// withoutCopies drops what is already recorded, or repeated, and sorts the rest.
+func (d *Decider) withoutCopies(points []*events.Point) []*events.Point {
+	if len(points) == 1 && len(d.history.Stating(points[0].Stated, points[0].Stated)) == 0 {
+		return points
+	}
+	slices.SortStableFunc(points, func(a, b *events.Point) int { return cmp.Compare(a.Stated, b.Stated) })
+	known := map[events.Identity]bool{}
+	for burst := range bursts(points, func(p *events.Point) int64 { return p.Stated }) {
+		for _, p := range d.history.Stating(burst[0].Stated, burst[len(burst)-1].Stated) {
+			known[p.Identity()] = true
+		}
+	}
+	points = slices.DeleteFunc(points, func(p *events.Point) bool {
+		identity := p.Identity()
+		repeated := known[identity]
+		known[identity] = true
+		return repeated
+	})
+	slices.SortFunc(points, events.ComparePoints)
+	return points
+}
+
+func bursts(points []*events.Point, timeOf func(*events.Point) int64) iter.Seq[[]*events.Point] {
+	return func(yield func([]*events.Point) bool) {
+		start := 0
+		for i := 1; i <= len(points); i++ {
+			if i == len(points) || timeOf(points[i])-timeOf(points[i-1]) > burstGap {
+				if !yield(points[start:i]) {
+					return
+				}
+				start = i
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package watch
+
+import (
+	"github.com/golang/geo/s2"
+
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+func (r *rules) judgeFences(before, p *events.Point) {
+	from := p
+	if travelled(before, p) {
+		from = before
+	}
+	box := geo.BoxOfWay(from.Get(events.Lng), from.Get(events.Lat), p.Get(events.Lng), p.Get(events.Lat))
+	if r.zones = r.craft.ZonesFor(box, r.zones[:0]); len(r.zones) == 0 {
+		return
+	}
+
+	here := placeOf(p)
+	for _, zone := range r.zones {
+		broken, uncertain := r.breaks(zone, p, here)
+		crossing := false
+		if !broken && from != p && zone.Rule != events.KeepIn {
+			crossing, uncertain = r.crosses(zone, from, p, here)
+		}
+		if !broken && !crossing {
+			continue
+		}
+		o := offence{
+			Breach:   events.Breach{Type: events.FenceBreach, FenceID: zone.FenceID},
+			Evidence: events.Evidence{FenceVersion: zone.Version, HeightsUncertain: uncertain},
+			crossing: crossing,
+		}
+		switch {
+		case zone.Rule == events.Restricted:
+			o.Type, o.Cause = events.UnauthorizedFlight, causeNoPlan
+		case zone.Rule == events.KeepIn:
+			o.Cause = causeLeft
+		case crossing:
+			o.Cause = causeCrossed
+		}
+		r.charge(o)
+	}
+}
+
+// breaks reports whether a fix breaks a zone, and whether that rests on heights that cannot be compared.
+func (r *rules) breaks(zone *authority.Zone, p *events.Point, place s2.Point) (broken, uncertain bool) {
+	if !zone.HoldsAt(p.Time) || r.admitted(zone, p) {
+		return false, false
+	}
+	part, uncertain := r.withinBand(zone, p, p)
+	inside := !part.empty() && zone.Shape.Contains(place)
+	if zone.Rule == events.KeepIn {
+		return !inside, false
+	}
+	return inside, uncertain
+}
+
+// crosses reports whether the way between two fixes, neither of which breaks the zone, passes through it.
+func (r *rules) crosses(zone *authority.Zone, a, b *events.Point, placeB s2.Point) (crossed, uncertain bool) {
+	part, uncertain := r.withinBand(zone, a, b)
+	part.keepAbove(float64(a.Time), float64(b.Time), float64(zone.From))
+	part.keepAbove(float64(-a.Time), float64(-b.Time), float64(1-zone.Until))
+	if part.empty() || r.admitted(zone, a) || r.admitted(zone, b) {
+		return false, false
+	}
+	placeA := placeOf(a)
+	if !zone.Shape.Touches(s2.Interpolate(part.from, placeA, placeB), s2.Interpolate(part.to, placeA, placeB)) {
+		return false, false
+	}
+	leaving, _ := r.breaks(zone, a, placeA)
+	return !leaving, uncertain
+}
+
+func (r *rules) admitted(zone *authority.Zone, p *events.Point) bool {
+	return zone.Rule == events.Restricted && r.craft.PlanAt(p.Time) != nil
+}
+
+// withinBand returns the part of the way from a to b that lies at the zone's heights.
+// A bound that cannot be compared is taken not to bound.
+func (r *rules) withinBand(zone *authority.Zone, a, b *events.Point) (part leg, uncertain bool) {
+	part = leg{0, 1}
+	bound := func(limit *events.Height, sign float64) {
+		if limit == nil {
+			return
+		}
+		atA, knownA := geo.HeightOf(a, limit.Ref, r.craft.Ground)
+		atB, knownB := geo.HeightOf(b, limit.Ref, r.craft.Ground)
+		if knownA && knownB {
+			part.keepAbove(sign*atA, sign*atB, sign*limit.M)
+		} else {
+			uncertain = true
+		}
+	}
+	bound(zone.Floor, 1)
+	bound(zone.Ceiling, -1)
+	return part, uncertain
+}
+
+// leg is a part of the way between two fixes, as fractions of it.
+type leg struct{ from, to float64 }
+
+func (l *leg) empty() bool { return l.from > l.to }
+
+// keepAbove narrows the leg to where a quantity that runs evenly from atStart to atEnd reaches least.
+func (l *leg) keepAbove(atStart, atEnd, least float64) {
+	switch {
+	case atStart < least && atEnd < least:
+		l.to = -1
+	case atStart < least:
+		l.from = max(l.from, (least-atStart)/(atEnd-atStart))
+	case atEnd < least:
+		l.to = min(l.to, (least-atStart)/(atEnd-atStart))
+	}
+}

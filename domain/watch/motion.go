@@ -1,0 +1,79 @@
+package watch
+
+import (
+	"math"
+
+	"github.com/golang/geo/s2"
+
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	airborneHeightM = 3
+	airborneSpeed   = 3 // m/s
+
+	topDroneSpeed  = 150 // m/s
+	topGroundSpeed = 100
+	fixErrorM      = 50
+
+	// Beyond these, nothing is known of the way between two fixes.
+	longestGap   = 10 * minute
+	longestJumpM = 20_000
+)
+
+// flag notes on a new point what it shows of the device's motion. Before is the fix before it, or nil.
+func flag(craft *authority.Craft, before, p *events.Point) {
+	if craft.Kind == events.Drone {
+		p.Flags |= flightOf(craft, p)
+	}
+	if before != nil && p.Positioned() && jumps(craft, before, p) {
+		p.Flags |= events.Jump
+	}
+}
+
+// flightOf returns InAir, OnGround, or neither when the point does not tell.
+func flightOf(craft *authority.Craft, p *events.Point) events.Flags {
+	flying := p.Values[events.SaysAirborne] == 1
+	if !p.Has(events.SaysAirborne) {
+		height, known := geo.HeightOf(p, events.AGL, craft.Ground)
+		flying = height > airborneHeightM || p.Get(events.Speed) > airborneSpeed
+		// Without any height, a drone that is not moving may as well be hovering.
+		if !flying && !known && (!p.Has(events.Speed) || p.Present&events.Heights == 0) {
+			return 0
+		}
+	}
+	if flying {
+		return events.InAir
+	}
+	return events.OnGround
+}
+
+// landed reports whether a point on the ground is too clear to be the low end of a noisy hover.
+func landed(craft *authority.Craft, p *events.Point) bool {
+	height, known := geo.HeightOf(p, events.AGL, craft.Ground)
+	return p.Has(events.SaysAirborne) || known && height <= airborneHeightM/2.0 && p.Get(events.Speed) <= airborneSpeed/2.0
+}
+
+func jumps(craft *authority.Craft, a, b *events.Point) bool {
+	speed := float64(topGroundSpeed)
+	if craft.Kind == events.Drone {
+		speed = topDroneSpeed
+	}
+	return fartherThan(a, b, speed*float64(b.Time-a.Time)/float64(second)+fixErrorM)
+}
+
+// travelled reports whether the device can be taken to have gone straight from a to b.
+func travelled(a, b *events.Point) bool {
+	return a != nil && b.Time-a.Time <= longestGap && (b.Flags&events.Jump == 0 || !fartherThan(a, b, longestJumpM))
+}
+
+func fartherThan(a, b *events.Point, metres float64) bool {
+	// No degree is longer than this, which spares nearly every point the trigonometry.
+	const degreeM = 111_200
+	degrees := math.Abs(a.Get(events.Lng)-b.Get(events.Lng)) + math.Abs(a.Get(events.Lat)-b.Get(events.Lat))
+	return degrees*degreeM > metres && geo.DistanceM(placeOf(a), placeOf(b)) > metres
+}
+
+func placeOf(p *events.Point) s2.Point { return geo.At(p.Get(events.Lng), p.Get(events.Lat)) }

@@ -1,0 +1,129 @@
+package watch
+
+import (
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// An exit takes this many calm points, spanning this long, so that jitter on an edge is one incident.
+const (
+	exitFixes = 3
+	exitSpan  = 10 * second
+)
+
+// maxAlarms bounds the incidents that a device can open by inventing event types.
+const maxAlarms = 16
+
+// pass turns points, in the order of the track, into incidents. It is the one rule function:
+// live points and corrections both go through it. Incidents that it opens have no number yet.
+type pass struct {
+	rules  *rules
+	before *events.Point // the last fix
+	open   []events.Incident
+	closed []events.Incident
+}
+
+func (w *pass) see(p *events.Point) {
+	offences := w.rules.judge(w.before, p)
+	if p.EventType != "" && p.EventType != events.Normal && !w.seesToo(p.EventType, offences) {
+		offences = append(offences, offence{Breach: events.Breach{Type: events.DeviceAlarm, Alarm: p.EventType}})
+	}
+	for i := range offences {
+		w.count(&offences[i], p)
+	}
+
+	for i := 0; i < len(w.open); {
+		incident := &w.open[i]
+		if !slices.ContainsFunc(offences, func(o offence) bool { return o.Breach == incident.Breach && !o.crossing }) {
+			w.relieve(incident, p)
+		}
+		if incident.Open() {
+			i++
+			continue
+		}
+		w.closed = append(w.closed, *incident)
+		w.open = slices.Delete(w.open, i, i+1)
+	}
+	if p.Positioned() {
+		w.before = p
+	}
+}
+
+// seesToo reports whether the server sees the incident that a device's alarm names.
+func (w *pass) seesToo(alarm string, offences []offence) bool {
+	named := events.AlertType(alarm)
+	return named != events.DeviceAlarm && (slices.ContainsFunc(offences, func(o offence) bool { return o.Type == named }) ||
+		slices.ContainsFunc(w.open, func(i events.Incident) bool { return i.Type == named }))
+}
+
+func (w *pass) count(o *offence, p *events.Point) {
+	incident := w.find(o.Breach)
+	if incident == nil {
+		if incident = w.begin(o, p); incident == nil {
+			return
+		}
+	}
+	incident.Last, incident.CalmFixes, incident.CalmSince = p.Time, 0, 0
+	if !o.crossing {
+		incident.Fixes++
+	}
+}
+
+func (w *pass) begin(o *offence, p *events.Point) *events.Incident {
+	// When the device's own alarm came first, it becomes this incident, and the two are one alert.
+	incident := w.find(events.Breach{Type: events.DeviceAlarm, Alarm: string(o.Type)})
+	if incident == nil || o.Type == events.DeviceAlarm {
+		if o.Type == events.DeviceAlarm && len(w.open) >= maxAlarms {
+			return nil
+		}
+		w.open = append(w.open, events.Incident{First: p.Time, Late: p.Flags&events.Late != 0})
+		if incident = &w.open[len(w.open)-1]; o.crossing {
+			incident.First = w.before.Time
+		}
+	}
+	incident.Breach, incident.Evidence = o.Breach, o.Evidence
+	incident.Lng, incident.Lat = p.Get(events.Lng), p.Get(events.Lat)
+	return incident
+}
+
+func (w *pass) relieve(incident *events.Incident, p *events.Point) {
+	if closeIfLifted(w.rules, incident, p.Time) {
+		return
+	}
+	relief := w.rules.reliefOf(incident, p)
+	if relief == calm {
+		if incident.CalmFixes++; incident.CalmFixes == 1 {
+			incident.CalmSince = p.Time
+		}
+	}
+	if relief == decided || relief == calm && incident.CalmFixes >= exitFixes && p.Time-incident.CalmSince >= exitSpan {
+		end(incident, p.Time, clearedEnded)
+	}
+}
+
+func (w *pass) find(breach events.Breach) *events.Incident {
+	for i := range w.open {
+		if w.open[i].Breach == breach {
+			return &w.open[i]
+		}
+	}
+	return nil
+}
+
+// closeIfLifted ends an incident whose fence has ended, been retired or ceased to bind the device.
+func closeIfLifted(r *rules, incident *events.Incident, at int64) bool {
+	if incident.FenceID == "" {
+		return false
+	}
+	since, lifted := r.craft.Lifted(incident.FenceID, at)
+	if lifted {
+		end(incident, max(since, incident.Last), clearedFenceLifted)
+	}
+	return lifted
+}
+
+func end(incident *events.Incident, at int64, reason string) {
+	incident.ClearedAt, incident.ClearReason = at, reason
+	incident.CalmFixes, incident.CalmSince = 0, 0
+}

@@ -1,0 +1,36 @@
+// Package watch decides what a device's telemetry means: which points are new, and which incidents
+// they begin, continue, end or correct. Times are epoch milliseconds.
+package watch
+
+import "github.com/skyledger/skyledger/events"
+
+const (
+	second = int64(1000)
+	minute = 60 * second
+	day    = 24 * 60 * minute
+
+	lateAfter   = minute
+	futureAfter = 10 * minute
+	gpsEpoch    = 1024 * 7 * day
+)
+
+// Receive gives a point, which has only its stated time, its place in time. That is final.
+func Receive(p *events.Point, received int64) {
+	p.Time, p.Received = p.Stated, received
+	if rolled := p.Stated + gpsEpoch; received-day <= rolled && rolled <= received+day {
+		p.Time = rolled
+		p.Flags |= events.Rollover
+	}
+	if p.Time > received+futureAfter {
+		p.Time = received
+		p.Flags |= events.Future
+	}
+	if received-p.Time > lateAfter {
+		p.Flags |= events.Late
+	}
+	// Receivers report 0,0 until they have a fix.
+	if p.Values[events.Lng] == 0 && p.Values[events.Lat] == 0 {
+		p.Unset(events.Lng)
+		p.Unset(events.Lat)
+	}
+}

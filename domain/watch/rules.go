@@ -1,0 +1,138 @@
+package watch
+
+import (
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	ceilingToleranceM = 5
+	batteryLow        = 20 // percent
+	batteryRecovered  = 25
+)
+
+// The causes of an incident.
+const (
+	causeUnapproved = "device_unapproved"
+	causeSuspended  = "device_suspended"
+	causeNoPlan     = "no_plan"
+	causeCrossed    = "crossed_between_fixes"
+	causeLeft       = "left_fence"
+)
+
+// The reasons for which an incident clears.
+const (
+	clearedEnded       = "ended"
+	clearedFenceLifted = "fence_lifted"
+	clearedHeard       = "heard_again"
+)
+
+// offence is one rule that one point breaks.
+type offence struct {
+	events.Breach
+	events.Evidence
+	// crossing means that it happened on the way to the point, which is itself in the clear.
+	crossing bool
+}
+
+// rules judges single points of one device. It remembers nothing from one to the next.
+type rules struct {
+	craft    *authority.Craft
+	offences []offence
+	zones    []*authority.Zone
+}
+
+// judge returns the offences of p, valid until the next call. Before is the fix before it, or nil.
+func (r *rules) judge(before, p *events.Point) []offence {
+	r.offences = r.offences[:0]
+	if p.Positioned() {
+		r.judgeFences(before, p)
+	}
+	if r.craft.Kind == events.Drone {
+		policy := r.craft.Authority.PolicyAt(judgedAt(p))
+		if height, known := geo.HeightOf(p, events.AGL, r.craft.Ground); known && height > policy.CeilingM+ceilingToleranceM {
+			r.charge(offence{Breach: events.Breach{Type: events.AltitudeLimit}})
+		}
+		if p.Flags&events.InAir != 0 {
+			if cause := r.unauthorised(p); cause != "" {
+				r.charge(offence{Breach: events.Breach{Type: events.UnauthorizedFlight}, Evidence: events.Evidence{Cause: cause}})
+			}
+		}
+	}
+	if p.Has(events.Battery) && p.Get(events.Battery) < batteryLow {
+		r.charge(offence{Breach: events.Breach{Type: events.LowBattery}})
+	}
+	return r.offences
+}
+
+// charge keeps one offence for each rule, and prefers a fix to a crossing.
+func (r *rules) charge(o offence) {
+	for i := range r.offences {
+		if known := &r.offences[i]; known.Breach == o.Breach {
+			if known.crossing {
+				*known = o
+			}
+			return
+		}
+	}
+	r.offences = append(r.offences, o)
+}
+
+// unauthorised says why the drone may not fly at the time of p, or nothing when it may.
+func (r *rules) unauthorised(p *events.Point) string {
+	switch status := r.craft.StatusAt(judgedAt(p)); {
+	case status == domain.Pending:
+		return causeUnapproved
+	case status == domain.Suspended:
+		return causeSuspended
+	case r.craft.Authority.PolicyAt(judgedAt(p)).RequirePlan && r.craft.PlanAt(p.Time) == nil:
+		return causeNoPlan
+	}
+	return ""
+}
+
+// judgedAt is the moment whose device status and policy apply. For a live point that is its receipt,
+// so that a slow clock cannot outrun a suspension.
+func judgedAt(p *events.Point) int64 {
+	if p.Flags&events.Late != 0 {
+		return p.Time
+	}
+	return p.Received
+}
+
+// relief is what a point that does not break an incident's rule says about that incident.
+type relief int
+
+const (
+	silent  relief = iota // the point lacks the readings to tell
+	calm                  // it counts towards an exit
+	decided               // the incident is over at once
+)
+
+func (r *rules) reliefOf(incident *events.Incident, p *events.Point) relief {
+	var tells, decides bool
+	switch {
+	case p.EventType == string(incident.Type):
+		// The device says that it goes on.
+	case incident.FenceID != "":
+		tells = p.Positioned()
+	case incident.Type == events.AltitudeLimit:
+		_, tells = geo.HeightOf(p, events.AGL, r.craft.Ground)
+	case incident.Type == events.UnauthorizedFlight:
+		tells = p.Flags&events.OnGround != 0
+		decides = tells && landed(r.craft, p) || r.unauthorised(p) == ""
+	case incident.Type == events.LowBattery:
+		decides = p.Get(events.Battery) >= batteryRecovered
+	case incident.Type == events.DeviceAlarm:
+		tells = true
+	}
+	switch {
+	case decides:
+		return decided
+	case tells:
+		return calm
+	}
+	return silent
+}

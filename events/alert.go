@@ -1,0 +1,99 @@
+package events
+
+// AlertType is the rule that an incident breaks.
+type AlertType string
+
+// The types of alert.
+const (
+	FenceBreach        AlertType = "FENCE_BREACH"
+	UnauthorizedFlight AlertType = "UNAUTHORIZED_FLIGHT"
+	AltitudeLimit      AlertType = "ALTITUDE_LIMIT"
+	LowBattery         AlertType = "LOW_BATTERY"
+	LinkLost           AlertType = "LINK_LOST"
+	DeviceAlarm        AlertType = "DEVICE_ALARM"
+)
+
+// Breach says which rule is broken. A device has at most one open incident of each.
+type Breach struct {
+	Type    AlertType `json:"type"`
+	FenceID string    `json:"fenceId,omitempty"`
+	Alarm   string    `json:"alarm,omitempty"`
+}
+
+// Evidence is what was seen, and checked against, when an incident began.
+type Evidence struct {
+	Cause            string  `json:"cause,omitempty" doc:"What made it a breach, where the type leaves that open."`
+	FenceVersion     int64   `json:"fenceVersion,omitempty"`
+	Lng              float64 `json:"lng,omitempty"`
+	Lat              float64 `json:"lat,omitempty"`
+	HeightsUncertain bool    `json:"heightsUncertain,omitempty" doc:"The heights could not be compared, and were taken to overlap."`
+}
+
+// Progress is the part of an incident that changes while it merely goes on. Times are device times.
+type Progress struct {
+	Number    int64 `json:"number"` // counts a device's incidents, from 1
+	Fixes     int64 `json:"fixes"`  // distinct points in breach
+	Last      int64 `json:"last"`
+	CalmFixes int64 `json:"calmFixes,omitempty"` // points out of breach since Last
+	CalmSince int64 `json:"calmSince,omitempty"`
+}
+
+// Incident is one unbroken spell in breach of one rule.
+type Incident struct {
+	Breach
+	Evidence
+	Progress
+	First int64 `json:"first"`
+	Late  bool  `json:"late,omitempty"`
+	Ending
+}
+
+// Ending says how an incident came to an end. It is zero while the incident goes on.
+type Ending struct {
+	ClearedAt    int64  `json:"clearedAt,omitempty"`
+	ClearReason  string `json:"clearReason,omitempty"`
+	Superseded   bool   `json:"superseded,omitempty"`   // late data merged or disproved it
+	SupersededBy int64  `json:"supersededBy,omitempty"` // the incident that it merged into
+}
+
+// Open reports whether the incident still goes on.
+func (i *Incident) Open() bool { return i.ClearedAt == 0 && !i.Superseded }
+
+// IncidentChanged records, beside the points that caused it, that an incident began, ended or was corrected.
+type IncidentChanged struct {
+	Incident
+	// Reach spans every device time that any version of the incident has covered,
+	// so that a search by time which finds an old version finds this one too.
+	Reach [2]int64 `json:"reach"`
+}
+
+// Finding is an incident as it stood at a revision of its device's telemetry stream.
+type Finding struct {
+	DeviceID       string   `json:"deviceId"`
+	SourceRevision int64    `json:"sourceRevision"`
+	Incident       Incident `json:"incident"`
+}
+
+// AlertRaised opens an alert's stream.
+type AlertRaised struct{ Finding }
+
+// AlertCorrected follows late data, or the server seeing what a device had only claimed.
+type AlertCorrected struct{ Finding }
+
+// AlertCleared says that the incident is over.
+type AlertCleared struct{ Finding }
+
+// AlertSuperseded says that late data merged the incident into another, or disproved it.
+type AlertSuperseded struct{ Finding }
+
+// Review is a dispatcher's answer to an alert, with what the alert counted at that moment.
+type Review struct {
+	Grounds
+	Progress *Progress `json:"progress,omitempty"`
+}
+
+// AlertAcknowledged says that someone has taken the alert on.
+type AlertAcknowledged struct{ Review }
+
+// AlertDismissed says that the alert needs no action.
+type AlertDismissed struct{ Review }

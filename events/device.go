@@ -1,0 +1,45 @@
+package events
+
+// DeviceClass is what sort of thing a device is; the API calls it its kind.
+type DeviceClass string
+
+// The classes of device.
+const (
+	Drone     DeviceClass = "drone"
+	Vehicle   DeviceClass = "vehicle"
+	Equipment DeviceClass = "equipment"
+)
+
+// Identifiers are the names by which other systems know a device.
+type Identifiers struct {
+	JT808    string `json:"jt808,omitempty" maxLength:"20" doc:"JT/T 808 terminal number."`
+	VIN      string `json:"vin,omitempty" maxLength:"17"`
+	MAVLink  string `json:"mavlink,omitempty" maxLength:"64" doc:"MAVLink system id."`
+	RemoteID string `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
+}
+
+// DeviceProfile is what may change about a device.
+type DeviceProfile struct {
+	Model       string      `json:"model,omitempty" maxLength:"200"`
+	OwnerID     string      `json:"ownerId,omitempty" maxLength:"64" doc:"The user who registers it, by default."`
+	PilotIDs    []string    `json:"pilotIds,omitempty" maxItems:"1000" uniqueItems:"true" doc:"Users who may fly it besides its owner."`
+	Identifiers Identifiers `json:"identifiers,omitzero"`
+	AltRef      Datum       `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff" doc:"Datum of a point's alt. By default takeoff for a drone, else amsl."`
+	Ground      *Height     `json:"ground,omitempty" doc:"Height of the ground where it operates, amsl or wgs84. Lets those heights be compared with limits above ground."`
+}
+
+// DeviceRegistered adds a device, approved from the start when an admin does it.
+type DeviceRegistered struct {
+	Kind DeviceClass `json:"kind"`
+	DeviceProfile
+	Approved bool `json:"approved,omitempty"`
+}
+
+// DeviceChanged replaces a device's profile.
+type DeviceChanged struct{ DeviceProfile }
+
+// DeviceApproved lets a pending or suspended device operate.
+type DeviceApproved struct{ Grounds }
+
+// DeviceSuspended grounds a device. Its telemetry is still recorded.
+type DeviceSuspended struct{ Grounds }

@@ -1,0 +1,78 @@
+package events
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// Event is a pointer to one of the types in the catalogue. Its Go name is its stored name.
+type Event any
+
+// schemaVersion is that of every type today. A type that changes gets a version of its own,
+// an upcast in Decode and another golden file.
+const schemaVersion = 1
+
+var catalogue = catalogueOf(
+	TenantCreated{}, TenantChanged{}, TenantRevoked{},
+	UserCreated{}, UserRolesChanged{}, UserRevoked{}, TokenIssued{}, TokenRevoked{},
+	DeviceRegistered{}, DeviceChanged{}, DeviceApproved{}, DeviceSuspended{},
+	FenceCreated{}, FenceChanged{}, FenceRetired{},
+	PlanSubmitted{}, PlanApproved{}, PlanRejected{}, PlanCancelled{},
+	PlanStarted{}, PlanCompleted{}, PlanAborted{}, PlanExpired{},
+	PointsRecorded{}, IncidentChanged{},
+	AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{},
+)
+
+func catalogueOf(samples ...any) map[string]reflect.Type {
+	types := make(map[string]reflect.Type, len(samples))
+	for _, sample := range samples {
+		t := reflect.TypeOf(sample)
+		types[t.Name()] = t
+	}
+	return types
+}
+
+// Encode makes a new record of e. Points are compact; everything else is JSON.
+func Encode(e Event, origin *Origin) (Record, error) {
+	if points, ok := e.(*PointsRecorded); ok {
+		return PointsRecord(points.AppendTo(nil), origin), nil
+	}
+	name := reflect.TypeOf(e).Elem().Name()
+	if catalogue[name] == nil {
+		return Record{}, fmt.Errorf("%T is not in the event catalogue", e)
+	}
+	data, err := json.Marshal(e)
+	if err != nil {
+		return Record{}, fmt.Errorf("encode %s: %w", name, err)
+	}
+	return Record{ID: NewID(), Origin: origin, Type: name, Version: schemaVersion, Data: data}, nil
+}
+
+// Decode returns the event in r.
+func Decode(r *Record) (Event, error) {
+	t := catalogue[r.Type]
+	if t == nil || r.Version != schemaVersion {
+		return nil, r.unreadable(errNewerRelease)
+	}
+	e := reflect.New(t).Interface()
+	if points, ok := e.(*PointsRecorded); ok {
+		return points, points.Decode(r)
+	}
+	if err := json.Unmarshal(r.Data, e); err != nil {
+		return nil, r.unreadable(err)
+	}
+	return e, nil
+}
+
+var errNewerRelease = errors.New("unknown to this release; upgrade it")
+
+func (r *Record) unreadable(cause error) error {
+	return fmt.Errorf("%s v%d at revision %d of %s: %w", r.Type, r.Version, r.Revision, r.Stream, cause)
+}
+
+// Grounds is why someone decided as they did. Who and when are in the record.
+type Grounds struct {
+	Reason string `json:"reason,omitempty" maxLength:"2000" doc:"Kept in the log for auditors."`
+}

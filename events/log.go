@@ -1,0 +1,80 @@
+// Package events defines what can happen in Skyledger, how it is encoded, and the log that keeps it.
+package events
+
+import (
+	"context"
+	"errors"
+	"math"
+)
+
+// ErrConflict means that another writer got there first: reload the stream and decide again.
+var ErrConflict = errors.New("stream changed since it was loaded")
+
+// NoLimit asks a read for everything there is.
+const NoLimit = math.MaxInt32
+
+// Log is the only truth. All methods are safe for concurrent use.
+type Log interface {
+	// Append commits many appends as a group and answers for each. One append is atomic, and
+	// durable once answered; nothing is atomic across streams. After any error but ErrConflict
+	// the append may or may not have happened. Appends may be reused once it returns.
+	Append(ctx context.Context, appends []Append) []Outcome
+
+	// ReadStream returns up to limit events, from the given revision on. An unknown stream is empty.
+	ReadStream(ctx context.Context, stream Stream, from int64, limit int) ([]Record, error)
+
+	// Read visits up to limit events of the given kinds that lie after a position, in commit order,
+	// and returns how far it got: the head, unless the limit or an error stopped it. The cost does
+	// not depend on how many events other kinds have.
+	Read(ctx context.Context, after Position, kinds Kinds, limit int, visit Visitor) (Mark, error)
+
+	// Head names the last event, or nothing in an empty log.
+	Head(ctx context.Context) (Mark, error)
+
+	// Wait blocks until the log has grown past a position.
+	Wait(ctx context.Context, after Position) error
+
+	// Holds reports whether the marked event is in this log, at that position.
+	Holds(ctx context.Context, mark Mark) (bool, error)
+
+	// Recall returns the memo kept under key, or nil.
+	Recall(ctx context.Context, key string) ([]byte, error)
+
+	// Remember keeps memos. A crash may lose the most recent ones.
+	Remember(ctx context.Context, memos ...Memo) error
+
+	Close() error
+}
+
+// Visitor takes one event of many. The record and its bytes are valid only during the call.
+type Visitor func(*Record) error
+
+// Append adds events to one stream, provided that it holds exactly Expected events.
+// The log fills in each record's stream, revision and position.
+type Append struct {
+	Stream   Stream
+	Expected int64
+	Records  []Record
+}
+
+// Outcome is the position of an append's last event, or why there is none.
+type Outcome struct {
+	Position Position
+	Err      error
+}
+
+// Memo is a cursor or a snapshot. It lives beside the history, is not part of it,
+// and can always be derived again.
+type Memo struct {
+	Key   string
+	Value []byte
+}
+
+// FailAll answers each of n appends with err.
+func FailAll(n int, err error) []Outcome {
+	outcomes := make([]Outcome, n)
+	for i := range outcomes {
+		outcomes[i].Err = err
+	}
+	return outcomes
+}

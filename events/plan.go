@@ -1,0 +1,45 @@
+package events
+
+import "time"
+
+// Volume is a piece of airspace for a while: from Start up to, but not including, End.
+type Volume struct {
+	Footprint
+	FenceID      string `json:"fenceId,omitempty" maxLength:"64" doc:"In place of geometry: copies this fence's shape as it is now."`
+	FenceVersion int64  `json:"fenceVersion,omitempty" readOnly:"true"`
+	Band
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Flight is what a pilot asks for.
+type Flight struct {
+	DeviceID string   `json:"deviceId" minLength:"1" maxLength:"64"`
+	PilotID  string   `json:"pilotId,omitempty" maxLength:"64" doc:"The caller, by default. Only an admin may name someone else."`
+	Priority int      `json:"priority" required:"false" minimum:"-1000000" maximum:"1000000" doc:"Higher wins."`
+	Volumes  []Volume `json:"volumes" minItems:"1" maxItems:"1000" nullable:"false"`
+}
+
+// PlanSubmitted asks for approval of a flight.
+type PlanSubmitted struct{ Flight }
+
+// PlanApproved authorises the flight, for the whole of its windows.
+type PlanApproved struct{ Grounds }
+
+// PlanRejected refuses the flight.
+type PlanRejected struct{ Grounds }
+
+// PlanCancelled withdraws a plan that has not started.
+type PlanCancelled struct{ Grounds }
+
+// PlanStarted says that the flight is under way.
+type PlanStarted struct{ Grounds }
+
+// PlanCompleted ends a flight as planned.
+type PlanCompleted struct{ Grounds }
+
+// PlanAborted ends a flight early.
+type PlanAborted struct{ Grounds }
+
+// PlanExpired closes a plan whose time has passed.
+type PlanExpired struct{}

@@ -1,0 +1,39 @@
+package events
+
+import "encoding/json"
+
+// Datum is the surface that a height is measured from.
+type Datum string
+
+// The datums.
+const (
+	AGL     Datum = "agl"
+	AMSL    Datum = "amsl"
+	WGS84   Datum = "wgs84"
+	Takeoff Datum = "takeoff"
+)
+
+// Height is metres above a datum.
+type Height struct {
+	M   float64 `json:"m" minimum:"-12000" maximum:"100000"`
+	Ref Datum   `json:"ref" enum:"agl,amsl,wgs84,takeoff"`
+}
+
+// Band is a range of heights, open where a bound is missing.
+type Band struct {
+	Floor   *Height `json:"floor,omitempty"`
+	Ceiling *Height `json:"ceiling,omitempty"`
+}
+
+// Geometry is a GeoJSON geometry in WGS84.
+type Geometry struct {
+	_           struct{}        `additionalProperties:"true"` // GeoJSON allows bbox and foreign members
+	Type        string          `json:"type" enum:"Point,LineString,Polygon,MultiPolygon"`
+	Coordinates json.RawMessage `json:"coordinates" doc:"Longitude first."`
+}
+
+// Footprint is a shape on the ground.
+type Footprint struct {
+	Geometry Geometry `json:"geometry,omitzero"`
+	RadiusM  float64  `json:"radiusM,omitempty" minimum:"0" maximum:"1000000" doc:"Makes a circle of a Point and a corridor of a LineString."`
+}

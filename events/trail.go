@@ -1,0 +1,183 @@
+package events
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+// A point's header holds its readings, then its flags, then its alt, then these.
+const (
+	flagsShift = uint(ReadingCount)
+	flagBits   = 8
+	altShift   = flagsShift + flagBits
+	altBits    = 3
+)
+
+const (
+	hasNormal = 1 << (altShift + altBits + iota)
+	hasEventType
+	hasEventID
+	hasSource
+	hasStated
+	hasMetrics
+	headerEnd
+)
+
+// The tags of a metric's value.
+const (
+	metricFalse = iota
+	metricTrue
+	metricText
+	metricHundredths
+	metricFloat
+)
+
+// Trail encodes or decodes a run of one device's points, each as its difference from the last.
+// Receipt times are left to the caller.
+type Trail struct {
+	Time   int64 // set it before the first point, to a time that both sides know
+	header uint64
+	values [ReadingCount]int64
+}
+
+// Append adds p to the run in buf.
+func (t *Trail) Append(buf []byte, p *Point) []byte {
+	header := headerOf(p)
+	buf = wire.AppendInt(wire.AppendUint(buf, header^t.header), p.Time-t.Time)
+	t.header, t.Time = header, p.Time
+	for left := p.Present; left != 0; {
+		r := left.Next()
+		buf = wire.AppendInt(buf, p.Values[r]-t.values[r])
+		t.values[r] = p.Values[r]
+	}
+	if header < hasEventType {
+		return buf
+	}
+	if header&hasEventType != 0 {
+		buf = wire.AppendField(buf, p.EventType)
+	}
+	if header&hasEventID != 0 {
+		buf = wire.AppendField(buf, p.EventID)
+	}
+	if header&hasSource != 0 {
+		buf = wire.AppendField(buf, p.Source)
+	}
+	if header&hasStated != 0 {
+		buf = wire.AppendInt(buf, p.Stated-p.Time)
+	}
+	if header&hasMetrics != 0 {
+		buf = appendMetrics(buf, p.Metrics)
+	}
+	return buf
+}
+
+// Read overwrites p with the next point of the run.
+func (t *Trail) Read(in *wire.Reader, p *Point) {
+	t.header ^= in.Uint()
+	t.Time += in.Int()
+	header := t.header
+	*p = Point{
+		Time:    t.Time,
+		Stated:  t.Time,
+		Present: Readings(header & (1<<ReadingCount - 1)),
+		Flags:   Flags(header >> flagsShift),
+		Alt:     Reading(header >> altShift & (1<<altBits - 1)),
+	}
+	if header >= headerEnd || p.Alt == Lat || p.Alt > HeightWGS84 {
+		in.Fail()
+	}
+	for left := p.Present; left != 0; {
+		r := left.Next()
+		t.values[r] += in.Int()
+		p.Values[r] = t.values[r]
+	}
+	if header&hasNormal != 0 {
+		p.EventType = Normal
+	}
+	if header&hasEventType != 0 {
+		p.EventType = in.Text()
+	}
+	if header&hasEventID != 0 {
+		p.EventID = in.Text()
+	}
+	if header&hasSource != 0 {
+		p.Source = in.Text()
+	}
+	if header&hasStated != 0 {
+		p.Stated += in.Int()
+	}
+	if header&hasMetrics != 0 {
+		p.Metrics = readMetrics(in)
+	}
+}
+
+func headerOf(p *Point) uint64 {
+	header := uint64(p.Present) | uint64(p.Flags)<<flagsShift | uint64(p.Alt)<<altShift
+	if p.EventType == Normal {
+		header |= hasNormal
+	} else if p.EventType != "" {
+		header |= hasEventType
+	}
+	if p.EventID != "" {
+		header |= hasEventID
+	}
+	if p.Source != "" {
+		header |= hasSource
+	}
+	if p.Stated != p.Time {
+		header |= hasStated
+	}
+	if len(p.Metrics) > 0 {
+		header |= hasMetrics
+	}
+	return header
+}
+
+func appendMetrics(buf []byte, metrics []Metric) []byte {
+	buf = wire.AppendUint(buf, len(metrics))
+	for _, metric := range metrics {
+		buf = wire.AppendField(buf, metric.Name)
+		switch value := metric.Value.(type) {
+		case string:
+			buf = wire.AppendField(append(buf, metricText), value)
+		case float64:
+			if hundredths := math.Round(value * 100); math.Abs(hundredths) < 1<<48 && hundredths/100 == value {
+				buf = wire.AppendInt(append(buf, metricHundredths), int64(hundredths))
+			} else {
+				buf = binary.BigEndian.AppendUint64(append(buf, metricFloat), math.Float64bits(value))
+			}
+		case bool:
+			if value {
+				buf = append(buf, metricTrue)
+			} else {
+				buf = append(buf, metricFalse)
+			}
+		}
+	}
+	return buf
+}
+
+func readMetrics(in *wire.Reader) []Metric {
+	metrics := make([]Metric, in.Count())
+	for i := range metrics {
+		metric := &metrics[i]
+		metric.Name = in.Text()
+		switch tag := in.Uint(); tag {
+		case metricFalse, metricTrue:
+			metric.Value = tag == metricTrue
+		case metricText:
+			metric.Value = in.Text()
+		case metricHundredths:
+			metric.Value = float64(in.Int()) / 100
+		case metricFloat:
+			var raw [8]byte
+			in.Fill(raw[:])
+			metric.Value = math.Float64frombits(binary.BigEndian.Uint64(raw[:]))
+		default:
+			in.Fail()
+		}
+	}
+	return metrics
+}

@@ -1,0 +1,102 @@
+// Package await has the ways in which goroutines wait: for a value, for a while, for a retry.
+package await
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// Value is a variable whose changes can be waited for. The zero Value is ready to use.
+type Value[T any] struct {
+	mu      sync.Mutex
+	value   T
+	changed chan struct{}
+}
+
+// Get returns the current value.
+func (v *Value[T]) Get() T {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.value
+}
+
+// Set stores value and wakes everyone who waits.
+func (v *Value[T]) Set(value T) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.value = value
+	if v.changed != nil {
+		close(v.changed)
+		v.changed = nil
+	}
+}
+
+// Until blocks until the value satisfies ready or ctx ends.
+func (v *Value[T]) Until(ctx context.Context, ready func(T) bool) error {
+	for {
+		v.mu.Lock()
+		if ready(v.value) {
+			v.mu.Unlock()
+			return nil
+		}
+		if v.changed == nil {
+			v.changed = make(chan struct{})
+		}
+		changed := v.changed
+		v.mu.Unlock()
+
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Nudge wakes one goroutine. Nudges that it has not seen yet merge into one.
+type Nudge chan struct{}
+
+// NewNudge returns a Nudge that nobody has sent.
+func NewNudge() Nudge { return make(Nudge, 1) }
+
+// Send never blocks.
+func (n Nudge) Send() {
+	select {
+	case n <- struct{}{}:
+	default:
+	}
+}
+
+// Sleep waits for d and reports whether ctx is still alive.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return ctx.Err() == nil
+	case <-ctx.Done():
+		return false
+	}
+}
+
+const (
+	firstRetry   = 50 * time.Millisecond
+	slowestRetry = 2 * time.Second
+)
+
+// Forever calls step again and again until ctx ends, backing off while it fails.
+func Forever(ctx context.Context, job string, step func(context.Context) error) {
+	delay := firstRetry
+	for ctx.Err() == nil {
+		err := step(ctx)
+		if err == nil || ctx.Err() != nil {
+			delay = firstRetry
+			continue
+		}
+		slog.Warn("will retry", "job", job, "in", delay.String(), "error", err)
+		Sleep(ctx, delay)
+		delay = min(2*delay, slowestRetry)
+	}
+}

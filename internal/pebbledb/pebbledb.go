@@ -1,0 +1,78 @@
+// Package pebbledb opens Pebble databases with the settings that all of ours share.
+package pebbledb
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
+)
+
+// Open opens or creates the database in dir. Tables never span two values of a key's first byte,
+// so keys that only grow under their prefix are moved between levels and not rewritten.
+func Open(dir string, cacheBytes int64) (*pebble.DB, error) {
+	opts := &pebble.Options{
+		FormatMajorVersion:    pebble.FormatValueSeparation,
+		CacheSize:             cacheBytes,
+		MemTableSize:          8 << 20,
+		L0StopWritesThreshold: 48,
+		Logger:                quietLogger{pebble.DefaultLogger},
+	}
+	opts.Levels[0].BlockSize = 32 << 10
+	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.MinLZCompression }
+	opts.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
+		return pebble.SpanPolicy{}, PrefixEnd(start[:min(1, len(start))]), nil
+	}
+	db, err := pebble.Open(dir, opts)
+	if err != nil {
+		return nil, fmt.Errorf("open %s (is another process using it?): %w", dir, err)
+	}
+	return db, nil
+}
+
+// Get returns a copy of the value under key, or nil when there is none.
+func Get(db pebble.Reader, key []byte) ([]byte, error) {
+	value, closer, err := db.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return bytes.Clone(value), closer.Close()
+}
+
+// Scan visits the keys from start up to end, in order, until visit returns false.
+// Key and value are valid only during the call.
+func Scan(db pebble.Reader, start, end []byte, visit func(key, value []byte) bool) error {
+	iter, err := db.NewIter(&pebble.IterOptions{LowerBound: start, UpperBound: end})
+	if err != nil {
+		return err
+	}
+	for more := iter.First(); more; {
+		more = visit(iter.Key(), iter.Value()) && iter.Next()
+	}
+	return iter.Close()
+}
+
+// PrefixEnd returns the first key after all that start with prefix, or nil when there is none.
+func PrefixEnd(prefix []byte) []byte {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			return append(bytes.Clone(prefix[:i]), prefix[i]+1)
+		}
+	}
+	return nil
+}
+
+type quietLogger struct{ pebble.Logger }
+
+func (quietLogger) Infof(format string, args ...any) {
+	slog.Debug("pebble: " + fmt.Sprintf(format, args...))
+}
+
+func (quietLogger) Errorf(format string, args ...any) {
+	slog.Error("pebble: " + fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,94 @@
+// Package wire reads and writes the varints and length-prefixed fields of compact binary formats.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// ErrMalformed means that the bytes ended early or held an impossible length.
+var ErrMalformed = errors.New("malformed binary data")
+
+// AppendInt appends a signed number.
+func AppendInt(buf []byte, n int64) []byte { return binary.AppendVarint(buf, n) }
+
+// AppendUint appends a number that is never negative, in half the range of AppendInt.
+func AppendUint[N ~int | ~int64 | ~uint32 | ~uint64](buf []byte, n N) []byte {
+	return binary.AppendUvarint(buf, uint64(n))
+}
+
+// AppendField appends text or bytes behind their length.
+func AppendField[F ~string | ~[]byte](buf []byte, field F) []byte {
+	return append(AppendUint(buf, len(field)), field...)
+}
+
+// Reader takes fields off the front of a buffer. After a failure every read yields zero,
+// so callers check Err once, at the end.
+type Reader struct {
+	rest   []byte
+	failed bool
+}
+
+// NewReader reads from buf without copying it.
+func NewReader(buf []byte) Reader { return Reader{rest: buf} }
+
+// More reports whether unread bytes remain.
+func (r *Reader) More() bool { return len(r.rest) > 0 }
+
+// Err reports whether any read has failed.
+func (r *Reader) Err() error {
+	if r.failed {
+		return ErrMalformed
+	}
+	return nil
+}
+
+// Fail marks the data as malformed.
+func (r *Reader) Fail() { r.rest, r.failed = nil, true }
+
+// Uint reads what AppendUint wrote.
+func (r *Reader) Uint() uint64 {
+	n, size := binary.Uvarint(r.rest)
+	if size <= 0 {
+		r.Fail()
+		return 0
+	}
+	r.rest = r.rest[size:]
+	return n
+}
+
+// Int reads what AppendInt wrote.
+func (r *Reader) Int() int64 {
+	n := r.Uint()
+	return int64(n>>1) ^ -int64(n&1)
+}
+
+// Count reads the length of a list whose items take at least a byte each.
+func (r *Reader) Count() int {
+	n := r.Uint()
+	if n > uint64(len(r.rest)) {
+		r.Fail()
+		return 0
+	}
+	return int(n)
+}
+
+// Field reads what AppendField wrote. The result shares the reader's buffer.
+func (r *Reader) Field() []byte {
+	size := r.Count()
+	field := r.rest[:size:size]
+	r.rest = r.rest[size:]
+	return field
+}
+
+// Text reads a field as a string of its own.
+func (r *Reader) Text() string { return string(r.Field()) }
+
+// Fill reads exactly len(into) bytes.
+func (r *Reader) Fill(into []byte) {
+	if len(r.rest) < len(into) {
+		r.Fail()
+		return
+	}
+	r.rest = r.rest[copy(into, r.rest):]
+}
