@@ -34,9 +34,7 @@ type Alert struct {
 	SupersededBy    string    `json:"supersededBy,omitempty" doc:"The alert that late data merged this one into."`
 	Acknowledgement *Decision `json:"acknowledgement,omitempty"`
 	Dismissal       *Decision `json:"dismissal,omitempty"`
-
-	// sourceRevision is how far into the telemetry stream the alert has been brought.
-	sourceRevision int64
+	SourceRevision  int64     `json:"sourceRevision" doc:"The event in the device's telemetry that last raised, corrected or cleared it."`
 }
 
 // AlertID names the alert of a device's incident.
@@ -57,7 +55,7 @@ func SplitAlertID(id string) (deviceID string, incident int64) {
 // Follow brings a finding from the telemetry stream. It returns nil for one that the alert has seen.
 func (a *Alert) Follow(f events.Finding) events.Event {
 	switch {
-	case f.SourceRevision <= a.sourceRevision:
+	case f.SourceRevision <= a.SourceRevision:
 		return nil
 	case !a.Exists():
 		return &events.AlertRaised{Finding: f}
@@ -127,7 +125,7 @@ func (a *Alert) Count(progress *events.Progress) {
 
 func (a *Alert) describe(f *events.Finding) {
 	incident := &f.Incident
-	a.sourceRevision, a.DeviceID = f.SourceRevision, f.DeviceID
+	a.SourceRevision, a.DeviceID = f.SourceRevision, f.DeviceID
 	a.Breach, a.Evidence, a.Late = incident.Breach, incident.Evidence, incident.Late
 	a.Severity, a.StartedAt = severityOf(incident.Type), events.Instant(incident.First)
 	a.Count(&incident.Progress)

@@ -29,9 +29,17 @@ type Plan struct {
 	Closure     *Decision `json:"closure,omitempty" doc:"Its rejection, cancellation, completion, abort or expiry."`
 }
 
+// Step is the circumstances of a command to a plan.
+type Step struct {
+	By     *Caller
+	Device Device // the one that the plan is for
+	Now    time.Time
+	events.Grounds
+}
+
 // Submit asks for approval. A volume reaches from the ground to the tenant's ceiling unless it says otherwise.
-func (p *Plan) Submit(by *Caller, flight events.Flight, policy events.Policy, now time.Time) (events.Event, error) {
-	flight.PilotID = cmp.Or(flight.PilotID, by.UserID)
+func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
+	flight.PilotID = cmp.Or(flight.PilotID, s.By.UserID)
 	flight.Volumes = slices.Clone(flight.Volumes)
 	for i := range flight.Volumes {
 		v := &flight.Volumes[i]
@@ -42,68 +50,55 @@ func (p *Plan) Submit(by *Caller, flight events.Flight, policy events.Policy, no
 			return nil, Within(fmt.Sprintf("volumes[%d]", i), err)
 		}
 	}
-	if _, end := windowOf(flight); !now.Before(end) {
-		return nil, InvalidField("volumes", "the flight ended at %s; a plan may have begun, but not ended", end.Format(time.RFC3339))
+	if _, end := windowOf(flight); !s.Now.Before(end) {
+		return nil, InvalidField("volumes", "the flight's end, %s, has passed; a plan may have begun, but not ended", end.Format(time.RFC3339))
 	}
-	return unless(&events.PlanSubmitted{Flight: flight},
-		by.checkActsFor(flight.PilotID, "not_pilot", "only an admin may submit a plan for someone else"),
+	return unless(&events.PlanSubmitted{Flight: flight}, s.checkMayFly(),
+		s.By.checkActsFor(flight.PilotID, "not_pilot", "only an admin may submit a plan for someone else"),
 		checkNew("plan", p.Meta))
 }
 
 // Approve authorises the flight.
-func (p *Plan) Approve(by *Caller, device *Device, grounds events.Grounds, now time.Time) (events.Event, error) {
-	return unless(&events.PlanApproved{Grounds: grounds},
-		p.checkImpartial(by), p.checkStatus("approved", Pending), p.checkNotOver(now), checkAirworthy(device))
+func (p *Plan) Approve(s Step) (events.Event, error) {
+	return unless(&events.PlanApproved{Grounds: s.Grounds},
+		p.checkImpartial(s.By), p.checkStatus("approved", Pending), p.checkNotOver(s.Now), s.checkAirworthy())
 }
 
 // Reject refuses the flight.
-func (p *Plan) Reject(by *Caller, grounds events.Grounds) (events.Event, error) {
-	return unless(&events.PlanRejected{Grounds: grounds}, p.checkImpartial(by), p.checkStatus("rejected", Pending))
+func (p *Plan) Reject(s Step) (events.Event, error) {
+	return unless(&events.PlanRejected{Grounds: s.Grounds}, p.checkImpartial(s.By), p.checkStatus("rejected", Pending))
 }
 
 // Cancel withdraws a plan that has not started. Its pilot may, and so may an approver.
-func (p *Plan) Cancel(by *Caller, grounds events.Grounds) (events.Event, error) {
-	return unless(&events.PlanCancelled{Grounds: grounds}, p.checkStoppedBy(by), p.checkStatus("cancelled", Pending, Approved))
+func (p *Plan) Cancel(s Step) (events.Event, error) {
+	return unless(&events.PlanCancelled{Grounds: s.Grounds}, p.checkStoppedBy(s.By), p.checkStatus("cancelled", Pending, Approved))
 }
 
 // Begin starts an approved flight.
-func (p *Plan) Begin(by *Caller, device *Device, grounds events.Grounds, now time.Time) (events.Event, error) {
-	err := cmp.Or(p.checkFlownBy(by), p.checkStatus("started", Approved), p.checkNotOver(now), checkAirworthy(device))
-	switch {
-	case err != nil:
-		return nil, err
-	case !device.FlownBy(by.UserID) && !by.Is(events.Admin):
-		return nil, Refuse(Forbidden, "not_pilot", "you are no longer a pilot of device %q", device.ID)
-	case now.Before(p.Start.Add(-earlyStart)):
-		return nil, Refuse(Conflict, "window_not_open", "the flight's window opens at %s", p.Start.Format(time.RFC3339))
-	}
-	return &events.PlanStarted{Grounds: grounds}, nil
+func (p *Plan) Begin(s Step) (events.Event, error) {
+	return unless(&events.PlanStarted{Grounds: s.Grounds}, p.checkFlownBy(s.By), p.checkStatus("started", Approved),
+		p.checkNotEarly(s.Now), p.checkNotOver(s.Now), s.checkAirworthy(), s.checkMayFly())
 }
 
 // Complete ends a flight as planned.
-func (p *Plan) Complete(by *Caller, grounds events.Grounds) (events.Event, error) {
-	return unless(&events.PlanCompleted{Grounds: grounds}, p.checkFlownBy(by), p.checkStatus("completed", Active))
+func (p *Plan) Complete(s Step) (events.Event, error) {
+	return unless(&events.PlanCompleted{Grounds: s.Grounds}, p.checkFlownBy(s.By), p.checkStatus("completed", Active))
 }
 
 // Abort ends a flight early. Its pilot may, and so may an approver.
-func (p *Plan) Abort(by *Caller, grounds events.Grounds) (events.Event, error) {
-	return unless(&events.PlanAborted{Grounds: grounds}, p.checkStoppedBy(by), p.checkStatus("aborted", Active))
+func (p *Plan) Abort(s Step) (events.Event, error) {
+	return unless(&events.PlanAborted{Grounds: s.Grounds}, p.checkStoppedBy(s.By), p.checkStatus("aborted", Active))
 }
 
-// Overdue reports whether the plan should expire.
-func (p *Plan) Overdue(now time.Time) bool {
+// Expire closes a plan whose time has passed, and returns nil for any other.
+func (p *Plan) Expire(now time.Time) events.Event {
 	if p.Status == Active {
 		now = now.Add(-lateClose)
 	}
-	return p.Closure == nil && !now.Before(p.End)
-}
-
-// Expire closes a plan whose time has passed.
-func (p *Plan) Expire(now time.Time) (events.Event, error) {
-	if !p.Overdue(now) {
-		return nil, Refuse(Conflict, "plan_not_overdue", "plan %q is not overdue", p.ID)
+	if p.Closure != nil || now.Before(p.End) {
+		return nil
 	}
-	return &events.PlanExpired{}, nil
+	return &events.PlanExpired{}
 }
 
 // Authorises reports whether the plan allows flight at a moment, in epoch milliseconds.
@@ -172,8 +167,22 @@ func (p *Plan) checkNotOver(now time.Time) error {
 	return nil
 }
 
-func checkAirworthy(device *Device) error {
-	return checkStatus("device", device.Meta, device.Status, "flown", Active)
+func (p *Plan) checkNotEarly(now time.Time) error {
+	if now.Before(p.Start.Add(-earlyStart)) {
+		return Refuse(Conflict, "window_not_open", "the flight's window opens at %s", p.Start.Format(time.RFC3339))
+	}
+	return nil
+}
+
+func (s *Step) checkAirworthy() error {
+	return checkStatus("device", s.Device.Meta, s.Device.Status, "flown", Active)
+}
+
+func (s *Step) checkMayFly() error {
+	if s.Device.FlownBy(s.By.UserID) || s.By.Is(events.Admin) {
+		return nil
+	}
+	return Refuse(Forbidden, "not_pilot", "you are not a pilot of device %q", s.Device.ID)
 }
 
 func checkVolume(v *events.Volume) error {

@@ -59,7 +59,7 @@ func Missing(noun, id string) *Refusal {
 // Within says that a refusal concerns a part of the input, such as "volumes[2]". Other errors pass through.
 func Within(part string, err error) error {
 	refusal, ok := errors.AsType[*Refusal](err)
-	if !ok {
+	if !ok || part == "" {
 		return err
 	}
 	within := *refusal

@@ -15,7 +15,7 @@ type Request struct {
 type requestKey struct{ actor, key string }
 
 // Request returns what an actor's key has written, which is zero when that is nothing.
-// The key must be one that names the actor's tenant too.
+// Keys are recorded behind their tenant's id, since actors are not unique across tenants.
 func (r *Registry) Request(actor, key string) Request {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

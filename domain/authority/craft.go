@@ -37,9 +37,9 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	}
 }
 
-// FlownBy lists the devices that a user owns or may fly.
+// FlownBy lists the devices that a user owns or may fly. It is never nil.
 func (a *Authority) FlownBy(userID string) []string {
-	return slices.Collect(maps.Keys(a.flownBy[userID]))
+	return slices.AppendSeq([]string{}, maps.Keys(a.flownBy[userID]))
 }
 
 // StatusAt returns the device's status at a moment. Nobody could have approved it before it was

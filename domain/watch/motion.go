@@ -25,6 +25,7 @@ const (
 
 // flag notes on a new point what it shows of the device's motion. Before is the fix before it, or nil.
 func flag(craft *authority.Craft, before, p *events.Point) {
+	p.Flags &^= events.InAir | events.OnGround | events.Jump // a point may be decided on again
 	if craft.Kind == events.Drone {
 		p.Flags |= flightOf(craft, p)
 	}

@@ -23,10 +23,13 @@ func (v *Value[T]) Get() T {
 }
 
 // Set stores value and wakes everyone who waits.
-func (v *Value[T]) Set(value T) {
+func (v *Value[T]) Set(value T) { v.Update(func(old *T) { *old = value }) }
+
+// Update changes the value in place and wakes everyone who waits.
+func (v *Value[T]) Update(change func(*T)) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.value = value
+	change(&v.value)
 	if v.changed != nil {
 		close(v.changed)
 		v.changed = nil

@@ -1,0 +1,35 @@
+// Skyledger decides who may fly where, watches what really flies, and can prove both afterwards.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set by the build.
+var version = "dev"
+
+type cli struct {
+	Serve serveCommand `cmd:"" help:"Run the server."`
+
+	Version kong.VersionFlag `help:"Print the version." env:"-"`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal drains, and a second one kills.
+	context.AfterFunc(ctx, stop)
+
+	command := kong.Parse(new(cli),
+		kong.Name("skyledger"),
+		kong.Description("Flight approval and fleet telemetry."),
+		kong.DefaultEnvars("SKYLEDGER"),
+		kong.Vars{"version": version},
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}

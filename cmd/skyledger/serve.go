@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	_ "net/http/pprof" //nolint:gosec // it joins the default mux, which only --pprof serves
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skyledger/skyledger/commands"
+)
+
+const drainFor = 20 * time.Second
+
+type serveCommand struct {
+	Data       string `default:"data" type:"path" placeholder:"DIR" help:"Folder of the log and the views (${default})."`
+	Listen     string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address of the HTTP API (${default})."`
+	AdminToken string `placeholder:"TOKEN" help:"Token of user admin in tenant default. Set it by its variable, which other users cannot see."`
+
+	SilenceDrone     time.Duration `default:"30s" help:"How long a drone may go unheard and be online. After it, an airborne one has lost its link."`
+	SilenceVehicle   time.Duration `default:"5m" help:"Likewise for a vehicle."`
+	SilenceEquipment time.Duration `default:"15m" help:"Likewise for equipment."`
+	IntakeQueue      int           `default:"200000" help:"How many points may wait for the log before senders get 429."`
+
+	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
+	Pprof    string     `placeholder:"HOST:PORT" help:"Serve Go's profiles here, with no authentication."`
+}
+
+// Validate is called by kong.
+func (c *serveCommand) Validate() error {
+	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
+		return errors.New("--silence-* and --intake-queue must be above 0")
+	}
+	return nil
+}
+
+// Run is called by kong.
+func (c *serveCommand) Run(ctx context.Context) error {
+	return c.serve(ctx, func(_ context.Context, url, setupCode string) error {
+		fmt.Printf("Skyledger is at %s, and its API reference at %s/docs\n", url, url)
+		if setupCode != "" {
+			fmt.Printf("To get the admin's token, open this link within %.0f minutes. It works once:\n\n  %s/setup#%s\n\n",
+				commands.SetupLifetime.Minutes(), url, setupCode)
+		}
+		return nil
+	})
+}
+
+// serve runs a node until ctx ends, and beside it, once it listens, the function alongside.
+func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Context, url, setupCode string) error) (err error) {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
+	n, err := openNode(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, n.close()) }()
+
+	group, ctx := errgroup.WithContext(ctx)
+	// The workers outlive the listeners, since the last requests may wait for a view.
+	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
+	group.Go(func() error { return n.work(working) })
+	if c.Pprof != "" {
+		group.Go(func() error { return listenAndServe(ctx, c.Pprof, http.DefaultServeMux, func(string) {}) })
+	}
+	group.Go(func() error {
+		defer stopWork()
+		return listenAndServe(ctx, c.Listen, n.api, func(url string) {
+			group.Go(func() error { return alongside(ctx, url, n.setupCode) })
+		})
+	})
+	return group.Wait()
+}
+
+// listenAndServe serves until ctx ends, then lets the requests under way finish.
+func listenAndServe(ctx context.Context, address string, handler http.Handler, listening func(url string)) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       2 * time.Minute,
+		WriteTimeout:      3 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	listening(urlOf(listener.Addr().(*net.TCPAddr)))
+
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainFor)
+	defer cancel()
+	if err := server.Shutdown(draining); err != nil {
+		slog.Warn("cut off requests that outlasted the shutdown", "error", err)
+		return server.Close()
+	}
+	return nil
+}
+
+func urlOf(address *net.TCPAddr) string {
+	if address.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d", address.Port)
+	}
+	return "http://" + address.String()
+}

@@ -1,0 +1,120 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+var devices = aggregate[domain.Device]{kind: events.DeviceKind, current: (*authority.Authority).Device}
+
+type newDevice struct {
+	ID   *string            `json:"id,omitempty"`
+	Kind events.DeviceClass `json:"kind" enum:"drone,vehicle,equipment"`
+	events.DeviceProfile
+}
+
+type deviceChange struct {
+	Model       *string             `json:"model,omitempty" maxLength:"200"`
+	OwnerID     *string             `json:"ownerId,omitempty" minLength:"1" maxLength:"64"`
+	PilotIDs    *[]string           `json:"pilotIds,omitempty" maxItems:"1000" uniqueItems:"true"`
+	Identifiers *events.Identifiers `json:"identifiers,omitempty"`
+	AltRef      *events.Datum       `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff"`
+	Ground      *events.Height      `json:"ground,omitempty"`
+}
+
+func (c *deviceChange) over(profile events.DeviceProfile) events.DeviceProfile {
+	overwrite(&profile.Model, c.Model)
+	overwrite(&profile.OwnerID, c.OwnerID)
+	overwrite(&profile.PilotIDs, c.PilotIDs)
+	overwrite(&profile.Identifiers, c.Identifiers)
+	overwrite(&profile.AltRef, c.AltRef)
+	profile.Ground = cmp.Or(c.Ground, profile.Ground)
+	return profile
+}
+
+type deviceWithToken struct {
+	domain.Device
+	Grant
+}
+
+func (c *Commands) routeDevices(api *rest.API) {
+	handleCreation(api, c, post("registerDevices", "/devices", "Register a device, or an array of them", events.Pilot), devices,
+		func(body *newDevice) *string { return body.ID }, registerDevice)
+
+	handle(api, using(http.MethodPatch, post("changeDevice", "/devices/{id}", "Change a device that you own", events.Pilot)),
+		func(ctx context.Context, req *request, body deviceChange) (*answer[domain.Device], error) {
+			return run(ctx, c, req, devices, onDevice(req, func(d *domain.Device, a *authority.Authority) (events.Event, error) {
+				profile := body.over(d.DeviceProfile)
+				e, err := d.Change(req.caller, profile)
+				return e, cmp.Or(err, checkFlyers(a, &profile))
+			}))
+		})
+
+	verdict := func(route rest.Route, decide func(*domain.Device, events.Grounds) (events.Event, error)) {
+		handle(api, route, func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Device], error) {
+			return run(ctx, c, req, devices, onDevice(req, func(d *domain.Device, _ *authority.Authority) (events.Event, error) {
+				return decide(d, grounds)
+			}))
+		})
+	}
+	verdict(post("approveDevice", "/devices/{id}/approve", "Approve a device", events.Approver), (*domain.Device).Approve)
+	verdict(post("suspendDevice", "/devices/{id}/suspend", "Suspend a device", events.Approver), (*domain.Device).Suspend)
+
+	handle(api, created(post("issueDeviceToken", "/devices/{id}/tokens", "Give a device that you own a token", events.Pilot)), c.issueDeviceToken)
+
+	handle(api, post("revokeDeviceToken", "/devices/{id}/tokens/{tokenId}/revoke", "Revoke a token of a device that you own", events.Pilot),
+		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Device], error) {
+			return run(ctx, c, req, devices, onDevice(req, func(d *domain.Device, _ *authority.Authority) (events.Event, error) {
+				e, err := d.RevokeToken(req.tokenID, grounds)
+				return e, cmp.Or(d.CheckManagedBy(req.caller), err)
+			}))
+		})
+}
+
+func registerDevice(req *request, body *newDevice) *change[domain.Device] {
+	return &change[domain.Device]{decide: func(d *domain.Device, a *authority.Authority, _ time.Time) (events.Event, error) {
+		e, err := d.Register(req.caller, body.Kind, body.DeviceProfile)
+		return e, cmp.Or(err, checkFlyers(a, &body.DeviceProfile))
+	}}
+}
+
+func (c *Commands) issueDeviceToken(ctx context.Context, req *request, _ noBody) (*answer[deviceWithToken], error) {
+	grant := newGrant()
+	ch := onDevice(req, func(d *domain.Device, _ *authority.Authority) (events.Event, error) {
+		e, err := d.IssueToken(grant.TokenID)
+		return e, cmp.Or(d.CheckManagedBy(req.caller), err)
+	})
+	ch.secret = grant.secret()
+	device, err := run(ctx, c, req, devices, ch)
+	if err != nil {
+		return nil, err
+	}
+	return withBody(device, deviceWithToken{device.Body, grant.shown(ch.replayed, &device.Body.Keyring)}), nil
+}
+
+// onDevice is a change to the device in the request's path.
+func onDevice(req *request, decide func(*domain.Device, *authority.Authority) (events.Event, error)) *change[domain.Device] {
+	return &change[domain.Device]{id: req.id, decide: func(d *domain.Device, a *authority.Authority, _ time.Time) (events.Event, error) {
+		if !req.caller.SeesDevice(d) {
+			return nil, domain.Missing("device", req.id)
+		}
+		return decide(d, a)
+	}}
+}
+
+func checkFlyers(a *authority.Authority, profile *events.DeviceProfile) error {
+	for i, id := range profile.PilotIDs {
+		if a.Users[id] == nil {
+			return domain.InvalidField(fmt.Sprintf("pilotIds[%d]", i), "there is no user %q", id)
+		}
+	}
+	return a.CheckUser("ownerId", profile.OwnerID)
+}

@@ -1,0 +1,211 @@
+// Package commands is the write side. Each command loads state derived from the log,
+// has the domain decide, and appends the outcome.
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// maxAttempts is how many rivals a command outlasts on one stream. Each conflict means that one of them won.
+const maxAttempts = 100
+
+var (
+	errKeyReused = domain.Refuse(domain.Invalid, "idempotency_key_reused", "this Idempotency-Key was used for a different request")
+	errContended = domain.Refuse(domain.Overloaded, "contended", "too many others are changing this at once; try again")
+)
+
+// Commands carries out every business command.
+type Commands struct {
+	log      events.Log
+	registry *registry.Registry
+
+	// Requests with one Idempotency-Key take turns.
+	keyLocks [256]sync.Mutex
+	keySeed  maphash.Seed
+}
+
+// New returns the write side of a log.
+func New(log events.Log, reg *registry.Registry) *Commands {
+	return &Commands{log: log, registry: reg, keySeed: maphash.MakeSeed()}
+}
+
+// change is a command to one aggregate. Decide gets a copy of its state, which is zero when it is new,
+// and returns no event when there is nothing to do.
+type change[A any] struct {
+	id     string
+	decide func(state *A, a *authority.Authority, now time.Time) (events.Event, error)
+	secret []byte
+	place  string // in the request's array, if it has one
+
+	// What execute finds out.
+	state    A
+	position events.Position
+	done     bool
+	replayed bool
+}
+
+// aggregate says how to load the aggregates of one kind of stream.
+type aggregate[A any] struct {
+	kind    events.Kind
+	current func(a *authority.Authority, id string) A
+	// load, for a kind that the registry does not hold, runs before each attempt.
+	// It returns what the request has already written there.
+	load func(context.Context) (registry.Request, error)
+}
+
+// execute carries out changes of one request. All are decided before any is written. Those that an
+// earlier try of the request has written are answered as they were then.
+func execute[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req *request, of aggregate[A], changes ...*change[A]) error {
+	if req.key != "" {
+		lock := &c.keyLocks[maphash.String(c.keySeed, req.actor+req.key)%uint64(len(c.keyLocks))]
+		lock.Lock()
+		defer lock.Unlock()
+	}
+	x := execution[A, P]{c, req, of, changes}
+	for range maxAttempts {
+		if err := x.attempt(ctx); !errors.Is(err, events.ErrConflict) {
+			return err
+		}
+	}
+	return errContended
+}
+
+type execution[A any, P domain.Aggregate[A]] struct {
+	*Commands
+	req     *request
+	of      aggregate[A]
+	changes []*change[A]
+}
+
+func (x *execution[A, P]) attempt(ctx context.Context) error {
+	if err := x.registry.CatchUp(ctx); err != nil {
+		return err
+	}
+	earlier := x.registry.Request(x.req.actor, x.req.key)
+	if err := x.replay(ctx, earlier); err != nil {
+		return err
+	}
+
+	origin := x.req.origin(time.Now())
+	var writes []write[A]
+	for _, ch := range x.changes {
+		if ch.done {
+			continue
+		}
+		w, err := x.decide(ch, origin)
+		if err != nil {
+			if len(x.registry.Request(x.req.actor, x.req.key).Written) > len(earlier.Written) {
+				return events.ErrConflict // this very request has just landed, through another node
+			}
+			return domain.Within(ch.place, err)
+		}
+		if ch.done = w.event == nil; !ch.done {
+			writes = append(writes, w)
+		}
+	}
+	// Once it is decided, a caller who hangs up does not stop it halfway.
+	return x.commit(context.WithoutCancel(ctx), writes)
+}
+
+func (x *execution[A, P]) replay(ctx context.Context, earlier registry.Request) error {
+	if x.of.load != nil {
+		written, err := x.of.load(ctx)
+		if err != nil {
+			return err
+		}
+		if earlier.Hash == "" {
+			earlier = written
+		}
+	}
+	if earlier.Hash != "" && earlier.Hash != x.req.hash {
+		return errKeyReused
+	}
+	for _, ch := range x.changes {
+		stream := x.of.kind.Stream(x.req.tenant, ch.id)
+		if ch.done || earlier.Written[stream] == 0 {
+			continue
+		}
+		records, err := x.log.ReadStream(ctx, stream, 1, int(earlier.Written[stream]))
+		if err != nil {
+			return err
+		}
+		if ch.state, err = domain.Fold[A, P](records); err != nil {
+			return err
+		}
+		ch.position, ch.done, ch.replayed = records[len(records)-1].Position, true, true
+	}
+	return nil
+}
+
+type write[A any] struct {
+	*change[A]
+	event events.Event
+	events.Append
+}
+
+func (x *execution[A, P]) decide(ch *change[A], origin *events.Origin) (w write[A], err error) {
+	x.registry.Read(x.req.tenant, func(a *authority.Authority) {
+		ch.state = x.of.current(a, ch.id)
+		w.event, err = ch.decide(&ch.state, a, origin.RecordedAt)
+	})
+	version := P(&ch.state).Identity().Version
+	// A version tells something, so only those who may act on the aggregate get to test it.
+	if refusal, ok := errors.AsType[*domain.Refusal](err); !ok || refusal.Objection != domain.NotFound && refusal.Objection != domain.Forbidden {
+		err = cmp.Or(x.req.checkVersion(version), err)
+	}
+	if err != nil || w.event == nil {
+		return w, err
+	}
+
+	record, err := events.Encode(w.event, origin)
+	record.Secret = ch.secret
+	w.change, w.Append = ch, events.Append{Stream: x.of.kind.Stream(x.req.tenant, ch.id), Expected: version, Records: []events.Record{record}}
+	return w, err
+}
+
+func (x *execution[A, P]) commit(ctx context.Context, writes []write[A]) error {
+	if len(writes) == 0 {
+		return nil
+	}
+	appends := make([]events.Append, len(writes))
+	for i, w := range writes {
+		appends[i] = w.Append
+	}
+	var conflict error
+	for i, outcome := range x.log.Append(ctx, appends) {
+		switch w := writes[i]; {
+		case errors.Is(outcome.Err, events.ErrConflict):
+			conflict = outcome.Err
+		case outcome.Err != nil:
+			return fmt.Errorf("append to %s: %w", w.Stream, outcome.Err)
+		default:
+			P(&w.state).Evolve(w.event, &w.Records[0])
+			w.position, w.done = outcome.Position, true
+		}
+	}
+	// So that the next point, which does not wait for the registry, meets this change.
+	if err := x.registry.CatchUp(ctx); err != nil {
+		slog.Warn("could not read back a command's events", "error", err)
+	}
+	return conflict
+}
+
+// held returns a copy of an aggregate in the registry, which is zero when there is none.
+func held[A any](state *A) A {
+	if state == nil {
+		return *new(A)
+	}
+	return *state
+}

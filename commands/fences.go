@@ -1,0 +1,55 @@
+package commands
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+var fences = aggregate[domain.Fence]{
+	kind:    events.FenceKind,
+	current: func(a *authority.Authority, id string) domain.Fence { return held(a.Fences[id]) },
+}
+
+type newFence struct {
+	ID *string `json:"id,omitempty"`
+	events.FenceTerms
+}
+
+func (c *Commands) routeFences(api *rest.API) {
+	handleCreation(api, c, post("createFences", "/fences", "Create a fence, or an array of them", events.Approver), fences,
+		func(body *newFence) *string { return body.ID },
+		func(_ *request, body *newFence) *change[domain.Fence] {
+			return &change[domain.Fence]{decide: func(f *domain.Fence, _ *authority.Authority, now time.Time) (events.Event, error) {
+				return f.Create(body.FenceTerms, now)
+			}}
+		})
+
+	handle(api, using(http.MethodPut, post("changeFence", "/fences/{id}", "Replace a fence's terms from now on", events.Approver)),
+		func(ctx context.Context, req *request, body newFence) (*answer[domain.Fence], error) {
+			if body.ID != nil && *body.ID != req.id {
+				return nil, domain.InvalidField("id", "differs from the id in the path; an id cannot change")
+			}
+			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence) (events.Event, error) { return f.Change(body.FenceTerms) }))
+		})
+
+	handle(api, post("retireFence", "/fences/{id}/retire", "End a fence for good", events.Approver),
+		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Fence], error) {
+			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence) (events.Event, error) { return f.Retire(grounds) }))
+		})
+}
+
+// onFence is a change to the fence in the request's path.
+func onFence(req *request, decide func(*domain.Fence) (events.Event, error)) *change[domain.Fence] {
+	return &change[domain.Fence]{id: req.id, decide: func(f *domain.Fence, _ *authority.Authority, _ time.Time) (events.Event, error) {
+		if !f.Exists() {
+			return nil, domain.Missing("fence", req.id)
+		}
+		return decide(f)
+	}}
+}

@@ -1,0 +1,112 @@
+// Package pointjson reads points from JSON: one object, an array of them, or one to a line.
+package pointjson
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-faster/jx"
+
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/domain"
+)
+
+// MaxPoints is the most points that one body may hold.
+const MaxPoints = 50_000
+
+var (
+	errEmpty   = domain.Refuse(domain.Malformed, "no_points", "the body holds no point")
+	errTooMany = domain.Refuse(domain.TooLarge, "too_many_points", "a request may hold %d points; split it", MaxPoints)
+)
+
+// Read adds the points in body to an empty batch, which shares body's bytes.
+// A bad point becomes a rejection; an error means that the whole body is unusable.
+func Read(body []byte, batch *intake.Batch) error {
+	r := reader{in: jx.GetDecoder(), batch: batch}
+	defer jx.PutDecoder(r.in)
+
+	body = bytes.TrimSpace(body)
+	var err error
+	if bytes.HasPrefix(body, []byte("[")) {
+		err = r.readArray(body)
+	} else if len(body) > 0 && r.readWhole(body) != nil {
+		batch.Reset()
+		err = r.readLines(body)
+	}
+	if err == nil && batch.Len() == 0 {
+		return errEmpty
+	}
+	return err
+}
+
+func (r *reader) readArray(body []byte) error {
+	r.in.ResetBytes(body)
+	err := r.in.Arr(func(*jx.Decoder) error {
+		if r.batch.Len() == MaxPoints {
+			return errTooMany
+		}
+		return r.readPoint()
+	})
+	if errors.Is(err, errTooMany) {
+		return errTooMany
+	}
+	if err = cmp.Or(err, r.checkEnd()); err != nil {
+		// Past a syntax error there is no telling where the next point starts.
+		return malformed(body, err)
+	}
+	return nil
+}
+
+func (r *reader) readLines(body []byte) error {
+	for line := range bytes.Lines(body) {
+		if line = bytes.TrimSpace(line); len(line) == 0 {
+			continue
+		}
+		if r.batch.Len() == MaxPoints {
+			return errTooMany
+		}
+		if err := r.readWhole(line); err != nil {
+			r.batch.RejectLast(malformed(line, err))
+		}
+	}
+	return nil
+}
+
+// readWhole reads text that should be exactly one point. After an error the point is still in the batch.
+func (r *reader) readWhole(text []byte) error {
+	r.in.ResetBytes(text)
+	if err := cmp.Or(r.readFields(), r.checkEnd()); err != nil {
+		return err
+	}
+	r.finish()
+	return nil
+}
+
+func (r *reader) readPoint() error {
+	if err := r.readFields(); err != nil {
+		return err
+	}
+	r.finish()
+	return nil
+}
+
+var errTrailing = errors.New("more follows the JSON value")
+
+func (r *reader) checkEnd() error {
+	if r.in.Next() != jx.Invalid || !errors.Is(r.in.Skip(), io.EOF) {
+		return errTrailing
+	}
+	return nil
+}
+
+// malformed words a syntax error as encoding/json does, which is clearer, when that finds it too.
+func malformed(text []byte, err error) *domain.Refusal {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		err = fmt.Errorf("%w at byte %d", syntax, syntax.Offset)
+	}
+	return domain.Refuse(domain.Malformed, "malformed_json", "not valid JSON: %v", err)
+}

@@ -1,0 +1,181 @@
+package pointjson
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	maxLabelBytes = 128
+	// Epoch seconds stay below this for millennia, and epoch milliseconds passed it in 1973.
+	earliestTime = 1e11
+	// Beyond this, JSON numbers are not exact.
+	largestWhole = 1 << 53
+)
+
+// expect reports whether the next value has a type, and otherwise skips it and blames the field.
+func (r *reader) expect(name []byte, t jx.Type, description string) (bool, error) {
+	if r.in.Next() == t {
+		return true, nil
+	}
+	r.blame(string(name), "must be %s", description)
+	return false, r.in.Skip()
+}
+
+func (r *reader) number(name []byte, least, most float64) (float64, error) {
+	if ok, err := r.expect(name, jx.Number, "a number"); !ok {
+		return 0, err
+	}
+	n, err := r.in.Float64()
+	if errors.Is(err, strconv.ErrRange) {
+		n, err = math.Inf(1), nil
+	}
+	if n < least || n > most {
+		r.blame(string(name), "%v is not between %v and %v", n, least, most)
+		return 0, err
+	}
+	return n, err
+}
+
+func (r *reader) flag(name []byte) (bool, error) {
+	if ok, err := r.expect(name, jx.Bool, "true or false"); !ok {
+		return false, err
+	}
+	return r.in.Bool()
+}
+
+// text returns bytes that last as long as the body.
+func (r *reader) text(name []byte) ([]byte, error) {
+	if ok, err := r.expect(name, jx.String, "text"); !ok {
+		return nil, err
+	}
+	text, err := r.in.StrBytes()
+	if !utf8.Valid(text) {
+		r.blame(string(name), "is not UTF-8")
+	}
+	return text, err
+}
+
+// identifier is text, for which some senders use a number.
+func (r *reader) identifier(name []byte, maxBytes int) (text []byte, err error) {
+	if r.in.Next() == jx.Number {
+		text, err = r.in.Num()
+	} else {
+		text, err = r.text(name)
+	}
+	if len(text) > maxBytes {
+		r.blame(string(name), "is longer than %d bytes", maxBytes)
+	}
+	return text, err
+}
+
+func (r *reader) readReading(name []byte, reading events.Reading, least, most float64) error {
+	n, err := r.number(name, least, most)
+	r.point.Set(reading, n)
+	return err
+}
+
+func (r *reader) readLabel(name []byte, into *string) error {
+	text, err := r.identifier(name, maxLabelBytes)
+	*into = string(text)
+	return err
+}
+
+func (r *reader) readDeviceID(name []byte) error {
+	id, err := r.identifier(name, domain.MaxIDLength)
+	if r.claim.DeviceID != nil && string(id) != string(r.claim.DeviceID) {
+		r.blame(string(name), "%q differs from the device already named, %q", id, r.claim.DeviceID)
+	}
+	r.claim.DeviceID = id
+	return err
+}
+
+func (r *reader) readSeq(name []byte) error {
+	seq, err := r.number(name, 0, largestWhole)
+	if seq != math.Trunc(seq) {
+		r.blame(string(name), "must be a whole number")
+	}
+	r.point.SetExact(events.Seq, int64(seq))
+	return err
+}
+
+// readTime keeps the time of the highest rank, since some senders add the time of sending under another name.
+func (r *reader) readTime(name []byte, rank int) error {
+	var ms float64
+	var err error
+	if r.in.Next() == jx.String {
+		var text []byte
+		text, err = r.in.StrBytes()
+		at, parseErr := time.Parse(time.RFC3339, string(text))
+		if ms = float64(at.UnixMilli()); parseErr != nil {
+			r.blame(string(name), "%.40q is neither a number nor an RFC 3339 time with its zone", text)
+		}
+	} else {
+		ms, err = r.number(name, -largestWhole, largestWhole)
+	}
+	if ms < earliestTime {
+		r.blame(string(name), "lies before 1973; it must be epoch milliseconds, not seconds")
+	}
+	if rank > r.timeRank {
+		r.point.Stated, r.timeRank = int64(ms), rank
+	}
+	return err
+}
+
+func (r *reader) readCRS(name []byte) error {
+	text, err := r.text(name)
+	switch r.crs = geo.CRS(strings.ToLower(strings.ReplaceAll(string(text), "-", ""))); r.crs {
+	case geo.WGS84, geo.GCJ02, geo.BD09:
+	default:
+		r.blame(string(name), "must be wgs84, gcj02 or bd09")
+	}
+	return err
+}
+
+func (r *reader) readLoc(name []byte) error {
+	raw, err := r.in.Raw()
+	var loc struct {
+		Type        string
+		Coordinates []*float64
+	}
+	if json.Unmarshal(raw, &loc) != nil || loc.Type != "Point" || len(loc.Coordinates) < 2 || slices.Contains(loc.Coordinates, nil) {
+		r.blame(string(name), `must be a GeoJSON Point: {"type": "Point", "coordinates": [lng, lat]}`)
+		return err
+	}
+	lng, lat := *loc.Coordinates[0], *loc.Coordinates[1]
+	if math.Abs(lng) > 180 || math.Abs(lat) > 90 {
+		r.blame(string(name), "[%v, %v] is out of range; longitude (±180) comes before latitude (±90)", lng, lat)
+	}
+	r.point.Set(events.Lng, lng)
+	r.point.Set(events.Lat, lat)
+	return err
+}
+
+// readGroup reads an object whose members are named for the readings from first to last.
+func (r *reader) readGroup(name []byte, first, last events.Reading, least, most float64) error {
+	if ok, err := r.expect(name, jx.Object, "an object"); !ok {
+		return err
+	}
+	return r.in.ObjBytes(func(_ *jx.Decoder, member []byte) error {
+		var room [32]byte
+		path := append(append(append(room[:0], name...), '.'), member...)
+		for reading := first; reading <= last; reading++ {
+			if string(member) == reading.String() && r.in.Next() != jx.Null {
+				return r.readReading(path, reading, least, most)
+			}
+		}
+		return r.readExtra(string(path), 1)
+	})
+}

@@ -1,0 +1,105 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+const (
+	snapshotFormat = 1
+	eventsPerRead  = 1000
+)
+
+// dossier is all that a decision needs of one telemetry stream.
+type dossier struct {
+	stream   events.Stream
+	revision int64
+	state    watch.State
+	index    timeIndex
+
+	snapshotRevision int64
+	pages            []events.Memo // filled since the snapshot
+}
+
+// loadDossier reads a stream's snapshot, then the events after it. A snapshot that
+// cannot be read costs only time, since the stream holds everything.
+func loadDossier(ctx context.Context, log events.Log, stream events.Stream) (dossier, error) {
+	d := dossier{stream: stream}
+	snapshot, err := log.Recall(ctx, snapshotKey(stream))
+	if err != nil {
+		return d, fmt.Errorf("load %s: %w", stream, err)
+	}
+	if in := wire.NewReader(snapshot); in.Uint() == snapshotFormat {
+		d.revision = int64(in.Uint())
+		d.snapshotRevision = d.revision
+		d.state.Read(&in)
+		if d.index.read(&in); in.Err() != nil {
+			d = dossier{stream: stream}
+		}
+	}
+
+	for {
+		records, err := log.ReadStream(ctx, stream, d.revision+1, eventsPerRead)
+		for i := 0; err == nil && i < len(records); i++ {
+			var e events.Event
+			if e, err = events.Decode(&records[i]); err == nil {
+				d.evolve(e)
+			}
+		}
+		if err != nil {
+			return d, fmt.Errorf("load %s: %w", stream, err)
+		}
+		if len(records) < eventsPerRead {
+			return d, nil
+		}
+	}
+}
+
+func (d *dossier) evolve(e events.Event) {
+	switch e := e.(type) {
+	case *events.PointsRecorded:
+		for i := range e.Points {
+			d.hear(&e.Points[i])
+		}
+		for _, progress := range e.Progress {
+			d.state.Advance(progress)
+		}
+	case *events.IncidentChanged:
+		d.state.Change(e)
+		d.index.note(incidentTimes, interval{e.Reach[0], e.Reach[1]})
+	}
+	d.revision++
+	d.pages = append(d.pages, d.index.advance(d.stream, d.revision)...)
+}
+
+func (d *dossier) hear(p *events.Point) {
+	sort := liveTimes
+	if p.Time < d.state.Newest {
+		sort = backlogTimes
+	}
+	d.index.note(sort, interval{p.Time, p.Time})
+	if p.Stated != p.Time {
+		d.index.note(statedTimes, interval{p.Stated, p.Stated})
+	}
+	d.state.Hear(p)
+}
+
+func (d *dossier) snapshot() events.Memo {
+	buf := wire.AppendUint(append(make([]byte, 0, 256), snapshotFormat), d.revision)
+	return events.Memo{Key: snapshotKey(d.stream), Value: d.index.appendTo(d.state.AppendTo(buf))}
+}
+
+func snapshotKey(stream events.Stream) string { return "snapshot/" + string(stream) }
+
+// ProgressOf returns how far one of a device's incidents has got, or nil when it is not open.
+func ProgressOf(ctx context.Context, log events.Log, stream events.Stream, incident int64) (*events.Progress, error) {
+	d, err := loadDossier(ctx, log, stream)
+	if open := d.state.Incident(incident); err == nil && open != nil {
+		return &open.Progress, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,91 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// cachedPoints bounds the leaves in memory, at about 50 MB.
+const cachedPoints = 200_000
+
+// leaf is the content of one run of a stream's events.
+type leaf struct {
+	events    int64
+	points    []*events.Point // in the order of the track
+	incidents []events.IncidentChanged
+}
+
+type leafKey struct {
+	stream events.Stream
+	number int64
+}
+
+// leafCache keeps the leaves that late points asked for, since more such points tend to follow.
+type leafCache struct {
+	log    events.Log
+	lru    *simplelru.LRU[leafKey, *leaf]
+	points int
+}
+
+func newLeafCache(log events.Log) *leafCache {
+	c := &leafCache{log: log}
+	// The only error is for a size below 1.
+	c.lru, _ = simplelru.NewLRU(math.MaxInt, func(_ leafKey, l *leaf) { c.points -= len(l.points) + 1 })
+	return c
+}
+
+// get returns a leaf of a stream that has the given length.
+func (c *leafCache) get(ctx context.Context, key leafKey, length int64) (*leaf, error) {
+	first := key.number*eventsPerLeaf + 1
+	wanted := min(eventsPerLeaf, length-first+1)
+	l, cached := c.lru.Get(key)
+	if cached && l.events == wanted {
+		return l, nil
+	}
+	if c.lru.Remove(key); !cached || l.events > wanted {
+		l = &leaf{}
+	}
+
+	records, err := c.log.ReadStream(ctx, key.stream, first+l.events, int(wanted-l.events))
+	if err != nil {
+		return nil, err
+	}
+	if err := l.add(records); err != nil {
+		return nil, err
+	}
+	if l.events != wanted {
+		return nil, fmt.Errorf("%s ends before revision %d", key.stream, first+wanted-1)
+	}
+	for c.points > cachedPoints {
+		c.lru.RemoveOldest()
+	}
+	c.lru.Add(key, l)
+	c.points += len(l.points) + 1
+	return l, nil
+}
+
+func (l *leaf) add(records []events.Record) error {
+	for i := range records {
+		e, err := events.Decode(&records[i])
+		if err != nil {
+			return err
+		}
+		switch e := e.(type) {
+		case *events.PointsRecorded:
+			for i := range e.Points {
+				l.points = append(l.points, &e.Points[i])
+			}
+		case *events.IncidentChanged:
+			l.incidents = append(l.incidents, *e)
+		}
+		l.events++
+	}
+	slices.SortFunc(l.points, events.ComparePoints)
+	return nil
+}

@@ -1,0 +1,193 @@
+// Package recorder turns admitted points into events: it loads each device's state, has the rules
+// decide, and appends the outcome to the device's telemetry stream.
+package recorder
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// maxAttempts bounds how often a round yields to another writer of the same streams.
+const maxAttempts = 8
+
+// Delivery is the admitted points of one request.
+type Delivery struct {
+	Origin *events.Origin
+	Points []events.Point
+	Crafts []*authority.Craft // the device of each point
+
+	// Record sets one of these. After an error, sending everything again is safe.
+	Position events.Position
+	Err      error
+}
+
+// Recorder keeps the devices that it has seen in memory. It is for one goroutine. Several may
+// share a log: the expected revision keeps them right, and giving each its own devices keeps them fast.
+type Recorder struct {
+	log      events.Log
+	registry *registry.Registry
+	silence  watch.SilenceLimits
+
+	devices map[*authority.Craft]*device
+	all     []*device
+	known   map[*authority.Authority]int // how much of each fleet the timers have met
+
+	decider watch.Decider
+	history history
+	writer  writer
+	round   []*device
+}
+
+// device is a dossier, and the work that waits on it.
+type device struct {
+	craft  *authority.Craft
+	loaded bool
+	dossier
+	waiting    []arrival
+	dirtySince int64
+}
+
+type arrival struct {
+	point    *events.Point
+	delivery *Delivery
+}
+
+// New returns a recorder that has loaded nothing yet.
+func New(log events.Log, reg *registry.Registry, silence watch.SilenceLimits) *Recorder {
+	return &Recorder{
+		log: log, registry: reg, silence: silence,
+		devices: map[*authority.Craft]*device{},
+		known:   map[*authority.Authority]int{},
+		history: history{leaves: newLeafCache(log)},
+	}
+}
+
+// Record makes deliveries durable, in one group commit.
+func (r *Recorder) Record(ctx context.Context, deliveries []*Delivery) {
+	if err := r.registry.CatchUp(ctx); err != nil {
+		for _, delivery := range deliveries {
+			delivery.Err = err
+		}
+		return
+	}
+	round := r.round[:0]
+	for _, delivery := range deliveries {
+		for i, craft := range delivery.Crafts {
+			d := r.deviceOf(craft)
+			if len(d.waiting) == 0 {
+				round = append(round, d)
+			}
+			d.waiting = append(d.waiting, arrival{&delivery.Points[i], delivery})
+		}
+	}
+	r.round = round
+
+	var points []*events.Point
+	reached := r.commit(ctx, round, func(d *device) *watch.Outcome {
+		points = points[:0]
+		for _, a := range d.waiting {
+			points = append(points, a.point)
+		}
+		return r.decider.Decide(d.craft, &d.state, &r.history, points)
+	})
+
+	// When all were copies, their originals lie somewhere before the head.
+	var err error
+	if reached == (events.Position{}) {
+		var head events.Mark
+		head, err = r.log.Head(ctx)
+		reached = head.Position
+	}
+	for _, delivery := range deliveries {
+		delivery.Position, delivery.Err = reached, errors.Join(delivery.Err, err)
+	}
+}
+
+func (r *Recorder) deviceOf(craft *authority.Craft) *device {
+	d := r.devices[craft]
+	if d == nil {
+		d = &device{craft: craft}
+		r.devices[craft], r.all = d, append(r.all, d)
+	}
+	return d
+}
+
+// commit decides for each device and appends the outcomes. It returns the last position written.
+func (r *Recorder) commit(ctx context.Context, round []*device, decide func(*device) *watch.Outcome) (reached events.Position) {
+	var due []*device
+	for attempt := 1; len(round) > 0; attempt++ {
+		deciders := r.decideAll(ctx, r.loadAll(ctx, round), decide)
+		if round = nil; len(deciders) == 0 {
+			break
+		}
+		for i, outcome := range r.log.Append(ctx, r.writer.appends) {
+			d := deciders[i]
+			// The dossier has run ahead of the log, so after any failure it is loaded again.
+			d.loaded = outcome.Err == nil
+			if errors.Is(outcome.Err, events.ErrConflict) && attempt < maxAttempts {
+				round = append(round, d)
+				continue
+			}
+			d.answer(outcome.Err)
+			reached = reached.Max(outcome.Position)
+			if d.loaded && d.revision-d.snapshotRevision >= eventsPerSnapshot {
+				due = append(due, d)
+			}
+		}
+	}
+	r.snapshot(ctx, due)
+	return reached
+}
+
+func (r *Recorder) loadAll(ctx context.Context, round []*device) []*device {
+	var failure error
+	return slices.DeleteFunc(round, func(d *device) bool {
+		if !d.loaded && failure == nil {
+			d.dossier, failure = loadDossier(ctx, r.log, d.craft.Telemetry)
+			d.loaded = failure == nil
+		}
+		if !d.loaded {
+			d.answer(failure)
+		}
+		return !d.loaded
+	})
+}
+
+// decideAll fills the writer, and returns the device of each of its appends.
+func (r *Recorder) decideAll(ctx context.Context, round []*device, decide func(*device) *watch.Outcome) []*device {
+	r.writer.reset()
+	r.registry.ReadAll(func(map[string]*authority.Authority) {
+		round = slices.DeleteFunc(round, func(d *device) bool {
+			r.history.ctx, r.history.of, r.history.err = ctx, &d.dossier, nil
+			outcome := decide(d)
+			err := r.history.err
+			if err == nil && len(outcome.Points)+len(outcome.Changes) > 0 {
+				if err = r.writer.add(d, outcome); err == nil {
+					return false
+				}
+				d.loaded = false
+			}
+			d.answer(err)
+			return true
+		})
+	})
+	return round
+}
+
+func (d *device) answer(err error) {
+	if err != nil {
+		for _, a := range d.waiting {
+			a.delivery.Err = err
+		}
+	}
+	clear(d.waiting)
+	if d.waiting = d.waiting[:0]; cap(d.waiting) > eventsPerLeaf {
+		d.waiting = nil // one backlog must not keep its memory for good
+	}
+}

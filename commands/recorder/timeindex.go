@@ -1,0 +1,156 @@
+package recorder
+
+import (
+	"fmt"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+const (
+	eventsPerLeaf = 32
+	spansPerPage  = 16
+)
+
+// interval is a range of times, ends included. The zero interval is empty.
+type interval struct{ from, to int64 }
+
+func (i interval) overlaps(o interval) bool { return i.to != 0 && i.from <= o.to && o.from <= i.to }
+
+func (i *interval) cover(o interval) {
+	switch {
+	case o.to == 0:
+	case i.to == 0:
+		*i = o
+	default:
+		*i = interval{min(i.from, o.from), max(i.to, o.to)}
+	}
+}
+
+// span sums up which times a run of events touches. Each sort of time has its own interval,
+// since a backlog beside live points would otherwise stretch one over everything between them.
+type span [4]interval
+
+const (
+	liveTimes     = iota // of points that were the newest when they came
+	backlogTimes         // of the others
+	statedTimes          // of points that were moved from the time that they stated
+	incidentTimes        // the reach of incidents
+)
+
+func (s *span) cover(o *span) {
+	for i := range s {
+		s[i].cover(o[i])
+	}
+}
+
+// timeIndex finds a stream's events by device time. It is a tree of spans over runs of revisions.
+// Only its right edge is held here; a full page never changes, and goes to a memo.
+type timeIndex struct {
+	whole  span
+	leaf   span     // the events since the last full leaf
+	levels [][]span // the full nodes that no page holds yet
+}
+
+// node is a leaf at level 0, and above that the page of its children.
+type node struct {
+	level  int
+	number int64
+	span
+}
+
+func (x *timeIndex) note(sort int, times interval) {
+	x.leaf[sort].cover(times)
+	x.whole[sort].cover(times)
+}
+
+// advance follows the notes for one event, and returns the pages that it fills.
+func (x *timeIndex) advance(stream events.Stream, revision int64) (pages []events.Memo) {
+	if revision%eventsPerLeaf != 0 {
+		return nil
+	}
+	full, count := x.leaf, revision/eventsPerLeaf
+	x.leaf = span{}
+	for level := 0; ; level++ {
+		if level == len(x.levels) {
+			x.levels = append(x.levels, nil)
+		}
+		if x.levels[level] = append(x.levels[level], full); len(x.levels[level]) < spansPerPage {
+			return pages
+		}
+		count /= spansPerPage
+		pages = append(pages, events.Memo{Key: pageKey(stream, level+1, count-1), Value: appendSpans(nil, x.levels[level])})
+		for i := range x.levels[level] {
+			full.cover(&x.levels[level][i])
+		}
+		x.levels[level] = x.levels[level][:0]
+	}
+}
+
+// roots returns nodes that together cover a stream of that length.
+func (x *timeIndex) roots(length int64) []node {
+	count := length / eventsPerLeaf
+	roots := []node{{0, count, x.leaf}}
+	for level, spans := range x.levels {
+		for i, s := range spans {
+			roots = append(roots, node{level, count - int64(len(spans)-i), s})
+		}
+		count /= spansPerPage
+	}
+	return roots
+}
+
+func pageKey(stream events.Stream, level int, number int64) string {
+	return fmt.Sprintf("page/%s/%d/%d", stream, level, number)
+}
+
+func (x *timeIndex) appendTo(buf []byte) []byte {
+	buf = wire.AppendUint(appendSpans(buf, []span{x.whole, x.leaf}), len(x.levels))
+	for _, spans := range x.levels {
+		buf = appendSpans(buf, spans)
+	}
+	return buf
+}
+
+func (x *timeIndex) read(in *wire.Reader) {
+	edge := readSpans(in)
+	if len(edge) != 2 {
+		in.Fail()
+		return
+	}
+	*x = timeIndex{whole: edge[0], leaf: edge[1], levels: make([][]span, in.Count())}
+	for level := range x.levels {
+		x.levels[level] = readSpans(in)
+	}
+}
+
+func appendSpans(buf []byte, spans []span) []byte {
+	buf = wire.AppendUint(buf, len(spans))
+	var last int64
+	for i := range spans {
+		for _, times := range spans[i] {
+			if times.to == 0 {
+				buf = append(buf, 0)
+				continue
+			}
+			buf = wire.AppendInt(wire.AppendUint(buf, times.to-times.from+1), times.from-last)
+			last = times.to
+		}
+	}
+	return buf
+}
+
+func readSpans(in *wire.Reader) []span {
+	spans := make([]span, in.Count())
+	var last int64
+	for i := range spans {
+		for sort := range spans[i] {
+			if length := int64(in.Uint()); length > 0 {
+				from := last + in.Int()
+				last = from + length - 1
+				spans[i][sort] = interval{from, last}
+			}
+		}
+	}
+	return spans
+}

@@ -1,0 +1,78 @@
+package commands
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+// request is one call of a command.
+type request struct {
+	caller *domain.Caller
+	tenant string // whose streams it writes
+	actor  string
+
+	id, tokenID string // from the path
+	ifMatch     string
+	key, hash   string
+	correlation events.ID
+}
+
+// systemRequest is a command that the server gives itself.
+func systemRequest(tenant string) *request {
+	return &request{tenant: tenant, actor: events.SystemActor, correlation: events.NewID()}
+}
+
+// remember makes the request one that can be retried under an Idempotency-Key.
+func (r *request) remember(key, method, path string, body []byte) {
+	hash := sha256.New()
+	hash.Write([]byte(method + " " + path + "\n"))
+	hash.Write(body)
+	r.key, r.hash = r.caller.Tenant+"/"+key, base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15])
+}
+
+// on aims the request at another tenant, whose own users may have the same ids as the caller.
+func (r *request) on(tenant string) {
+	if r.tenant = tenant; tenant != r.caller.Tenant {
+		r.actor = r.caller.Tenant + "/" + r.caller.UserID
+	}
+}
+
+func (r *request) origin(now time.Time) *events.Origin {
+	return &events.Origin{
+		RecordedAt: events.Instant(now.UnixMilli()), Actor: r.actor, Correlation: r.correlation,
+		IdempotencyKey: r.key, RequestHash: r.hash,
+	}
+}
+
+// idFor returns the id that the caller chose for the n-th item, or else makes one that a retry makes too.
+func (r *request) idFor(chosen *string, n int) (string, error) {
+	switch {
+	case chosen != nil:
+		return *chosen, domain.CheckID("id", *chosen)
+	case r.key != "":
+		return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s\n%s\n%d", r.actor, r.key, n)).String(), nil
+	}
+	return uuid.NewString(), nil
+}
+
+func (r *request) checkVersion(version int64) error {
+	if r.ifMatch == "" {
+		return nil
+	}
+	for tag := range strings.SplitSeq(r.ifMatch, ",") {
+		tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
+		if tag == strconv.FormatInt(version, 10) || tag == "*" && version > 0 {
+			return nil
+		}
+	}
+	return domain.Refuse(domain.Stale, "version_changed", "If-Match is %s, but it is now at version %d; read it again", r.ifMatch, version)
+}

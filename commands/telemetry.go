@@ -1,0 +1,86 @@
+package commands
+
+import (
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/commands/pointjson"
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// newPoint documents what package pointjson reads.
+type newPoint struct {
+	_        struct{} `additionalProperties:"true"`
+	DeviceID string   `json:"deviceId,omitempty" doc:"Required, unless the device's own token posts it."`
+	TS       any      `json:"ts" doc:"Epoch milliseconds, or RFC 3339."`
+	CRS      string   `json:"crs,omitempty" enum:"wgs84,gcj02,bd09"`
+	Fix      bool     `json:"fix,omitempty" doc:"False says that the position is not to be used."`
+	rest.Readings
+}
+
+type receipt struct {
+	Accepted int              `json:"accepted" doc:"Copies of points already recorded count too."`
+	Rejected []rest.Rejection `json:"rejected" nullable:"false"`
+}
+
+type telemetryAnswer struct {
+	Position string `header:"Log-Position" doc:"Pass it as ?after= to read these points and their alerts."`
+	Body     receipt
+}
+
+// RouteTelemetry adds POST /telemetry.
+func RouteTelemetry(api *rest.API, in *intake.Intake) {
+	route := post("postTelemetry", "/telemetry", "Post a point, an array of them, or NDJSON", events.Gateway)
+	route.Status, route.Devices = http.StatusAccepted, true
+	route.Body = rest.FormOf[newPoint](api).DocOfMany(pointjson.MaxPoints)
+	route.Body.Content["application/x-ndjson"] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+
+	rest.RegisterDirect[telemetryAnswer](api, route, func(w http.ResponseWriter, r *http.Request, caller *domain.Caller) error {
+		body, err := api.ReadBody(r)
+		if err != nil {
+			return err
+		}
+		defer body.Release()
+		batch := intake.NewBatch()
+		defer batch.Release()
+
+		if err := pointjson.Read(body.Bytes(), batch); err != nil {
+			return err
+		}
+		taken, err := in.Submit(r.Context(), caller, events.NewOrigin(caller.Actor(), time.Now()), batch)
+		if err != nil {
+			return err
+		}
+		return answerTelemetry(w, &taken)
+	})
+}
+
+func answerTelemetry(w http.ResponseWriter, taken *intake.Receipt) error {
+	var rejected []rest.Rejection
+	for _, r := range taken.Rejected {
+		rejected = append(rejected, rest.Rejection{Index: r.Index, Code: r.Code, Detail: r.Error()})
+	}
+	if taken.Accepted == 0 {
+		problem := rest.ProblemOf(taken.Rejected[0].Refusal)
+		problem.Rejected = rejected
+		return problem
+	}
+
+	var body []byte
+	if rejected == nil {
+		// The usual answer is too frequent for reflection.
+		body = append(strconv.AppendInt(append(make([]byte, 0, 48), `{"accepted":`...), int64(taken.Accepted), 10), `,"rejected":[]}`...)
+	} else {
+		body, _ = json.Marshal(receipt{taken.Accepted, rejected}) // text and numbers always encode
+	}
+	w.Header()["Log-Position"] = []string{taken.Position.String()}
+	rest.Write(w, http.StatusAccepted, "application/json", body)
+	return nil
+}

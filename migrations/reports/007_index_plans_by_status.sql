@@ -1,0 +1,2 @@
+-- +goose Up
+CREATE INDEX plans_by_status ON plans (generation, tenant, status, id);

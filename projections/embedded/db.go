@@ -1,0 +1,134 @@
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/skyledger/skyledger/internal/pebbledb"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// Memory is saved when each device has enough to be worth a key, when the log falls quiet, or when it
+// has grown old. Between them, these bound what a start after a crash must read from the log again.
+const (
+	leastUnsaved    = 250_000
+	mostUnsaved     = 8_000_000
+	worthwhileEach  = 64
+	worthwhileQuiet = 20_000
+	quietAfter      = time.Second
+	longestWait     = 10 * time.Minute
+)
+
+const cacheBytes = 32 << 20
+
+// checkpointKey sorts before every stream's name, which starts the other keys.
+var checkpointKey = []byte{0}
+
+// Memory is the part of a generation that is not on disk yet.
+type Memory interface {
+	Add(reports []projections.Report)
+	// Unsaved counts the devices that have something to save.
+	Unsaved() int
+	// Save adds that to a batch. Saved follows once the batch is in.
+	Save(batch *pebble.Batch, checkpoint projections.Checkpoint) error
+	Saved()
+}
+
+// DB is one generation. Its readers hold the read lock while they look at its memory.
+type DB struct {
+	sync.RWMutex
+	Pebble *pebble.DB
+
+	memory     Memory
+	checkpoint projections.Checkpoint
+	unsaved    int // points
+	savedAt    time.Time
+	quiet      *time.Timer
+	closed     bool
+}
+
+// Open opens or creates a generation.
+func (s Shelf) Open(generation int, memory Memory) (*DB, error) {
+	disk, err := pebbledb.Open(s.pathOf(generation), cacheBytes)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{Pebble: disk, memory: memory, savedAt: time.Now()}
+	stored, err := pebbledb.Get(disk, checkpointKey)
+	if err == nil && stored != nil {
+		err = json.Unmarshal(stored, &db.checkpoint)
+	}
+	if err != nil {
+		return nil, errors.Join(err, disk.Close())
+	}
+	db.quiet = time.AfterFunc(quietAfter, db.saveWhileQuiet)
+	return db, nil
+}
+
+// Checkpoint implements projections.PointStore.
+func (db *DB) Checkpoint(context.Context) (projections.Checkpoint, error) {
+	db.RLock()
+	defer db.RUnlock()
+	return db.checkpoint, nil
+}
+
+// Add implements projections.PointStore.
+func (db *DB) Add(_ context.Context, reports []projections.Report, from, to projections.Checkpoint) error {
+	db.Lock()
+	defer db.Unlock()
+	if from.Mark != db.checkpoint.Mark {
+		return projections.ErrMoved
+	}
+	// Saving first keeps memory bounded while the disk refuses.
+	enough := min(max(leastUnsaved, worthwhileEach*db.memory.Unsaved()), mostUnsaved)
+	if db.unsaved >= enough || time.Since(db.savedAt) > longestWait {
+		if err := db.save(); err != nil {
+			return err
+		}
+	}
+	db.memory.Add(reports)
+	db.checkpoint, db.unsaved = to, db.unsaved+len(reports)
+	if len(reports) > 0 {
+		db.quiet.Reset(quietAfter)
+	}
+	return nil
+}
+
+func (db *DB) saveWhileQuiet() {
+	db.Lock()
+	defer db.Unlock()
+	if db.closed || db.unsaved < worthwhileQuiet {
+		return
+	}
+	if err := db.save(); err != nil {
+		slog.Warn("could not save a view; will retry", "error", err)
+	}
+}
+
+func (db *DB) save() error {
+	checkpoint, err := json.Marshal(db.checkpoint)
+	batch := db.Pebble.NewBatch()
+	if err = errors.Join(err, db.memory.Save(batch, db.checkpoint), batch.Set(checkpointKey, checkpoint, nil)); err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	if err == nil {
+		db.memory.Saved()
+		db.unsaved, db.savedAt = 0, time.Now()
+	}
+	return errors.Join(err, batch.Close())
+}
+
+// Close implements projections.PointStore.
+func (db *DB) Close() error {
+	db.Lock()
+	defer db.Unlock()
+	db.quiet.Stop()
+	db.closed = true
+	return errors.Join(db.save(), db.Pebble.Flush(), db.Pebble.Close())
+}

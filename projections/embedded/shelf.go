@@ -1,0 +1,61 @@
+// Package embedded is what the embedded stores of points share: a folder of generations,
+// each a Pebble database that is written behind its memory.
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/skyledger/skyledger/projections"
+)
+
+// Shelf is a view's folder. It implements projections.Shelf.
+type Shelf string
+
+func (s Shelf) catalogPath() string { return filepath.Join(string(s), "catalog.json") }
+
+func (s Shelf) pathOf(generation int) string {
+	return filepath.Join(string(s), strconv.Itoa(generation))
+}
+
+// Catalog implements projections.Shelf.
+func (s Shelf) Catalog(context.Context) (projections.Catalog, error) {
+	var catalog projections.Catalog
+	stored, err := os.ReadFile(s.catalogPath())
+	// A catalog that is gone, or that a power cut tore, costs only a rebuild.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(stored, &catalog) != nil {
+		return projections.Catalog{}, nil
+	}
+	return catalog, err
+}
+
+// SetCatalog implements projections.Shelf. The log's lock keeps other processes out.
+func (s Shelf) SetCatalog(_ context.Context, _, to projections.Catalog) error {
+	text, err := json.Marshal(to)
+	if err == nil {
+		err = os.MkdirAll(string(s), 0o700)
+	}
+	if err == nil {
+		err = os.WriteFile(s.catalogPath()+".new", text, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(s.catalogPath()+".new", s.catalogPath())
+}
+
+// DropBefore implements projections.Shelf.
+func (s Shelf) DropBefore(_ context.Context, generation int) error {
+	entries, err := os.ReadDir(string(s))
+	for _, entry := range entries {
+		if number, notOurs := strconv.Atoi(entry.Name()); notOurs == nil && number < generation {
+			err = errors.Join(err, os.RemoveAll(s.pathOf(number)))
+		}
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package latest
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/pebbledb"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/embedded"
+)
+
+// Embedded is the view in memory. It is saved under dir now and then, so that a start need not read the whole log.
+func Embedded(dir string) projections.View[Generation] {
+	shelf := embedded.Shelf(dir)
+	return View(shelf, func(_ context.Context, generation int) (Store, error) {
+		store := &memoryStore{states: states{byStream: map[events.Stream]*held{}, byTenant: map[string][]*held{}}}
+		var err error
+		if store.DB, err = shelf.Open(generation, &store.states); err != nil {
+			return nil, err
+		}
+		if err := store.load(); err != nil {
+			return nil, errors.Join(err, store.Close())
+		}
+		return store, nil
+	})
+}
+
+type memoryStore struct {
+	*embedded.DB
+	states states
+}
+
+func (s *memoryStore) load() error {
+	var malformed error
+	err := pebbledb.Scan(s.Pebble, []byte{1}, nil, func(key, value []byte) bool {
+		s.states.entry(events.Stream(key)).State, malformed = Decode(value)
+		return malformed == nil
+	})
+	return errors.Join(err, malformed)
+}
+
+func (s *memoryStore) Get(_ context.Context, streams ...events.Stream) ([]State, error) {
+	s.RLock()
+	defer s.RUnlock()
+	found := make([]State, len(streams))
+	for i, stream := range streams {
+		if h := s.states.byStream[stream]; h != nil {
+			found[i] = h.Clone()
+		}
+	}
+	return found, nil
+}
+
+// Find looks at every device, which takes less than an index would take from ingest.
+func (s *memoryStore) Find(_ context.Context, tenant string, search Search) ([]Sighting, error) {
+	s.RLock()
+	defer s.RUnlock()
+	var found []Sighting
+	for _, h := range s.states.byTenant[tenant] {
+		if h.Heard < search.HeardSince {
+			continue
+		}
+		at := h.Sighting(h.deviceID)
+		if search.Within == nil || search.Within.Overlaps(geo.Box{West: at.Lng, South: at.Lat, East: at.Lng, North: at.Lat}) {
+			found = append(found, at)
+		}
+	}
+	return found, nil
+}
+
+// states implements embedded.Memory.
+type states struct {
+	byStream map[events.Stream]*held
+	byTenant map[string][]*held
+	dirty    []*held
+}
+
+type held struct {
+	State
+	dirty    bool
+	stream   events.Stream
+	deviceID string
+}
+
+func (s *states) entry(stream events.Stream) *held {
+	h := s.byStream[stream]
+	if h == nil {
+		tenant, id := stream.Split()
+		h = &held{stream: stream, deviceID: id}
+		s.byStream[stream], s.byTenant[tenant] = h, append(s.byTenant[tenant], h)
+	}
+	return h
+}
+
+func (s *states) Add(reports []projections.Report) {
+	for i := range reports {
+		h := s.entry(reports[i].Stream)
+		if h.Merge(&reports[i].Point); !h.dirty {
+			h.dirty, s.dirty = true, append(s.dirty, h)
+		}
+	}
+}
+
+func (s *states) Unsaved() int { return len(s.dirty) }
+
+func (s *states) Save(batch *pebble.Batch, _ projections.Checkpoint) error {
+	var buf []byte
+	for _, h := range s.dirty {
+		buf = h.AppendTo(buf[:0])
+		if err := batch.Set([]byte(h.stream), buf, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *states) Saved() {
+	for _, h := range s.dirty {
+		h.dirty = false
+	}
+	s.dirty = s.dirty[:0]
+}

@@ -1,0 +1,130 @@
+// Package latest is the view of each device's latest state.
+package latest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+// maxMetrics bounds the names that a device's state keeps. Those reported longest ago give way.
+const maxMetrics = 512
+
+// lasting leaves out the sequence number, which says something only of its own point.
+const lasting = ^events.Readings(1 << events.Seq)
+
+// State is the latest of everything that a device has reported. Devices send partial reports,
+// so it is the points that still hold the latest of something.
+type State struct {
+	Heard  int64          // the greatest receipt time
+	points []events.Point // newest first
+}
+
+// Merge takes a point in. Neither order nor repetition changes the result.
+func (s *State) Merge(p *events.Point) {
+	s.Heard = max(s.Heard, p.Received)
+	if len(s.points) == 1 && p.Time > s.points[0].Time && len(s.points[0].Metrics) == 0 && news(&s.points[0])&^news(p) == 0 {
+		s.points[0] = *p
+		return
+	}
+	at, repeated := slices.BinarySearchFunc(s.points, p, func(held events.Point, p *events.Point) int { return events.ComparePoints(p, &held) })
+	if !repeated {
+		s.points = slices.Insert(s.points, at, *p)
+		s.prune()
+	}
+}
+
+// news is what a point tells, counting the server's verdict on whether it flies.
+func news(p *events.Point) events.Readings {
+	if p.Flags&(events.InAir|events.OnGround) != 0 {
+		return p.Present&lasting | 1<<events.SaysAirborne
+	}
+	return p.Present & lasting
+}
+
+func (s *State) prune() {
+	var told events.Readings
+	names := map[string]bool{}
+	kept := 0
+	for i := range s.points {
+		p := &s.points[i]
+		useful := i == 0 || news(p)&^told != 0
+		told |= news(p)
+		for _, metric := range p.Metrics {
+			if !names[metric.Name] && len(names) < maxMetrics {
+				names[metric.Name], useful = true, true
+			}
+		}
+		if useful {
+			s.points[kept] = *p
+			kept++
+		}
+	}
+	s.points = slices.Delete(s.points, kept, len(s.points))
+}
+
+// Fix returns the newest point that has a position, or nil.
+func (s *State) Fix() *events.Point {
+	for i := range s.points {
+		if s.points[i].Positioned() {
+			return &s.points[i]
+		}
+	}
+	return nil
+}
+
+// Merged returns the newest point, with all that it lacks filled in from earlier ones,
+// and the time of each field that was.
+func (s *State) Merged() (merged events.Point, older map[string]int64) {
+	merged, older = s.points[0], map[string]int64{}
+	merged.Metrics = slices.Clone(merged.Metrics)
+	for i := 1; i < len(s.points); i++ {
+		p := &s.points[i]
+		for left := news(p) &^ news(&merged); left != 0; {
+			r := left.Next()
+			merged.SetExact(r, p.Values[r])
+			older[r.String()] = p.Time
+			if r == events.SaysAirborne {
+				merged.Flags |= p.Flags & (events.InAir | events.OnGround)
+			}
+		}
+		if merged.Alt == 0 && p.Alt != 0 {
+			merged.Alt, older["alt"] = p.Alt, cmp.Or(older[p.Alt.String()], merged.Time)
+			delete(older, p.Alt.String())
+		}
+		for _, metric := range p.Metrics {
+			at, known := slices.BinarySearchFunc(merged.Metrics, metric.Name, func(m events.Metric, name string) int { return strings.Compare(m.Name, name) })
+			if !known && len(merged.Metrics) < maxMetrics {
+				merged.Metrics, older["metrics."+metric.Name] = slices.Insert(merged.Metrics, at, metric), p.Time
+			}
+		}
+	}
+	return merged, older
+}
+
+// Clone returns a copy that later merges leave alone.
+func (s *State) Clone() State { return State{s.Heard, slices.Clone(s.points)} }
+
+// AppendTo appends the state's stored form.
+func (s *State) AppendTo(buf []byte) []byte {
+	buf = wire.AppendUint(buf, s.Heard)
+	trail := events.Trail{Time: s.Heard}
+	for i := range s.points {
+		buf = trail.Append(buf, &s.points[i])
+	}
+	return buf
+}
+
+// Decode is the inverse of AppendTo.
+func Decode(stored []byte) (State, error) {
+	in := wire.NewReader(stored)
+	s := State{Heard: int64(in.Uint())}
+	for trail := (events.Trail{Time: s.Heard}); in.More() || len(s.points) == 0; {
+		s.points = append(s.points, events.Point{})
+		trail.Read(&in, &s.points[len(s.points)-1])
+	}
+	return s, in.Err()
+}

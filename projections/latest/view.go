@@ -1,0 +1,51 @@
+package latest
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+)
+
+const version = 1
+
+// Store keeps one generation of the states.
+type Store interface {
+	projections.PointStore
+	// Get returns the state of each stream, which has not been Heard when there is none.
+	Get(ctx context.Context, streams ...events.Stream) ([]State, error)
+	// Find returns at least the tenant's devices that a search asks for, in any order.
+	Find(ctx context.Context, tenant string, search Search) ([]Sighting, error)
+}
+
+// Search narrows Find.
+type Search struct {
+	HeardSince int64
+	Within     *geo.Box
+}
+
+// Sighting is when a device was last heard, and where it last was.
+type Sighting struct {
+	DeviceID   string
+	Heard      int64
+	Positioned bool
+	Lng, Lat   float64
+}
+
+// Sighting sums the state up.
+func (s *State) Sighting(deviceID string) Sighting {
+	sighting := Sighting{DeviceID: deviceID, Heard: s.Heard}
+	if fix := s.Fix(); fix != nil {
+		sighting.Positioned, sighting.Lng, sighting.Lat = true, fix.Get(events.Lng), fix.Get(events.Lat)
+	}
+	return sighting
+}
+
+// Generation is one copy of the view.
+type Generation = *projections.Points[Store]
+
+// View describes the view on any store.
+func View(shelf projections.Shelf, open func(context.Context, int) (Store, error)) projections.View[Generation] {
+	return projections.PointView("latest", version, shelf, open)
+}

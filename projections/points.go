@@ -1,0 +1,70 @@
+package projections
+
+import (
+	"context"
+	"io"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// Report is a point and the stream that holds it.
+type Report struct {
+	Stream events.Stream
+	events.Point
+}
+
+// PointStore is one generation of a view that is made of points alone.
+type PointStore interface {
+	Checkpoint(ctx context.Context) (Checkpoint, error)
+	// Add stores reports as Generation.Commit does. After a failure, the same reports come again.
+	Add(ctx context.Context, reports []Report, from, to Checkpoint) error
+	io.Closer
+}
+
+// Points makes a Generation of a PointStore.
+type Points[S PointStore] struct {
+	Store    S
+	event    events.PointsRecorded
+	gathered []Report
+}
+
+// PointView describes a view that keeps points in stores of type S.
+func PointView[S PointStore](name string, version int, shelf Shelf, open func(context.Context, int) (S, error)) View[*Points[S]] {
+	return View[*Points[S]]{
+		Name: name, Version: version, Kinds: events.KindsOf(events.TelemetryKind), Shelf: shelf,
+		Open: func(ctx context.Context, generation int) (*Points[S], error) {
+			store, err := open(ctx, generation)
+			return &Points[S]{Store: store}, err
+		},
+	}
+}
+
+// Checkpoint implements Generation.
+func (p *Points[S]) Checkpoint(ctx context.Context) (Checkpoint, error) {
+	p.gathered = nil
+	return p.Store.Checkpoint(ctx)
+}
+
+// Apply implements Generation.
+func (p *Points[S]) Apply(r *events.Record) error {
+	if r.Type != events.PointsRecordedType {
+		return nil
+	}
+	if err := p.event.Decode(r); err != nil {
+		return err
+	}
+	for i := range p.event.Points {
+		p.gathered = append(p.gathered, Report{r.Stream, p.event.Points[i]})
+	}
+	return nil
+}
+
+// Commit implements Generation.
+func (p *Points[S]) Commit(ctx context.Context, from, to Checkpoint) error {
+	reports := p.gathered
+	p.gathered = p.gathered[:0]
+	return p.Store.Add(ctx, reports, from, to)
+}
+
+// Close implements Generation.
+func (p *Points[S]) Close() error { return p.Store.Close() }

@@ -1,0 +1,145 @@
+package reports
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+)
+
+const alertsVersion = 1
+
+// Alerts is one generation of the view of alerts. While an incident merely goes on, only the
+// telemetry counts it, so that count is kept in a narrow table of its own and joined in.
+type Alerts struct {
+	table[domain.Alert, *domain.Alert]
+	event    events.PointsRecorded
+	progress map[incidentKey]progressAt
+}
+
+type incidentKey struct {
+	stream events.Stream
+	number int64
+}
+
+type progressAt struct{ revision, fixes, last int64 }
+
+// Alerts describes the view of alerts.
+func (db *DB) Alerts() projections.View[*Alerts] {
+	on := shelf{db, []string{"alerts", "alert_progress"}}
+	return viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
+		return &Alerts{progress: map[incidentKey]progressAt{}, table: table[domain.Alert, *domain.Alert]{
+			shelf: on, generation: generation,
+			columns: []string{"device_id", "fence_id", "type", "severity", "status", "started_ms", "source_revision"},
+			values: func(a *domain.Alert) []any {
+				return []any{a.DeviceID, a.FenceID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision}
+			},
+		}}
+	})
+}
+
+// Checkpoint implements projections.Generation.
+func (v *Alerts) Checkpoint(ctx context.Context) (projections.Checkpoint, error) {
+	clear(v.progress)
+	return v.table.Checkpoint(ctx)
+}
+
+// Apply implements projections.Generation.
+func (v *Alerts) Apply(r *events.Record) error {
+	switch r.Type {
+	case events.IncidentChangedType:
+		return nil // it comes again, through the alert's own stream
+	case events.PointsRecordedType:
+		if err := v.event.DecodeProgress(r); err != nil {
+			return err
+		}
+		for _, p := range v.event.Progress {
+			v.progress[incidentKey{r.Stream, p.Number}] = progressAt{r.Revision, p.Fixes, p.Last}
+		}
+		return nil
+	}
+	return v.table.Apply(r)
+}
+
+// Commit implements projections.Generation.
+func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) error {
+	values := make([]any, 0, 6*len(v.progress))
+	for key, p := range v.progress {
+		tenant, deviceID := key.stream.Split()
+		values = append(values, v.generation, tenant, domain.AlertID(deviceID, key.number), p.revision, p.fixes, p.last)
+	}
+	clear(v.progress)
+	changed := v.gathered
+
+	return v.shelf.db.transact(ctx, func(tx *sql.Tx) error {
+		err := v.write(ctx, tx, from, to)
+		if err == nil {
+			err = replaceRows(ctx, tx, "alert_progress", []string{"generation", "tenant", "id", "revision", "fixes", "last_ms"}, values)
+		}
+		// Progress goes once the alert's own stream has overtaken it.
+		for tenant, byID := range changed {
+			where := all(v.within(tenant), v.shelf.db.among("id", slices.Collect(maps.Keys(byID))))
+			if err == nil {
+				_, err = tx.ExecContext(ctx, "DELETE FROM alert_progress WHERE "+where.text+` AND revision <= (SELECT source_revision FROM alerts a
+					WHERE a.generation = alert_progress.generation AND a.tenant = alert_progress.tenant AND a.id = alert_progress.id)`, where.args...)
+			}
+		}
+		return err
+	})
+}
+
+// AlertFilter narrows a list by the fields that are set. Superseded alerts are listed only by their status.
+type AlertFilter struct {
+	DeviceID, FenceID string
+	Type              events.AlertType
+	Severity          domain.Severity
+	Status            domain.Status
+	From, To          time.Time // it started between these
+	DeviceIDs         []string
+}
+
+// List returns a page of alerts, newest first. The alert that the page follows started at afterMs.
+func (v *Alerts) List(ctx context.Context, page Page, afterMs int64, f AlertFilter) ([]domain.Alert, error) {
+	status := equal("status", f.Status)
+	if f.Status == "" {
+		status = condition{"status <> ?", []any{string(domain.Superseded)}}
+	}
+	var after condition
+	if page.AfterID != "" {
+		after = condition{"started_ms <= ? AND (started_ms < ? OR id < ?)", []any{afterMs, afterMs, page.AfterID}}
+	}
+	return v.find(ctx, page.Limit, v.within(page.Tenant), status, after,
+		equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("type", f.Type), equal("severity", f.Severity),
+		compare("started_ms >=", f.From), compare("started_ms <=", f.To), v.restrictedTo("device_id", f.DeviceIDs))
+}
+
+// Get returns an alert, which is zero when there is none.
+func (v *Alerts) Get(ctx context.Context, tenant, id string) (domain.Alert, error) {
+	found, err := v.find(ctx, 1, v.within(tenant), condition{"id = ?", []any{id}})
+	if len(found) == 0 {
+		return domain.Alert{}, err
+	}
+	return found[0], err
+}
+
+func (v *Alerts) find(ctx context.Context, limit int, conditions ...condition) ([]domain.Alert, error) {
+	where := all(conditions...)
+	alerts := []domain.Alert{}
+	err := eachRow(ctx, v.shelf.db.read, "SELECT doc, fixes, last_ms FROM alerts LEFT JOIN alert_progress USING (generation, tenant, id) WHERE "+
+		where.text+" ORDER BY started_ms DESC, id DESC LIMIT ?", append(where.args, limit), func(row *sql.Rows) error {
+		var alert domain.Alert
+		var fixes, last sql.NullInt64
+		err := scanJSON(row, &alert, &fixes, &last)
+		if fixes.Valid {
+			alert.Count(&events.Progress{Fixes: fixes.Int64, Last: last.Int64})
+		}
+		alerts = append(alerts, alert)
+		return err
+	})
+	return alerts, err
+}

@@ -1,0 +1,154 @@
+package reports
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// table is one generation of the aggregates of one kind. It implements projections.Generation.
+type table[A any, P domain.Aggregate[A]] struct {
+	shelf      shelf
+	generation int
+	columns    []string // besides generation, tenant, id and doc
+	values     func(*A) []any
+
+	gathered map[string]map[string][]happening // by tenant and id
+}
+
+type happening struct {
+	event  events.Event
+	record events.Record
+}
+
+func (t *table[A, P]) name() string { return t.shelf.tables[0] }
+
+// Checkpoint implements projections.Generation.
+func (t *table[A, P]) Checkpoint(ctx context.Context) (projections.Checkpoint, error) {
+	t.gathered = nil
+	return t.shelf.checkpoint(ctx, t.generation)
+}
+
+// Apply implements projections.Generation.
+func (t *table[A, P]) Apply(r *events.Record) error {
+	e, err := events.Decode(r)
+	if err != nil {
+		return err
+	}
+	tenant, id := r.Stream.Split()
+	if t.gathered == nil {
+		t.gathered = map[string]map[string][]happening{}
+	}
+	if t.gathered[tenant] == nil {
+		t.gathered[tenant] = map[string][]happening{}
+	}
+	t.gathered[tenant][id] = append(t.gathered[tenant][id], happening{e, events.Record{Stream: r.Stream, Revision: r.Revision, Origin: r.Origin}})
+	return nil
+}
+
+// Commit implements projections.Generation.
+func (t *table[A, P]) Commit(ctx context.Context, from, to projections.Checkpoint) error {
+	return t.shelf.db.transact(ctx, func(tx *sql.Tx) error { return t.write(ctx, tx, from, to) })
+}
+
+// Close implements projections.Generation.
+func (*table[A, P]) Close() error { return nil }
+
+func (t *table[A, P]) write(ctx context.Context, tx *sql.Tx, from, to projections.Checkpoint) error {
+	gathered := t.gathered
+	t.gathered = nil
+	if err := t.shelf.moveCheckpoint(ctx, tx, t.generation, from, to); err != nil {
+		return err
+	}
+	var values []any
+	for tenant, byID := range gathered {
+		states, err := t.load(ctx, tx, tenant, byID)
+		if err != nil {
+			return err
+		}
+		for _, id := range slices.Sorted(maps.Keys(byID)) {
+			state := states[id]
+			for i := range byID[id] {
+				P(&state).Evolve(byID[id][i].event, &byID[id][i].record)
+			}
+			doc, err := json.Marshal(&state)
+			if err != nil {
+				return err
+			}
+			values = append(append(values, t.generation, tenant, id, string(doc)), t.values(&state)...)
+		}
+	}
+	return replaceRows(ctx, tx, t.name(), append([]string{"generation", "tenant", "id", "doc"}, t.columns...), values)
+}
+
+// load reads the rows of the aggregates that are not new.
+func (t *table[A, P]) load(ctx context.Context, tx *sql.Tx, tenant string, byID map[string][]happening) (map[string]A, error) {
+	var ids []string
+	for id, happenings := range byID {
+		if happenings[0].record.Revision > 1 {
+			ids = append(ids, id)
+		}
+	}
+	states := make(map[string]A, len(ids))
+	if len(ids) == 0 {
+		return states, nil
+	}
+	where := all(t.within(tenant), t.shelf.db.among("id", ids))
+	return states, eachRow(ctx, tx, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args, func(row *sql.Rows) error {
+		var state A
+		err := scanJSON(row, &state)
+		states[P(&state).Identity().ID] = state
+		return err
+	})
+}
+
+func (t *table[A, P]) within(tenant string) condition {
+	return condition{"generation = ? AND tenant = ?", []any{t.generation, tenant}}
+}
+
+// Page is a stretch of a list in the order of its ids.
+type Page struct {
+	Tenant  string
+	AfterID string
+	Limit   int
+}
+
+func (t *table[A, P]) list(ctx context.Context, page Page, conditions ...condition) ([]A, error) {
+	where := all(t.within(page.Tenant), condition{"id > ?", []any{page.AfterID}}, all(conditions...))
+	states := []A{}
+	err := eachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text+" ORDER BY id LIMIT ?", append(where.args, page.Limit),
+		func(row *sql.Rows) error {
+			states = append(states, *new(A))
+			return scanJSON(row, &states[len(states)-1])
+		})
+	return states, err
+}
+
+// Get returns an aggregate, which is zero when there is none.
+func (t *table[A, P]) Get(ctx context.Context, tenant, id string) (state A, err error) {
+	where := all(t.within(tenant), condition{"id = ?", []any{id}})
+	err = eachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args,
+		func(row *sql.Rows) error { return scanJSON(row, &state) })
+	return state, err
+}
+
+// restrictedTo limits a column to some ids. Nil is no limit, and an empty list matches nothing.
+func (t *table[A, P]) restrictedTo(column string, ids []string) condition {
+	if ids == nil {
+		return condition{}
+	}
+	return t.shelf.db.among(column, ids)
+}
+
+func viewOf[G projections.Generation](on shelf, version int, kinds events.Kinds, open func(generation int) G) projections.View[G] {
+	return projections.View[G]{
+		Name: on.tables[0], Version: version, Kinds: kinds, Paced: true, Shelf: on,
+		Open: func(_ context.Context, generation int) (G, error) { return open(generation), nil },
+	}
+}

@@ -1,0 +1,160 @@
+package tracks
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/pebbledb"
+	"github.com/skyledger/skyledger/internal/wire"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/embedded"
+)
+
+// A track is stored in chunks: the points of one device and one period that came between two saves,
+// in the order that they came. A late point just makes another chunk, and a read sorts each period.
+const periodMs = 30 * 60 * 1000
+
+// Embedded is the view on Pebble, under dir.
+func Embedded(dir string) projections.View[Generation] {
+	shelf := embedded.Shelf(dir)
+	return View(shelf, func(_ context.Context, generation int) (Store, error) {
+		store := &pebbleStore{tails: tails{}}
+		var err error
+		store.DB, err = shelf.Open(generation, store.tails)
+		return store, err
+	})
+}
+
+type pebbleStore struct {
+	*embedded.DB
+	tails tails
+}
+
+type chunk struct {
+	period int64
+	packed []byte
+	trail  events.Trail
+}
+
+// tails holds the chunks that are not saved yet. It implements embedded.Memory.
+type tails map[events.Stream][]chunk
+
+func (t tails) Add(reports []projections.Report) {
+	for i := range reports {
+		r := &reports[i]
+		chunks, period := t[r.Stream], r.Time/periodMs
+		at := len(chunks) - 1
+		for at >= 0 && chunks[at].period != period {
+			at--
+		}
+		if at < 0 {
+			at, chunks = len(chunks), append(chunks, chunk{period: period, trail: events.Trail{Time: period * periodMs}})
+			t[r.Stream] = chunks
+		}
+		chunks[at].packed = chunks[at].trail.Append(chunks[at].packed, &r.Point)
+	}
+}
+
+func (t tails) Unsaved() int { return len(t) }
+
+func (t tails) Save(batch *pebble.Batch, checkpoint projections.Checkpoint) error {
+	var key []byte
+	for stream, chunks := range t {
+		for i := range chunks {
+			// No two saves share a checkpoint, so it makes the key unique.
+			key = periodKey(key[:0], stream, chunks[i].period)
+			key = wire.AppendUint(wire.AppendUint(key, checkpoint.Position.Commit), checkpoint.Position.Offset)
+			if err := batch.Set(key, chunks[i].packed, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t tails) Saved() { clear(t) }
+
+func periodKey(buf []byte, stream events.Stream, period int64) []byte {
+	return binary.BigEndian.AppendUint32(append(append(buf, stream...), 0), uint32(min(max(period, 0), math.MaxUint32)))
+}
+
+func (s *pebbleStore) Read(ctx context.Context, stream events.Stream, from, to int64, visit func(*events.Point) bool) error {
+	first, last := from/periodMs, to/periodMs
+	s.RLock()
+	disk := s.Pebble.NewSnapshot()
+	unsaved := slices.DeleteFunc(slices.Clone(s.tails[stream]), func(c chunk) bool { return c.period < first || c.period > last })
+	s.RUnlock()
+	slices.SortFunc(unsaved, func(a, b chunk) int { return cmp.Compare(a.period, b.period) })
+
+	r := readers.Get().(*periodReader)
+	defer readers.Put(r)
+	*r = periodReader{from: from, to: to, visit: visit, points: r.points[:0], order: r.order[:0]}
+	takeUnsaved := func(through int64) {
+		for ; len(unsaved) > 0 && unsaved[0].period <= through; unsaved = unsaved[1:] {
+			r.take(unsaved[0].period, unsaved[0].packed)
+		}
+	}
+	err := pebbledb.Scan(disk, periodKey(nil, stream, first), periodKey(nil, stream, last+1), func(key, packed []byte) bool {
+		period := int64(binary.BigEndian.Uint32(key[len(stream)+1:]))
+		takeUnsaved(period - 1)
+		r.take(period, packed)
+		return !r.done && ctx.Err() == nil
+	})
+	takeUnsaved(last)
+	r.flush()
+	if err = errors.Join(err, r.err, ctx.Err(), disk.Close()); err != nil {
+		return fmt.Errorf("read the track of %s: %w", stream, err)
+	}
+	return nil
+}
+
+var readers = sync.Pool{New: func() any { return new(periodReader) }}
+
+// periodReader gathers the chunks of one period after another, and visits each period in order.
+type periodReader struct {
+	from, to int64
+	visit    func(*events.Point) bool
+
+	period int64
+	points []events.Point
+	order  []*events.Point
+	done   bool
+	err    error
+}
+
+func (r *periodReader) take(period int64, packed []byte) {
+	if period != r.period {
+		r.flush()
+		r.period = period
+	}
+	in, trail := wire.NewReader(packed), events.Trail{Time: period * periodMs}
+	for !r.done && in.More() {
+		r.points = append(r.points, events.Point{})
+		trail.Read(&in, &r.points[len(r.points)-1])
+	}
+	if err := in.Err(); err != nil {
+		r.done, r.err = true, err
+	}
+}
+
+func (r *periodReader) flush() {
+	for i := range r.points {
+		if p := &r.points[i]; r.from <= p.Time && p.Time <= r.to {
+			r.order = append(r.order, p)
+		}
+	}
+	slices.SortFunc(r.order, events.ComparePoints)
+	for _, p := range r.order {
+		r.done = r.done || !r.visit(p)
+	}
+	r.points, r.order = r.points[:0], r.order[:0]
+}

@@ -1,0 +1,27 @@
+// Package tracks is the view of every point of each device, by device time.
+package tracks
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+)
+
+const version = 1
+
+// Store keeps one generation of the tracks.
+type Store interface {
+	projections.PointStore
+	// Read visits a stream's points from one time to another, both included, in the order of the track,
+	// until visit returns false. A point is valid only during the call, and has no receipt time.
+	Read(ctx context.Context, stream events.Stream, from, to int64, visit func(*events.Point) bool) error
+}
+
+// Generation is one copy of the view.
+type Generation = *projections.Points[Store]
+
+// View describes the view on any store.
+func View(shelf projections.Shelf, open func(context.Context, int) (Store, error)) projections.View[Generation] {
+	return projections.PointView("tracks", version, shelf, open)
+}

@@ -1,0 +1,72 @@
+// Package projections keeps views up with the log, and rebuilds them beside the live ones.
+package projections
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// ErrMoved means that a compare-and-set found another value: someone else has been at the store.
+var ErrMoved = errors.New("the view's store has changed under it")
+
+// View describes a pure function of the log, and where its results are kept.
+type View[G Generation] struct {
+	Name string
+	// Version is raised when the view's logic or rows change, which has it rebuilt.
+	Version int
+	Kinds   events.Kinds
+	// Paced is for a store whose commits are dear. They are then spaced out unless a reader waits.
+	Paced bool
+
+	Shelf Shelf
+	Open  func(ctx context.Context, generation int) (G, error)
+}
+
+// Generation is one copy of a view's rows. One goroutine calls these methods, while any number read.
+type Generation interface {
+	// Checkpoint returns what is stored, and forgets whatever has been applied but not committed.
+	Checkpoint(ctx context.Context) (Checkpoint, error)
+	// Apply gathers an event in memory. An error means that this view can never apply it.
+	Apply(r *events.Record) error
+	// Commit stores what was gathered, and with or after it moves the checkpoint, or returns ErrMoved.
+	Commit(ctx context.Context, from, to Checkpoint) error
+	io.Closer
+}
+
+// Shelf is the part of a view's store that knows its generations.
+type Shelf interface {
+	// Catalog returns what is stored, which is zero for a new store.
+	Catalog(ctx context.Context) (Catalog, error)
+	// SetCatalog replaces the catalog, or returns ErrMoved.
+	SetCatalog(ctx context.Context, from, to Catalog) error
+	// DropBefore deletes every generation with a lower number.
+	DropBefore(ctx context.Context, generation int) error
+}
+
+// Catalog says which generation serves, and which is being built, if any.
+type Catalog struct {
+	Live Edition `json:"live"`
+	Next Edition `json:"next,omitzero"`
+}
+
+// Edition is a generation's number, from 1, and the version of the view that fills it.
+type Edition struct {
+	Number  int `json:"number"`
+	Version int `json:"version"`
+}
+
+// Checkpoint is how far a generation has come.
+type Checkpoint struct {
+	events.Mark
+	Parked []DeadLetter `json:"parked,omitempty"`
+}
+
+// DeadLetter is an event that a view could not apply. The rest of its stream waits behind it.
+type DeadLetter struct {
+	Stream   events.Stream `json:"stream"`
+	Revision int64         `json:"revision"`
+	Error    string        `json:"error"`
+}

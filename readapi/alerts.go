@@ -1,0 +1,64 @@
+package readapi
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/rest"
+)
+
+func (r *Reads) routeAlerts(api *rest.API) {
+	rest.Register(api, get("listAlerts", "/alerts", "List alerts, newest first", watchers...), r.listAlerts)
+	rest.Register(api, get("getAlert", "/alerts/{id}", "Get an alert", watchers...),
+		getOne(r, r.Views.Alerts, "alert", func(caller *domain.Caller, a *domain.Alert) bool { return r.seesDevice(caller, a.DeviceID) }))
+}
+
+type alertQuery struct {
+	Paged
+	Period
+	DeviceID string           `query:"deviceId"`
+	FenceID  string           `query:"fenceId"`
+	Type     events.AlertType `query:"type" enum:"FENCE_BREACH,ROUTE_DEVIATION,UNAUTHORIZED_FLIGHT,ALTITUDE_LIMIT,LOW_BATTERY,LINK_LOST,OVERSPEED,LONG_STOP,METRIC_THRESHOLD,DEVICE_ALARM"`
+	Severity domain.Severity  `query:"severity" enum:"critical,warning"`
+	Status   domain.Status    `query:"status" enum:"open,acknowledged,cleared,dismissed,superseded" doc:"Without it, all but the superseded."`
+}
+
+func (r *Reads) listAlerts(ctx context.Context, caller *domain.Caller, in *alertQuery) (*listed[domain.Alert], error) {
+	if err := in.check(); err != nil {
+		return nil, err
+	}
+	filter := reports.AlertFilter{
+		DeviceID: in.DeviceID, FenceID: in.FenceID, Type: in.Type, Severity: in.Severity, Status: in.Status,
+		From: in.From.at, To: in.To.at, DeviceIDs: r.visibleDevices(caller),
+	}
+	byStart := func(a *domain.Alert) place { return place{Rank: a.StartedAt.UnixMilli(), ID: a.ID} }
+	return list(ctx, r, r.Views.Alerts, &in.Paged, byStart, func(rows *reports.Alerts, after place) ([]domain.Alert, error) {
+		return rows.List(ctx, in.page(caller, after), after.Rank, filter)
+	})
+}
+
+// stageOf returns what must pass a position for a view to show everything that follows from it.
+func (r *Reads) stageOf(view projections.Runner) Stage {
+	if view == r.Views.Alerts {
+		return carriedAlerts{r}
+	}
+	return view
+}
+
+// carriedAlerts is the way of an incident: to its alert's stream, and from there to the view.
+type carriedAlerts struct{ *Reads }
+
+func (c carriedAlerts) Await(ctx context.Context, position events.Position) error {
+	if err := c.Carrier.Await(ctx, position); err != nil {
+		return err
+	}
+	// The alerts' events lie after the points that caused them, but not after the head.
+	head, err := c.Log.Head(ctx)
+	if err != nil {
+		return err
+	}
+	return c.Views.Alerts.Await(ctx, head.Position)
+}

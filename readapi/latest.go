@@ -1,0 +1,170 @@
+package readapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections/latest"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// latestState documents what appendState writes.
+type latestState struct {
+	TrackPoint
+	Online     bool             `json:"online" doc:"Heard within its kind's limit."`
+	HeardAt    time.Time        `json:"heardAt"`
+	FieldTimes map[string]int64 `json:"fieldTimes,omitempty" doc:"The device time of each field that is older than ts."`
+	DistanceM  float64          `json:"distanceM,omitempty" doc:"From the place asked for."`
+}
+
+func (r *Reads) routeLatest(api *rest.API) {
+	one := get("getLatest", "/devices/{id}/latest", "Get a device's latest state", watchers...)
+	one.Answer = rest.SchemaOf[latestState](api)
+	rest.Register(api, one, r.getLatest)
+
+	many := get("listLatest", "/latest", "List latest states: who is online, or near a place", watchers...)
+	many.Answer = rest.SchemaOf[rest.List[latestState]](api)
+	rest.Register(api, many, r.listLatest)
+}
+
+func (r *Reads) getLatest(ctx context.Context, caller *domain.Caller, in *struct {
+	One
+	Mapped
+},
+) (*written, error) {
+	device, err := r.device(caller, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	states, err := query(ctx, r, r.Views.Latest, in.Fresh, func(view latest.Generation) ([]latest.State, error) {
+		return view.Store.Get(ctx, events.TelemetryKind.Stream(caller.Tenant, in.ID))
+	})
+	if err != nil {
+		return nil, err
+	} else if states[0].Heard == 0 {
+		return nil, domain.Refuse(domain.NotFound, "no_telemetry", "device %q has not reported yet", in.ID)
+	}
+	online := r.online(device.Kind, states[0].Heard, time.Now())
+	return jsonOf(append(in.appendState(nil, in.ID, &states[0], online), '}')), nil
+}
+
+func (r *Reads) online(kind events.DeviceClass, heard int64, now time.Time) bool {
+	return now.UnixMilli()-heard <= r.Silence[kind].Milliseconds()
+}
+
+// appendState leaves the object open.
+func (m Mapped) appendState(buf []byte, deviceID string, state *latest.State, online bool) []byte {
+	point, older := state.Merged()
+	buf = strconv.AppendBool(append(m.appendPoint(buf, deviceID, &point), `,"online":`...), online)
+	buf = append(events.Instant(state.Heard).AppendFormat(append(buf, `,"heardAt":"`...), time.RFC3339Nano), '"')
+	if len(older) > 0 {
+		times, _ := json.Marshal(older) // text and numbers always encode
+		buf = append(append(buf, `,"fieldTimes":`...), times...)
+	}
+	return buf
+}
+
+type latestQuery struct {
+	Paged
+	Mapped
+	Kind    events.DeviceClass `query:"kind" enum:"drone,vehicle,equipment"`
+	Online  string             `query:"online" enum:"true,false"`
+	Near    []float64          `query:"near" minItems:"2" maxItems:"2" doc:"lng,lat. The list is then nearest first, and otherwise by id."`
+	RadiusM float64            `query:"radiusM" default:"1000" exclusiveMinimum:"0" maximum:"20100000" doc:"Around near."`
+}
+
+// hit is a device that the query asks for. Its rank is its distance in centimetres.
+type hit struct {
+	place
+	online bool
+}
+
+func compareHits(a, b hit) int {
+	return cmp.Or(cmp.Compare(a.Rank, b.Rank), strings.Compare(a.ID, b.ID))
+}
+
+func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *latestQuery) (*written, error) {
+	after, err := in.place()
+	if err != nil {
+		return nil, err
+	}
+	now := time.Now()
+	var search latest.Search
+	if in.Online == "true" {
+		search.HeardSince = now.Add(-slices.Max(slices.Collect(maps.Values(r.Silence)))).UnixMilli()
+	}
+	if in.Near != nil {
+		if !(math.Abs(in.Near[0]) <= 180 && math.Abs(in.Near[1]) <= 90) || math.IsNaN(in.RadiusM) {
+			return nil, domain.InvalidField("near", "must be a longitude (±180), then a latitude (±90)")
+		}
+		in.Near[0], in.Near[1] = in.CRS.ToWGS84(in.Near[0], in.Near[1])
+		search.Within = new(geo.BoxOfWay(in.Near[0], in.Near[1], in.Near[0], in.Near[1]).Widen(in.RadiusM))
+	}
+
+	return query(ctx, r, r.Views.Latest, in.Fresh, func(view latest.Generation) (*written, error) {
+		sightings, err := view.Store.Find(ctx, caller.Tenant, search)
+		if err != nil {
+			return nil, err
+		}
+		page := listOf(r.hitsAmong(sightings, caller, in, hit{place: after}, now), in.Limit, func(h *hit) place { return h.place }).Body
+		streams := make([]events.Stream, len(page.Items))
+		for i, h := range page.Items {
+			streams[i] = events.TelemetryKind.Stream(caller.Tenant, h.ID)
+		}
+		states, err := view.Store.Get(ctx, streams...)
+		if err != nil {
+			return nil, err
+		}
+		items := openList()
+		for i, h := range page.Items {
+			if items = in.appendState(items, h.ID, &states[i], h.online); in.Near != nil {
+				items = strconv.AppendFloat(append(items, `,"distanceM":`...), float64(h.Rank)/100, 'f', -1, 64)
+			}
+			items = append(items, '}', ',')
+		}
+		return closeList(items, page.Next), nil
+	})
+}
+
+// hitsAmong returns, in order, at least the first page of the sightings that the query asks for.
+func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in *latestQuery, after hit, now time.Time) (hits []hit) {
+	var cutoff *hit // what follows it cannot make the page
+	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+		for _, seen := range sightings {
+			h := hit{place: place{ID: seen.DeviceID}}
+			if in.Near != nil {
+				distanceM := geo.DistanceM(geo.At(in.Near[0], in.Near[1]), geo.At(seen.Lng, seen.Lat))
+				if h.Rank = int64(math.Round(distanceM * 100)); !seen.Positioned || distanceM > in.RadiusM {
+					continue
+				}
+			}
+			if compareHits(h, after) <= 0 || cutoff != nil && compareHits(h, *cutoff) > 0 {
+				continue
+			}
+			craft := a.Crafts[h.ID]
+			if craft == nil || !caller.SeesDevice(&craft.Device) || in.Kind != "" && craft.Kind != in.Kind {
+				continue
+			}
+			if h.online = r.online(craft.Kind, seen.Heard, now); in.Online != "" && h.online != (in.Online == "true") {
+				continue
+			}
+			if hits = append(hits, h); len(hits) > 2*in.Limit+1 {
+				slices.SortFunc(hits, compareHits)
+				hits, cutoff = hits[:in.Limit+1], new(hits[in.Limit])
+			}
+		}
+	})
+	slices.SortFunc(hits, compareHits)
+	return hits
+}

@@ -1,0 +1,53 @@
+package readapi
+
+import (
+	"bytes"
+
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// TrackPoint documents what appendPoint writes.
+type TrackPoint struct {
+	DeviceID string `json:"deviceId"`
+	TS       int64  `json:"ts" doc:"Device time, in epoch milliseconds."`
+	rest.Readings
+	Flags    []string `json:"flags,omitempty" enum:"late,jump,future,rollover"`
+	StatedTS int64    `json:"statedTs,omitempty" doc:"The time that the device gave, when the point was moved from it."`
+}
+
+// Mapped is the parameter that asks for another map's coordinates.
+type Mapped struct {
+	CRS geo.CRS `query:"crs" default:"wgs84" enum:"wgs84,gcj02,bd09"`
+}
+
+// appendPoint leaves the object open. An id needs no escaping.
+func (m Mapped) appendPoint(buf []byte, deviceID string, p *events.Point) []byte {
+	if m.CRS != geo.WGS84 && p.Positioned() {
+		x, y := m.CRS.FromWGS84(p.Get(events.Lng), p.Get(events.Lat))
+		p = new(*p)
+		p.Set(events.Lng, x)
+		p.Set(events.Lat, y)
+	}
+	return p.AppendFields(append(append(append(buf, `{"deviceId":"`...), deviceID...), '"', ','))
+}
+
+// written is an answer that is JSON already.
+type written struct {
+	ContentType string `header:"Content-Type" hidden:"true"`
+	Body        []byte
+}
+
+func jsonOf(body []byte) *written { return &written{"application/json", body} }
+
+// openList starts a list. Each item that is appended to it must end with a comma.
+func openList() []byte { return append(make([]byte, 0, 4096), `{"items":[`...) }
+
+func closeList(items []byte, next string) *written {
+	items = append(bytes.TrimSuffix(items, []byte(",")), ']')
+	if next != "" {
+		items = append(append(append(items, `,"next":"`...), next...), '"')
+	}
+	return jsonOf(append(items, '}'))
+}

@@ -1,0 +1,101 @@
+package readapi
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/rest"
+)
+
+func (r *Reads) routeResources(api *rest.API) {
+	rest.Register(api, get("listDevices", "/devices", "List devices", watchers...), r.listDevices)
+	rest.Register(api, get("listFences", "/fences", "List fences", watchers...), r.listFences)
+	rest.Register(api, get("listPlans", "/plans", "List plans", watchers...), r.listPlans)
+
+	rest.Register(api, get("getDevice", "/devices/{id}", "Get a device", watchers...),
+		getOne(r, r.Views.Devices, "device", func(caller *domain.Caller, d *domain.Device) bool { return r.seesDevice(caller, d.ID) }))
+	rest.Register(api, get("getFence", "/fences/{id}", "Get a fence", watchers...),
+		getOne(r, r.Views.Fences, "fence", func(*domain.Caller, *domain.Fence) bool { return true }))
+	rest.Register(api, get("getPlan", "/plans/{id}", "Get a plan", watchers...),
+		getOne(r, r.Views.Plans, "plan", (*domain.Caller).SeesPlan))
+}
+
+type table[A any] interface {
+	projections.Generation
+	Get(ctx context.Context, tenant, id string) (A, error)
+}
+
+func getOne[A any, P domain.Aggregate[A], G table[A]](r *Reads, view *projections.Projection[G], noun string, sees func(*domain.Caller, *A) bool,
+) func(context.Context, *domain.Caller, *One) (*found[A], error) {
+	return func(ctx context.Context, caller *domain.Caller, in *One) (*found[A], error) {
+		state, err := query(ctx, r, view, in.Fresh, func(rows G) (A, error) { return rows.Get(ctx, caller.Tenant, in.ID) })
+		if err != nil {
+			return nil, err
+		}
+		return foundIf[A, P](sees(caller, &state), state, noun, in.ID)
+	}
+}
+
+// list answers with the page that follows the request's cursor.
+func list[G projections.Generation, A any](ctx context.Context, r *Reads, view *projections.Projection[G], in *Paged,
+	placeOf func(*A) place, ask func(G, place) ([]A, error),
+) (*listed[A], error) {
+	after, err := in.place()
+	if err != nil {
+		return nil, err
+	}
+	items, err := query(ctx, r, view, in.Fresh, func(rows G) ([]A, error) { return ask(rows, after) })
+	return listOf(items, in.Limit, placeOf), err
+}
+
+type deviceQuery struct {
+	Paged
+	Kind    events.DeviceClass `query:"kind" enum:"drone,vehicle,equipment"`
+	Status  domain.Status      `query:"status" enum:"pending,active,suspended"`
+	OwnerID string             `query:"ownerId"`
+}
+
+func (r *Reads) listDevices(ctx context.Context, caller *domain.Caller, in *deviceQuery) (*listed[domain.Device], error) {
+	filter := reports.DeviceFilter{Kind: in.Kind, Status: in.Status, OwnerID: in.OwnerID, IDs: r.visibleDevices(caller)}
+	return list(ctx, r, r.Views.Devices, &in.Paged, byID[domain.Device], func(rows *reports.Devices, after place) ([]domain.Device, error) {
+		return rows.List(ctx, in.page(caller, after), filter)
+	})
+}
+
+type fenceQuery struct {
+	Paged
+	Kind   events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in"`
+	Status domain.Status    `query:"status" enum:"active,retired"`
+}
+
+func (r *Reads) listFences(ctx context.Context, caller *domain.Caller, in *fenceQuery) (*listed[domain.Fence], error) {
+	return list(ctx, r, r.Views.Fences, &in.Paged, byID[domain.Fence], func(rows *reports.Fences, after place) ([]domain.Fence, error) {
+		return rows.List(ctx, in.page(caller, after), reports.FenceFilter{Kind: in.Kind, Status: in.Status})
+	})
+}
+
+type planQuery struct {
+	Paged
+	Period
+	DeviceID string        `query:"deviceId"`
+	PilotID  string        `query:"pilotId"`
+	Status   domain.Status `query:"status" enum:"pending,approved,rejected,cancelled,active,completed,aborted,expired"`
+}
+
+func (r *Reads) listPlans(ctx context.Context, caller *domain.Caller, in *planQuery) (*listed[domain.Plan], error) {
+	if err := in.check(); err != nil {
+		return nil, err
+	}
+	filter := reports.PlanFilter{DeviceID: in.DeviceID, PilotID: in.PilotID, Status: in.Status, From: in.From.at, To: in.To.at}
+	if !caller.Oversees() {
+		if filter.PilotID = caller.UserID; in.PilotID != "" && in.PilotID != caller.UserID {
+			return listOf[domain.Plan](nil, in.Limit, nil), nil
+		}
+	}
+	return list(ctx, r, r.Views.Plans, &in.Paged, byID[domain.Plan], func(rows *reports.Plans, after place) ([]domain.Plan, error) {
+		return rows.List(ctx, in.page(caller, after), filter)
+	})
+}

@@ -1,0 +1,45 @@
+package rest
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+var errNoToken = domain.Refuse(domain.Unauthenticated, "missing_token", "send a token in the header Authorization: Bearer TOKEN")
+
+// admit checks the token and the role. Handlers then check ownership, within the caller's tenant.
+func (api *API) admit(r *http.Request, route *Route) (domain.Caller, error) {
+	if route.Public {
+		return domain.Caller{}, nil
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return domain.Caller{}, errNoToken
+	}
+	caller, err := api.registry.Authenticate(r.Context(), token)
+	if err == nil && !caller.Is(route.Roles...) && (!route.Devices || caller.DeviceID == "") {
+		err = domain.Refuse(domain.Forbidden, "role_required", "this is for %s", route.audience())
+	}
+	return caller, err
+}
+
+func (route *Route) audience() string {
+	if slices.Equal(route.Roles, []events.Role{events.Operator}) {
+		return "role operator or admin, in tenant " + domain.DefaultTenant
+	}
+	var names []string
+	for _, role := range route.Roles {
+		if role != events.Admin {
+			names = append(names, string(role))
+		}
+	}
+	audience := "role " + strings.TrimPrefix(strings.Join(names, ", ")+" or admin", " or ")
+	if route.Devices {
+		audience += ", or a device's own token"
+	}
+	return audience
+}

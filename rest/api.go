@@ -1,0 +1,179 @@
+// Package rest is what the write and read sides of the HTTP API share: routing, access by role,
+// request bodies, problems and the OpenAPI document.
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// Prefix is where the API's routes start.
+const Prefix = "/api/v1"
+
+func init() {
+	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
+		return newProblem(status, detail, errs...)
+	}
+}
+
+// API is the HTTP handler that both sides add their routes to.
+type API struct {
+	echo     *echo.Echo
+	huma     huma.API
+	registry *registry.Registry
+	bodies   budget
+
+	directPath string
+	direct     http.HandlerFunc
+}
+
+// New returns an API that so far serves only its own documentation.
+func New(reg *registry.Registry, version string) *API {
+	config := huma.DefaultConfig("Skyledger", version)
+	config.Info.Description = "Flight approval and fleet telemetry. Metres, metres a second, degrees and percent; GeoJSON in WGS84."
+	config.CreateHooks, config.SchemasPath = nil, "" // no $schema links in answers
+	config.DocsPath = ""                             // its page loads scripts from elsewhere
+	config.RejectUnknownQueryParameters = true       // a misspelt filter must not widen an answer
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer"}}
+
+	api := &API{echo: echo.New(), registry: reg}
+	api.echo.HTTPErrorHandler = answerUnrouted
+	api.huma = humaecho.NewV4(api.echo, config)
+	api.serveDocs()
+	return api
+}
+
+func answerUnrouted(err error, c echo.Context) {
+	if unrouted, ok := errors.AsType[*echo.HTTPError](err); ok {
+		err = newProblem(unrouted.Code, fmt.Sprintf("there is no route %s %s; see /docs", c.Request().Method, c.Request().URL.Path))
+	}
+	WriteError(c.Response(), err)
+}
+
+func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == api.directPath && r.Method == http.MethodPost {
+		api.direct(w, r)
+		return
+	}
+	// echo routes by the path as it was escaped, and so would leave an id's colon as %3A.
+	if !strings.Contains(strings.ToUpper(r.URL.RawPath), "%2F") {
+		r.URL.RawPath = ""
+	}
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	api.echo.ServeHTTP(w, r)
+}
+
+// Get serves a page outside the API, with no token.
+func (api *API) Get(path string, handler http.HandlerFunc) {
+	api.echo.Match([]string{http.MethodGet, http.MethodHead}, path, echo.WrapHandler(handler))
+}
+
+// Route describes an operation, and who may call it.
+type Route struct {
+	ID      string
+	Method  string
+	Path    string
+	Summary string
+	Status  int // of success; 200 by default
+	Body    *huma.RequestBody
+	Answer  *huma.Schema // for a handler that writes its own JSON
+
+	Roles   []events.Role // any one of them; an admin has all
+	Devices bool          // a device's own token will do
+	Public  bool          // no token is needed
+}
+
+// EveryRole is for what any user may call.
+var EveryRole = []events.Role{events.Approver, events.Pilot, events.Dispatcher, events.Auditor, events.Gateway, events.Operator}
+
+type callerKey struct{}
+
+// Register adds a route whose parameters and answer are described by the types I and O.
+func Register[I, O any](api *API, route Route, handle func(context.Context, *domain.Caller, *I) (*O, error)) {
+	op := route.operation()
+	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		c := humaecho.UnwrapV4(ctx)
+		// Catching up first makes a revocation on any node count at once.
+		err := api.registry.CatchUp(ctx.Context())
+		var caller domain.Caller
+		if err == nil {
+			caller, err = api.admit(c.Request(), &route)
+		}
+		if err != nil {
+			WriteError(c.Response(), err)
+			return
+		}
+		next(huma.WithValue(ctx, callerKey{}, &caller))
+	}}
+	huma.Register(api.huma, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handle(ctx, ctx.Value(callerKey{}).(*domain.Caller), input)
+		if err != nil {
+			return nil, ProblemOf(err)
+		}
+		return output, nil
+	})
+	api.document(&route)
+}
+
+// document adds what handlers read for themselves. Had huma known of the body, it would have read it.
+func (api *API) document(route *Route) {
+	item := api.huma.OpenAPI().Paths[Prefix+route.Path]
+	op := map[string]*huma.Operation{
+		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodPatch: item.Patch,
+	}[route.Method]
+	op.RequestBody = route.Body
+	if route.Answer != nil {
+		op.Responses["200"].Content = map[string]*huma.MediaType{"application/json": {Schema: route.Answer}}
+	}
+	for segment := range strings.SplitSeq(route.Path, "/") {
+		name := strings.Trim(segment, "{}")
+		if name != segment && !slices.ContainsFunc(op.Parameters, func(p *huma.Param) bool { return p.Name == name }) {
+			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
+		}
+	}
+}
+
+// RegisterDirect adds the one POST route that is too hot for a router and reflection. O describes its answer.
+func RegisterDirect[O any](api *API, route Route, handle func(http.ResponseWriter, *http.Request, *domain.Caller) error) {
+	Register(api, route, func(context.Context, *domain.Caller, *struct{}) (*O, error) {
+		return nil, errors.New("a direct route reached the router")
+	})
+	api.directPath = Prefix + route.Path
+	api.direct = func(w http.ResponseWriter, r *http.Request) {
+		caller, err := api.admit(r, &route)
+		if err == nil {
+			err = handle(w, r, &caller)
+		}
+		if err != nil {
+			WriteError(w, err)
+		}
+	}
+}
+
+func (route *Route) operation() huma.Operation {
+	resource, _, _ := strings.Cut(route.Path[1:], "/")
+	op := huma.Operation{
+		OperationID: route.ID, Method: route.Method, Path: Prefix + route.Path, Summary: route.Summary,
+		Tags: []string{resource}, DefaultStatus: route.Status,
+	}
+	if !route.Public {
+		op.Security = []map[string][]string{{"bearer": {}}}
+		op.Description = "For " + route.audience() + "."
+	}
+	return op
+}
+
+// Request returns the HTTP request behind a huma context.
+func Request(ctx huma.Context) *http.Request { return humaecho.UnwrapV4(ctx).Request() }

@@ -1,0 +1,107 @@
+package rest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/skyledger/skyledger/domain"
+)
+
+const (
+	// MaxBodyBytes is the largest request body, after unzipping.
+	MaxBodyBytes = 32 << 20
+	// bodyBudget bounds the bytes of all the bodies being served, and so the memory that they unfold into.
+	bodyBudget = 4 * MaxBodyBytes
+)
+
+var (
+	errBodyTooLarge = domain.Refuse(domain.TooLarge, "body_too_large", "a body may hold %d MiB, unzipped; split it", MaxBodyBytes>>20)
+	errTooBusy      = domain.Refuse(domain.Overloaded, "overloaded", "too many large requests are under way; nothing was taken, so send it again")
+
+	byteOrderMark = []byte("\ufeff")
+	bodies        = sync.Pool{New: func() any { return new(Body) }}
+	unzippers     = sync.Pool{New: func() any { return new(gzip.Reader) }}
+)
+
+type budget struct{ used atomic.Int64 }
+
+// Body is a request's bytes. Release it when they are no longer needed.
+type Body struct {
+	buffer  bytes.Buffer
+	source  io.Reader
+	budget  *budget
+	charged int64
+}
+
+// ReadBody reads a whole body, unzipping it when its Content-Encoding says so.
+func (api *API) ReadBody(r *http.Request) (*Body, error) {
+	if r.ContentLength > MaxBodyBytes {
+		return nil, errBodyTooLarge
+	}
+	var source io.Reader = r.Body
+	switch encoding := r.Header.Get("Content-Encoding"); strings.ToLower(encoding) {
+	case "", "identity":
+	case "gzip", "x-gzip":
+		unzipper := unzippers.Get().(*gzip.Reader)
+		defer unzippers.Put(unzipper)
+		if err := unzipper.Reset(io.LimitReader(r.Body, MaxBodyBytes)); err != nil {
+			return nil, unreadable(err)
+		}
+		source = unzipper
+	default:
+		return nil, newProblem(http.StatusUnsupportedMediaType, "Content-Encoding: only gzip is supported, not "+encoding)
+	}
+
+	body := bodies.Get().(*Body)
+	body.source, body.budget = source, &api.bodies
+	_, err := body.buffer.ReadFrom((*meter)(body))
+	if err == nil && bytes.HasPrefix(body.Bytes(), []byte{0x1f, 0x8b}) {
+		err = errors.New("it is gzipped, but the header Content-Encoding: gzip is missing")
+	}
+	if err != nil {
+		body.Release()
+		return nil, unreadable(err)
+	}
+	return body, nil
+}
+
+// Bytes returns the body, without the byte-order mark that Windows tools put before UTF-8.
+func (b *Body) Bytes() []byte { return bytes.TrimPrefix(b.buffer.Bytes(), byteOrderMark) }
+
+// Release returns the body's memory.
+func (b *Body) Release() {
+	b.budget.used.Add(-b.charged)
+	b.source, b.charged = nil, 0
+	if b.buffer.Reset(); b.buffer.Cap() <= 1<<20 {
+		bodies.Put(b)
+	}
+}
+
+// meter charges for bytes as they arrive, so that a slow or lying sender holds only what it has sent.
+type meter Body
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	m.charged += int64(n)
+	switch used := m.budget.used.Add(int64(n)); {
+	case m.charged > MaxBodyBytes:
+		return n, errBodyTooLarge
+	case used > bodyBudget:
+		return n, errTooBusy
+	}
+	return n, err
+}
+
+func unreadable(err error) error {
+	if _, refused := errors.AsType[*domain.Refusal](err); refused {
+		return err
+	}
+	return domain.Refuse(domain.Malformed, "unreadable_body", "the body cannot be read: %v", err)
+}

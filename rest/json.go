@@ -1,0 +1,111 @@
+package rest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+)
+
+// MaxItems is the longest array that a command takes, and the longest page of a list.
+const MaxItems = 10_000
+
+// Form reads request bodies of one type, checked against the schema that the OpenAPI shows.
+// It is used in place of huma's own reading, whose errors cannot name a field of "one or an array".
+type Form[T any] struct {
+	schemas huma.Registry
+	schema  *huma.Schema
+}
+
+// FormOf returns the form of T.
+func FormOf[T any](api *API) Form[T] {
+	return Form[T]{api.huma.OpenAPI().Components.Schemas, SchemaOf[T](api)}
+}
+
+// SchemaOf adds T to the OpenAPI, and returns a reference to it.
+func SchemaOf[T any](api *API) *huma.Schema {
+	return api.huma.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+// Doc describes a body that holds one T.
+func (f Form[T]) Doc() *huma.RequestBody {
+	required := len(f.schemas.SchemaFromRef(f.schema.Ref).Required) > 0
+	return &huma.RequestBody{Required: required, Content: map[string]*huma.MediaType{"application/json": {Schema: f.schema}}}
+}
+
+// DocOfMany describes a body that holds one T, or an array of up to limit.
+func (f Form[T]) DocOfMany(limit int) *huma.RequestBody {
+	array := &huma.Schema{Type: huma.TypeArray, Items: f.schema, MinItems: new(1), MaxItems: &limit}
+	either := &huma.Schema{OneOf: []*huma.Schema{f.schema, array}}
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: either}}}
+}
+
+// Read decodes one T. No body at all is an empty object.
+func (f Form[T]) Read(body []byte) (T, error) {
+	if len(bytes.TrimSpace(body)) == 0 {
+		body = []byte("{}")
+	}
+	return f.read(body, "")
+}
+
+// ReadMany decodes one T or an array of them, and reports which it was.
+func (f Form[T]) ReadMany(body []byte) (items []T, array bool, err error) {
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")) {
+		item, err := f.Read(body)
+		return []T{item}, false, err
+	}
+	var raw []json.RawMessage
+	switch err := json.Unmarshal(body, &raw); {
+	case err != nil:
+		return nil, true, malformed(err)
+	case len(raw) == 0:
+		return nil, true, domain.InvalidField("body", "the array is empty")
+	case len(raw) > MaxItems:
+		return nil, true, domain.Refuse(domain.TooLarge, "too_many_items", "the array has %d items; the limit is %d", len(raw), MaxItems)
+	}
+	items = make([]T, len(raw))
+	for i := 0; i < len(raw) && err == nil; i++ {
+		items[i], err = f.read(raw[i], fmt.Sprintf("[%d]", i))
+	}
+	return items, true, err
+}
+
+func (f Form[T]) read(text []byte, place string) (item T, err error) {
+	if !utf8.Valid(text) {
+		return item, malformed(errors.New("it is not UTF-8"))
+	}
+	var loose any
+	if err := json.Unmarshal(text, &loose); err != nil {
+		return item, malformed(err)
+	}
+	var result huma.ValidateResult
+	huma.Validate(f.schemas, f.schema, huma.NewPathBuffer([]byte(place), len(place)), huma.ModeWriteToServer, loose, &result)
+	if len(result.Errors) > 0 {
+		slices.SortStableFunc(result.Errors, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
+		return item, newProblem(http.StatusUnprocessableEntity, "the body is not valid", result.Errors...)
+	}
+
+	err = json.Unmarshal(text, &item)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return item, domain.InvalidField(strings.TrimPrefix(place+"."+mismatch.Field, "."), "%s does not fit here", mismatch.Value)
+	} else if err != nil {
+		return item, malformed(err)
+	}
+	return item, nil
+}
+
+func malformed(err error) error {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("%w at byte %d", syntax, syntax.Offset)
+	}
+	return domain.Refuse(domain.Malformed, "malformed_json", "the body is not valid JSON: %v", err)
+}
