@@ -10,6 +10,9 @@ import (
 // ErrConflict means that another writer got there first: reload the stream and decide again.
 var ErrConflict = errors.New("stream changed since it was loaded")
 
+// ErrTooLarge means that an append is more than the backend takes at once. Nothing of it was written.
+var ErrTooLarge = errors.New("too large for the event log")
+
 // NoLimit asks a read for everything there is.
 const NoLimit = math.MaxInt32
 
@@ -17,7 +20,7 @@ const NoLimit = math.MaxInt32
 type Log interface {
 	// Append commits many appends as a group and answers for each. One append is atomic, and
 	// durable once answered; nothing is atomic across streams. After any error but ErrConflict
-	// the append may or may not have happened. Appends may be reused once it returns.
+	// or ErrTooLarge the append may or may not have happened. Appends may be reused once it returns.
 	Append(ctx context.Context, appends []Append) []Outcome
 
 	// ReadStream returns up to limit events, from the given revision on. An unknown stream is empty.
@@ -40,8 +43,12 @@ type Log interface {
 	// Recall returns the memo kept under key, or nil.
 	Recall(ctx context.Context, key string) ([]byte, error)
 
-	// Remember keeps memos. A crash may lose the most recent ones.
+	// Remember keeps memos, in any order. A crash may lose the most recent ones.
 	Remember(ctx context.Context, memos ...Memo) error
+
+	// Swap sets a memo only if it holds from, where nil is none, and reports whether it did.
+	// Of several that race, one wins. A key is written either by Swap or by Remember, never both.
+	Swap(ctx context.Context, key string, from, to []byte) (bool, error)
 
 	Close() error
 }

@@ -5,10 +5,12 @@
 package pebblelog
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -41,6 +43,8 @@ type Log struct {
 	telemetry *telemetryIndex
 	// Pebble shows a write before it is synced, so readers go by tip, which moves afterwards.
 	tip await.Value[tip]
+
+	swapping sync.Mutex
 
 	// Only the queue's goroutine uses these.
 	writer commitWriter
@@ -132,6 +136,16 @@ func (l *Log) Remember(_ context.Context, memos ...events.Memo) error {
 		set(batch, append([]byte{memoPrefix}, memo.Key...), memo.Value)
 	}
 	return errors.Join(batch.Commit(pebble.NoSync), batch.Close())
+}
+
+// Swap implements events.Log.
+func (l *Log) Swap(ctx context.Context, key string, from, to []byte) (bool, error) {
+	l.swapping.Lock()
+	defer l.swapping.Unlock()
+	if held, err := l.Recall(ctx, key); err != nil || !bytes.Equal(held, from) {
+		return false, err
+	}
+	return true, l.Remember(ctx, events.Memo{Key: key, Value: to})
 }
 
 // Close finishes the appends under way and leaves nothing for the next start to replay.

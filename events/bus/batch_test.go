@@ -1,0 +1,45 @@
+package bus
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/logtest"
+)
+
+func TestBatchCarriesEventsWithoutTheirSecrets(t *testing.T) {
+	secret := []byte("hash of a token")
+	records := logtest.Records(4)
+	var builder Builder
+	builder.Reset(events.Mark{Position: events.Position{Commit: 7, Offset: 3}, ID: events.NewID()})
+	for i, kind := range []events.Kind{events.UserKind, events.UserKind, events.TelemetryKind, events.UserKind} {
+		r := &records[i]
+		r.Stream, r.Revision, r.Position = kind.Stream("t", "a"), int64(i+1), events.Position{Commit: uint64(8 + i/2), Offset: uint64(i % 2)}
+		withSecret := *r
+		withSecret.Secret = secret
+		builder.Add(&withSecret)
+	}
+
+	payload := builder.encode()
+	if bytes.Contains(payload, secret) {
+		t.Error("a secret reached the bus")
+	}
+	batch, err := Decode(payload)
+	if err != nil || batch.After != builder.After || batch.Through != records[3].Mark() {
+		t.Fatalf("got a batch from %v through %v, %v", batch.After, batch.Through, err)
+	}
+	var got []events.Record
+	err = batch.Each(records[0].Position, events.KindsOf(events.UserKind), func(r *events.Record) error {
+		got = append(got, r.Clone())
+		return nil
+	})
+	if diff := cmp.Diff([]events.Record{records[1], records[3]}, got); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+	if _, err := Decode(payload[:len(payload)-1]); err == nil {
+		t.Error("a truncated batch was taken")
+	}
+}

@@ -1,0 +1,119 @@
+package events
+
+import (
+	"encoding/hex"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+)
+
+var update = flag.Bool("update", false, "write the golden file of the current schema version")
+
+// samples has an event of each type, with every field set.
+func samples() []Event {
+	at, later := Instant(1_800_000_000_123), Instant(1_800_003_600_000)
+	why := Grounds{Reason: "因为 \"so\""}
+	policy := Policy{TimeZone: "Asia/Shanghai", RequirePlan: true, CeilingM: 150}
+	profile := DeviceProfile{
+		Model: "M300", OwnerID: "owner", PilotIDs: []string{"pilot"}, AltRef: AMSL, Ground: &Height{12.5, AMSL},
+		Identifiers: Identifiers{JT808: "013800000000", VIN: "V", MAVLink: "1", RemoteID: "R"},
+	}
+	circle := Footprint{Geometry{Type: "Point", Coordinates: []byte("[113.948,22.537]")}, 200}
+	band := Band{&Height{10, AGL}, &Height{90, WGS84}}
+	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, at, later, []string{"d"}, []DeviceClass{Vehicle}}
+	progress := Progress{Number: 2, Fixes: 7, Last: 1_799_999_990_000, CalmFixes: 1, CalmSince: 1_799_999_992_000}
+	incident := Incident{
+		Breach{FenceBreach, "port", "SOS"}, Evidence{"no_plan", 3, 113.948, 22.537, true}, progress,
+		1_799_999_980_000, true, Ending{1_799_999_999_000, "ended", true, 1},
+	}
+	finding, review := Finding{"d", 9, incident}, Review{why, &progress}
+
+	full := Point{
+		Time: at.UnixMilli(), Stated: 4_000_000_000_000, Received: at.UnixMilli(), Flags: Future | InAir, Alt: HeightAMSL,
+		EventID: "e", EventType: "SOS", Source: "lte",
+		Metrics: []Metric{{"a", 21.5}, {"b", 0.123456}, {"c", "ok"}, {"d", true}, {"e", false}},
+	}
+	for r := range ReadingCount {
+		full.SetExact(r, int64(r)*1000-3000)
+	}
+	bare := Point{Time: 1_799_999_000_000, Stated: 1_799_999_000_000, Received: at.UnixMilli(), Flags: Late, EventType: Normal}
+	bare.Set(Battery, 80)
+
+	return []Event{
+		&TenantCreated{policy}, &TenantChanged{policy}, &TenantRevoked{why},
+		&UserCreated{[]Role{Pilot}, "k"}, &UserRolesChanged{[]Role{Auditor}}, &UserRevoked{why}, &TokenIssued{"k"}, &TokenRevoked{"k", why},
+		&DeviceRegistered{Drone, profile, true}, &DeviceChanged{profile}, &DeviceApproved{why}, &DeviceSuspended{why},
+		&FenceCreated{terms}, &FenceChanged{terms}, &FenceRetired{why},
+		&PlanSubmitted{Flight{"d", "pilot", 5, []Volume{{circle, "port", 2, band, at, later}}}},
+		&PlanApproved{why}, &PlanRejected{why}, &PlanCancelled{why}, &PlanStarted{why}, &PlanCompleted{why}, &PlanAborted{why}, &PlanExpired{},
+		&PointsRecorded{at.UnixMilli(), 42, []Point{bare, full}, []Progress{progress}},
+		&IncidentChanged{incident, [2]int64{1_799_999_970_000, 1_799_999_999_000}},
+		&AlertRaised{finding}, &AlertCorrected{finding}, &AlertCleared{finding}, &AlertSuperseded{finding},
+		&AlertAcknowledged{review}, &AlertDismissed{review},
+	}
+}
+
+const goldenFile = "testdata/v1.txt"
+
+// TestGolden holds today's code to the bytes that have been written, both ways.
+func TestGolden(t *testing.T) {
+	var encoded strings.Builder
+	byType := map[string]Event{}
+	for _, e := range samples() {
+		r, err := Encode(e, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if byType[r.Type] = e; r.Type == PointsRecordedType {
+			r.Data = hex.AppendEncode(nil, r.Data)
+		}
+		fmt.Fprintf(&encoded, "%s %s\n", r.Type, r.Data)
+	}
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(catalogue)), slices.Sorted(maps.Keys(byType))); diff != "" {
+		t.Fatalf("every type needs a sample:\n%s", diff)
+	}
+	if *update {
+		if err := os.WriteFile(goldenFile, []byte(encoded.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	golden, err := os.ReadFile(goldenFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(golden), encoded.String()); diff != "" {
+		t.Errorf("the encoding has changed, which needs a new schema version:\n%s", diff)
+	}
+
+	for line := range strings.Lines(string(golden)) {
+		name, text, _ := strings.Cut(strings.TrimSpace(line), " ")
+		r := Record{Type: name, Version: 1, Data: []byte(text)}
+		if name == PointsRecordedType {
+			r.Data, _ = hex.DecodeString(text) // bad hex fails the comparison
+		}
+		got, err := Decode(&r)
+		if diff := cmp.Diff(byType[name], got, cmpopts.IgnoreUnexported(Geometry{})); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestUnreadableEventsAreRefused(t *testing.T) {
+	points, _ := Encode(samples()[slices.IndexFunc(samples(), func(e Event) bool { _, is := e.(*PointsRecorded); return is })], nil)
+	records := []Record{{Type: "PlanTeleported", Version: 1, Data: []byte("{}")}, {Type: "PlanExpired", Version: 2, Data: []byte("{}")}}
+	for length := range points.Data {
+		records = append(records, Record{Type: points.Type, Version: 1, Data: points.Data[:length]})
+	}
+	for _, r := range records {
+		if e, err := Decode(&r); err == nil {
+			t.Errorf("%s v%d of %d bytes decoded to %+v", r.Type, r.Version, len(r.Data), e)
+		}
+	}
+}

@@ -1,0 +1,265 @@
+package projections_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/bus"
+	"github.com/skyledger/skyledger/events/logtest"
+	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// store keeps a view that lists each stream's revisions, so that a skip or a repeat shows.
+type store struct {
+	mu          sync.Mutex
+	catalog     projections.Catalog
+	rows        map[int]revisions
+	checkpoints map[int]projections.Checkpoint
+	down        map[int]bool // generations that refuse commits
+}
+
+type revisions map[events.Stream][]int64
+
+func (s *store) do(work func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	work()
+}
+
+func (s *store) Catalog(context.Context) (c projections.Catalog, _ error) {
+	s.do(func() { c = s.catalog })
+	return c, nil
+}
+
+func (s *store) SetCatalog(_ context.Context, _, to projections.Catalog) error {
+	s.do(func() { s.catalog = to })
+	return nil
+}
+
+func (s *store) DropBefore(_ context.Context, number int) error {
+	s.do(func() { maps.DeleteFunc(s.rows, func(n int, _ revisions) bool { return n < number }) })
+	return nil
+}
+
+type generation struct {
+	*store
+	number   int
+	gathered []events.Record
+}
+
+func (g *generation) Checkpoint(context.Context) (c projections.Checkpoint, _ error) {
+	g.gathered = nil
+	g.do(func() { c = g.checkpoints[g.number] })
+	return c, nil
+}
+
+func (g *generation) Apply(r *events.Record) error {
+	if r.Type == "Poison" {
+		return errors.New("indigestible")
+	}
+	g.gathered = append(g.gathered, r.Clone())
+	return nil
+}
+
+func (g *generation) Commit(_ context.Context, from, to projections.Checkpoint) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.down[g.number] {
+		return errors.New("store is down")
+	} else if g.checkpoints[g.number].Mark != from.Mark {
+		return projections.ErrMoved
+	}
+	rows := revisions{}
+	maps.Copy(rows, g.rows[g.number])
+	for _, r := range g.gathered {
+		rows[r.Stream] = append(slices.Clip(rows[r.Stream]), r.Revision)
+	}
+	g.rows[g.number], g.checkpoints[g.number], g.gathered = rows, to, nil
+	return nil
+}
+
+func (*generation) Close() error { return nil }
+
+var a, b = events.PlanKind.Stream("t", "a"), events.PlanKind.Stream("t", "b")
+
+type world struct {
+	*testing.T
+	*projections.Projection[*generation]
+	log     events.Log
+	store   *store
+	lengths map[events.Stream]int64
+	stop    func()
+}
+
+func newWorld(t *testing.T) *world {
+	t.Parallel()
+	w := &world{T: t, store: &store{rows: map[int]revisions{}, checkpoints: map[int]projections.Checkpoint{}, down: map[int]bool{}}, stop: func() {}}
+	w.newLog()
+	w.start(1)
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) newLog() {
+	log, err := pebblelog.Open(w.TempDir())
+	w.must(err)
+	w.Cleanup(func() {
+		w.stop()
+		w.must(log.Close())
+	})
+	w.log, w.lengths = log, map[events.Stream]int64{}
+}
+
+func (w *world) start(version int) {
+	w.stop()
+	w.Projection = projections.New(w.log, projections.View[*generation]{
+		Name: "revisions", Version: version, Kinds: events.KindsOf(events.PlanKind), Shelf: w.store,
+		Open: func(_ context.Context, number int) (*generation, error) {
+			return &generation{store: w.store, number: number}, nil
+		},
+	})
+	ctx, cancel := context.WithCancel(w.Context())
+	var running sync.WaitGroup
+	running.Go(func() { w.Projection.Run(ctx) })
+	w.stop = func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// add appends one event, and returns the batch that the relay would send.
+func (w *world) add(stream events.Stream, eventType string) bus.Batch {
+	head, err := w.log.Head(w.Context())
+	w.must(err)
+	records := logtest.Records(1)
+	records[0].Type = eventType
+	w.must(w.log.Append(w.Context(), []events.Append{{Stream: stream, Expected: w.lengths[stream], Records: records}})[0].Err)
+	w.lengths[stream]++
+	var batch bus.Builder
+	batch.Reset(head)
+	batch.Add(&records[0])
+	return batch.Batch
+}
+
+// expect waits, without hurrying the view, until it is in a state and serves some rows.
+func (w *world) expect(state projections.State, generationNumber int, rows revisions) {
+	w.Helper()
+	var diff string
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		var got revisions
+		_ = w.Read(func(g *generation) error { // before it opens, it serves nothing
+			g.do(func() { got = g.rows[g.number] })
+			return nil
+		})
+		status := w.Status()
+		if diff = cmp.Diff([]any{state, generationNumber, rows}, []any{status.State, status.Generation, got}); diff == "" {
+			return
+		}
+	}
+	w.Fatalf("(-want +got):\n%s", diff)
+}
+
+func TestRepeatedLostAndForeignBatches(t *testing.T) {
+	w := newWorld(t)
+	first := w.add(a, "E")
+	w.expect(projections.Live, 1, revisions{a: {1}})
+
+	w.add(a, "E")
+	third := w.add(b, "E")
+	var foreign bus.Builder
+	foreign.Reset(events.Mark{Position: third.Through.Position, ID: events.NewID()})
+	stray := logtest.Records(1)[0]
+	stray.Stream, stray.Revision, stray.Position = a, 99, events.Position{Commit: 99}
+	foreign.Add(&stray)
+	for _, batch := range []bus.Batch{first, third, third, foreign.Batch, first, w.add(a, "E")} {
+		w.Offer(batch)
+	}
+	w.expect(projections.Live, 1, revisions{a: {1, 2, 3}, b: {1}})
+}
+
+func TestOutageSkipsNothing(t *testing.T) {
+	w := newWorld(t)
+	w.Offer(w.add(a, "E"))
+	w.expect(projections.Live, 1, revisions{a: {1}})
+	w.store.do(func() { w.store.down[1] = true })
+	w.Offer(w.add(a, "E"))
+	w.expect(projections.Stalled, 1, revisions{a: {1}})
+	w.store.do(func() { w.store.down[1] = false })
+	w.expect(projections.Live, 1, revisions{a: {1, 2}})
+}
+
+func TestEmptiedStoreIsFilledAgain(t *testing.T) {
+	w := newWorld(t)
+	w.Offer(w.add(a, "E"))
+	w.expect(projections.Live, 1, revisions{a: {1}})
+	w.store.do(func() {
+		clear(w.store.rows)
+		clear(w.store.checkpoints)
+		w.store.catalog = projections.Catalog{}
+	})
+	w.expect(projections.Live, 1, revisions{a: {1}})
+}
+
+func TestBadEventParksOnlyItsStream(t *testing.T) {
+	w := newWorld(t)
+	for _, batch := range []bus.Batch{w.add(a, "E"), w.add(a, "Poison"), w.add(b, "E")} {
+		w.Offer(batch)
+	}
+	w.expect(projections.Live, 1, revisions{a: {1}, b: {1}})
+	w.start(1)
+	w.add(a, "E")
+	w.must(w.Await(w.Context(), w.add(b, "E").Through.Position))
+	w.expect(projections.Live, 1, revisions{a: {1}, b: {1, 2}})
+	if diff := cmp.Diff([]projections.DeadLetter{{Stream: a, Revision: 2, Error: "indigestible"}}, w.Status().Parked); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOldGenerationServesUntilRebuilt(t *testing.T) {
+	w := newWorld(t)
+	w.Offer(w.add(a, "E"))
+	w.expect(projections.Live, 1, revisions{a: {1}})
+	w.store.do(func() { w.store.down[2] = true })
+	w.must(w.Rebuild(w.Context()))
+	w.Offer(w.add(a, "E"))
+	w.expect(projections.Stalled, 1, revisions{a: {1, 2}})
+
+	w.start(1) // the rebuild outlives a restart
+	w.store.do(func() { w.store.down[2] = false })
+	w.expect(projections.Live, 2, revisions{a: {1, 2}})
+}
+
+func TestRaisedVersionRebuildsAndNeverBack(t *testing.T) {
+	w := newWorld(t)
+	w.add(a, "E")
+	w.expect(projections.Live, 1, revisions{a: {1}})
+	w.start(2)
+	w.expect(projections.Live, 2, revisions{a: {1}})
+	w.start(1)
+	w.expect(projections.Stalled, 0, nil)
+}
+
+func TestAnotherLogRebuilds(t *testing.T) {
+	w := newWorld(t)
+	w.add(a, "E")
+	w.expect(projections.Live, 1, revisions{a: {1}})
+	w.newLog()
+	w.add(b, "E")
+	w.start(1)
+	w.expect(projections.Live, 2, revisions{b: {1}})
+}
