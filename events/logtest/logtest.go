@@ -81,10 +81,14 @@ func (s *suite) equal(what string, got, want any) {
 	}
 }
 
+func (s *suite) tryAdd(stream events.Stream, expected int64, records []events.Record) events.Outcome {
+	return s.log.Append(s.ctx, []events.Append{{Stream: stream, Expected: expected, Records: records}})[0]
+}
+
 // add appends records and returns them as the log has them.
 func (s *suite) add(stream events.Stream, expected int64, records []events.Record) []events.Record {
 	s.Helper()
-	outcome := s.log.Append(s.ctx, []events.Append{{Stream: stream, Expected: expected, Records: records}})[0]
+	outcome := s.tryAdd(stream, expected, records)
 	s.must(outcome.Err)
 	stored := s.stream(stream, expected+1, len(records))
 	s.equal("position of the append", outcome.Position, stored[len(stored)-1].Position)
@@ -153,7 +157,7 @@ func staleAppendWritesNothing(s *suite) {
 		}
 		s.equal("conflicts", got, []bool{true, false, true})
 		for _, expected := range []int64{0, 3} {
-			outcome := s.log.Append(s.ctx, []events.Append{{Stream: stream, Expected: expected, Records: Records(1)}})[0]
+			outcome := s.tryAdd(stream, expected, Records(1))
 			s.equal("a conflict", errors.Is(outcome.Err, events.ErrConflict), true)
 		}
 		s.equal("lengths", []int{len(s.stream(stream, 1, 9)), len(s.stream(upper, 1, 9)), len(s.stream(unborn, 1, 9))}, []int{2, 1, 0})
@@ -167,7 +171,7 @@ func oneRacerWins(s *suite) {
 		var racers sync.WaitGroup
 		for i := range results {
 			racers.Go(func() {
-				results[i] = s.log.Append(s.ctx, []events.Append{{Stream: stream, Records: Records(2)}})[0].Err
+				results[i] = s.tryAdd(stream, 0, Records(2)).Err
 			})
 		}
 		racers.Wait()
@@ -220,7 +224,7 @@ func followerMissesNoCommit(s *suite) {
 		stream := []events.Stream{plan, track}[w%2] + events.Stream(fmt.Sprint(w))
 		group.Go(func() {
 			for i := range int64(each) {
-				if err := s.log.Append(s.ctx, []events.Append{{Stream: stream, Expected: i, Records: Records(1)}})[0].Err; err != nil {
+				if err := s.tryAdd(stream, i, Records(1)).Err; err != nil {
 					s.Error(err)
 				}
 			}
