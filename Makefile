@@ -1,7 +1,8 @@
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINT := .tools/lint/bin/golangci-lint
+STACK := go run ./test/stack/cmd
 
-.PHONY: build run test lint bench
+.PHONY: build run test lint bench servers stack-up stack-down test-stack
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
@@ -18,5 +19,21 @@ lint:
 	go mod tidy -diff
 
 bench: build
-	scripts/install-conda.sh .tools/servers redis-server mongodb
-	go run ./test/bench --binary bin/skyledger --servers .tools/servers/bin $(BENCH)
+	scripts/install-servers.sh conda
+	go run ./test/bench --binary bin/skyledger $(BENCH)
+
+servers:
+	@scripts/install-servers.sh
+
+# Silent, so that a shell can take the variables: eval "$(make stack-up)"
+stack-up: servers
+	@$(STACK) up
+
+stack-down:
+	$(STACK) down
+
+ifeq ($(CI),true)
+test-stack: export SKYLEDGER_TEST_STACK := required
+endif
+test-stack: servers
+	$(STACK) run -- go test -count=1 -p 1 ./events/... ./projections/...

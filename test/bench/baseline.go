@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"net/netip"
 	"os"
-	"path/filepath"
-	"strconv"
 
 	"github.com/skyledger/skyledger/test/rig"
+	"github.com/skyledger/skyledger/test/stack"
 )
 
 // baseline is a running direct-writes server.
@@ -24,19 +22,21 @@ func (b *bench) withBaseline(ctx context.Context, use func(baseline) error) (err
 	if err != nil {
 		return err
 	}
-	redis, err := b.startStore(ctx, "redis-server", "--bind", "127.0.0.1", "--dir", dir, "--save", "")
+	stores := stack.Stack{Dir: dir, Tools: b.Tools, Benchmark: true}
+	defer cleanUp(&err, stores.Down)
+	if err := stores.Up(ctx, stack.Redis, stack.Mongo); err != nil {
+		return err
+	}
+	redisAddr, err := stores.Addr(stack.Redis)
 	if err != nil {
 		return err
 	}
-	defer cleanUp(&err, redis.Kill)
-
-	mongo, err := b.startStore(ctx, "mongod", "--bind_ip", "127.0.0.1", "--dbpath", dir, "--nounixsocket", "--quiet")
+	mongoAddr, err := stores.Addr(stack.Mongo)
 	if err != nil {
 		return err
 	}
-	defer cleanUp(&err, mongo.Kill)
 
-	server, err := startSelf(ctx, "baseline", "--redis", redis.addr, "--mongo", mongo.addr)
+	server, err := startSelf(ctx, "baseline", "--redis", redisAddr, "--mongo", mongoAddr)
 	if err != nil {
 		return err
 	}
@@ -45,12 +45,6 @@ func (b *bench) withBaseline(ctx context.Context, use func(baseline) error) (err
 	return use(baseline{
 		endpoint:  endpoint{addr: server.addr},
 		client:    rig.Client{BaseURL: "http://" + server.addr},
-		mongoAddr: mongo.addr,
-	})
-}
-
-func (b *bench) startStore(ctx context.Context, program string, args ...string) (child, error) {
-	return startChild(ctx, filepath.Join(b.Servers, program), func(addr string) []string {
-		return append(args, "--port", strconv.Itoa(int(netip.MustParseAddrPort(addr).Port())))
+		mongoAddr: mongoAddr,
 	})
 }

@@ -43,7 +43,7 @@ func defaultScenarioNames() []string {
 // bench is one run of the benchmark: its flags, and what its scenarios share.
 type bench struct {
 	Binary   string        `default:"bin/skyledger" type:"path" help:"The skyledger program."`
-	Servers  string        `default:".tools/servers/bin" type:"path" help:"Folder that holds redis-server and mongod."`
+	Tools    string        `default:".tools" type:"path" help:"Folder that scripts/install-servers.sh filled."`
 	Only     []string      `default:"${defaultScenarios}" enum:"${scenarios}" placeholder:"NAME" help:"Scenarios to run, of ${scenarios}. All but soak by default."`
 	Seed     uint64        `help:"Seed of the workload. Fresh by default."`
 	Runs     int           `default:"3" help:"Runs to take each median of."`

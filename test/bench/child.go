@@ -16,23 +16,18 @@ type child struct {
 	addr string
 }
 
-// startChild runs a program with the arguments that make it listen on a free loopback address.
-func startChild(ctx context.Context, program string, args func(addr string) []string) (child, error) {
-	addr, err := rig.FreeAddr()
-	if err != nil {
-		return child{}, err
-	}
-	process, err := rig.StartProcess(ctx, exec.Command(program, args(addr)...), rig.Listening(addr))
-	return child{process, addr}, err
-}
-
 // startSelf runs one of this program's hidden commands, so that it shares no runtime with the generator.
 func startSelf(ctx context.Context, command ...string) (child, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return child{}, err
 	}
-	return startChild(ctx, self, func(addr string) []string { return append(command, "--listen", addr) })
+	addr, err := rig.FreeAddr()
+	if err != nil {
+		return child{}, err
+	}
+	process, err := rig.StartProcess(ctx, exec.Command(self, append(command, "--listen", addr)...), rig.Listening(addr))
+	return child{process, addr}, err
 }
 
 // serve is the body of a hidden command: it answers HTTP until ctx ends.
