@@ -14,7 +14,9 @@ import (
 var version = "dev"
 
 type cli struct {
-	Serve serveCommand `cmd:"" help:"Run the server."`
+	Serve    serveCommand    `cmd:"" help:"Run the server."`
+	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
+	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
 
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 }
