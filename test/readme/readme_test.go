@@ -1,0 +1,109 @@
+// Package readme_test runs the bash blocks of the README and the API page, as written, against a real server.
+package readme_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+var bashBlock = regexp.MustCompile("(?s)```bash\n(.*?)```")
+
+// answer has the fields that the checks need, of anything that the API sends.
+type answer struct {
+	Code              string // of a problem
+	Status            any
+	Type, Actor, Name string
+	FenceID           string
+	TS, Occurrences   int64
+	Items             []answer
+}
+
+func TestExamples(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "skyledger")
+	if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/skyledger").CombinedOutput(); err != nil {
+		t.Fatalf("build: %v\n%s", err, output)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	server, err := rig.Start(ctx, rig.Config{Binary: binary, DataDir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+
+	checkWalkThrough(t, run(ctx, t, "../../README.md", server.Admin))
+	run(ctx, t, "../../docs/api.md", server.Admin)
+}
+
+// run returns the answers that a page's examples print, and fails if one is a problem.
+func run(ctx context.Context, t *testing.T, page string, admin rig.Client) (answers []answer) {
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var script string
+	for _, block := range bashBlock.FindAllStringSubmatch(string(text), -1) {
+		script += block[1]
+	}
+	cmd := exec.CommandContext(ctx, "bash", "-euc", script)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "SKYLEDGER_URL=" + admin.BaseURL, "SKYLEDGER_TOKEN=" + admin.Token}
+	output, err := cmd.CombinedOutput()
+	if err != nil || len(output) == 0 {
+		t.Fatalf("%s: %v\n%s", page, err, output)
+	}
+	for in := json.NewDecoder(bytes.NewReader(output)); in.More(); {
+		var a answer
+		if err := in.Decode(&a); err != nil || a.Code != "" {
+			t.Fatalf("%s: answer %d failed (%v):\n%s", page, len(answers)+1, err, output)
+		}
+		answers = append(answers, a)
+	}
+	return answers
+}
+
+func checkWalkThrough(t *testing.T, answers []answer) {
+	statuses := []string{"pending", "active", "active", "pending", "approved", "active"}
+	if len(answers) != len(statuses)+6 {
+		t.Fatalf("got %d answers; want %d commands and 6 more", len(answers), len(statuses))
+	}
+	for i, want := range statuses {
+		if answers[i].Status != want {
+			t.Errorf("command %d: got status %v; want %s", i+1, answers[i].Status, want)
+		}
+	}
+
+	rest := answers[len(statuses):]
+	alerts, latest, track, history, rebuild, rebuilt := rest[0].Items, rest[1], rest[2].Items, rest[3].Items, rest[4], rest[5].Items
+	if len(alerts) != 1 || alerts[0].Type != "FENCE_BREACH" || alerts[0].FenceID != "campus" || alerts[0].Occurrences != 7 {
+		t.Errorf("got alerts %+v; want one FENCE_BREACH of campus, with 7 occurrences", alerts)
+	}
+	inOrder := slices.IsSortedFunc(track, func(a, b answer) int { return int(a.TS - b.TS) })
+	if len(track) != 17 || !inOrder || track[16].TS != latest.TS {
+		t.Errorf("got track %+v and latest %+v; want 17 points in order, the last as latest", track, latest)
+	}
+	var deeds []string
+	for _, e := range history {
+		deeds = append(deeds, e.Type+" by "+e.Actor)
+	}
+	if want := []string{"PlanSubmitted by pilot-1", "PlanApproved by admin", "PlanStarted by pilot-1"}; !slices.Equal(deeds, want) {
+		t.Errorf("got events %q; want %q", deeds, want)
+	}
+	if rebuild.Name != "tracks" || !reflect.DeepEqual(rebuilt, track) {
+		t.Errorf("got %+v after rebuilding %q; want the same track", rebuilt, rebuild.Name)
+	}
+}
