@@ -32,7 +32,7 @@ func (c CRS) ToWGS84(x, y float64) (lng, lat float64) {
 		gotX, gotY := c.FromWGS84(lng, lat)
 		lng, lat = lng+x-gotX, lat+y-gotY
 	}
-	return lng, lat
+	return math.Remainder(lng, 360), max(-90, min(90, lat))
 }
 
 func shiftToGCJ02(lng, lat float64) (float64, float64) {

@@ -98,7 +98,7 @@ func parsePolygons(polygons [][]positions) (figure, error) {
 			switch {
 			case err != nil:
 				return f, fmt.Errorf("ring %d: %w", i, err)
-			case len(ring) > 0 && ring[0] != ring[len(ring)-1]:
+			case len(ring) > 0 && !ring[0].ApproxEqual(ring[len(ring)-1]):
 				return f, fmt.Errorf("ring %d is not closed: repeat its first position at the end", i)
 			case len(ring) < 4:
 				return f, fmt.Errorf("ring %d needs at least 3 different corners", i)

@@ -80,7 +80,9 @@ func collect[T comparable](found []T, candidates []boxed[T], box Box) []T {
 func (g *grid[T]) span(box Box) (west, south, east, north int64) {
 	perDegree := float64(g.columns) / 360
 	step := func(degrees float64) int64 { return int64(math.Floor(degrees * perDegree)) }
-	return step(box.West), step(box.South), step(box.East), step(box.North)
+	// A box round the whole globe must not meet its first column again.
+	west = step(box.West)
+	return west, step(box.South), min(step(box.East), west+g.columns-1), step(box.North)
 }
 
 func (g *grid[T]) cell(column, row int64) int64 { return row<<32 | column&(g.columns-1) }

@@ -77,7 +77,13 @@ func newShape(f figure, reachM float64) *Shape {
 // loopOf takes a closed ring in either direction, since real files ignore GeoJSON's winding rule.
 func loopOf(ring []s2.Point) *s2.Loop {
 	loop := s2.LoopFromPoints(slices.Clone(ring[:len(ring)-1]))
-	loop.Normalize()
+	center, radius := circleAround(ring, 0)
+	if radius.IsInfinity() {
+		loop.Normalize()
+	} else if loop.ContainsPoint(s2.Point{Vector: center.Mul(-1)}) {
+		// A ring that touches itself has no winding to go by, but the far side of the Earth is outside it.
+		loop.Invert()
+	}
 	return loop
 }
 
