@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	snapshotFormat = 1
+	snapshotFormat = 2
 	eventsPerRead  = 1000
 )
 

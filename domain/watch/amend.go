@@ -17,29 +17,61 @@ type match struct {
 // carriedIn reports whether the incident was already running when the replay began.
 func (m *match) carriedIn() bool { return m.run.Number != 0 }
 
-func (d *Decider) matchRecord(without *pass, from, to int64) []*match {
-	recorded := d.recorded(from, to)
+// matchRecord pairs each run with its record. The likeliest pairs go first, since points that
+// share a time can make several incidents overlap.
+func (d *Decider) matchRecord(r *replay) []*match {
+	runs, recorded := slices.Concat(r.without.closed, r.without.open), d.recorded(r.from, r.reached)
 	var matches []*match
-	for _, run := range slices.Concat(without.closed, without.open) {
-		at := slices.IndexFunc(recorded, func(i events.Incident) bool {
-			return i.Number == run.Number || run.Number == 0 && overlap(&i, &run)
+	for _, fits := range []func(run, record *events.Incident) bool{
+		func(run, record *events.Incident) bool { return run.Number == record.Number },
+		func(run, record *events.Incident) bool { return run.Number == 0 && r.repeats(run, record) },
+		func(run, record *events.Incident) bool { return run.Number == 0 && overlap(run, record) },
+	} {
+		runs = slices.DeleteFunc(runs, func(run events.Incident) bool {
+			at := slices.IndexFunc(recorded, func(record events.Incident) bool { return fits(&run, &record) })
+			if at >= 0 {
+				matches = append(matches, &match{run: run, recorded: recorded[at]})
+				recorded = slices.Delete(recorded, at, at+1)
+			}
+			return at >= 0
 		})
-		if at >= 0 {
-			matches = append(matches, &match{run: run, recorded: recorded[at]})
-			recorded = slices.Delete(recorded, at, at+1)
+	}
+	// After a fence was drawn into the past, one run may cover several records. The others merge into it.
+	for _, record := range recorded {
+		if slices.ContainsFunc(matches, func(m *match) bool { return covers(&m.run, &record) }) && record.First >= r.from {
+			run := record
+			run.Number = 0
+			matches = append(matches, &match{run: run, recorded: record})
 		}
 	}
 	return matches
 }
 
+func covers(a, b *events.Incident) bool {
+	return a.Breach == b.Breach && a.First < b.First && b.Last <= a.Last
+}
+
+// repeats reports whether a run is exactly a recorded incident, as far as the replay reached.
+func (r *replay) repeats(run, record *events.Incident) bool {
+	if run.Breach != record.Breach || run.First != record.First {
+		return false
+	}
+	if run.Open() {
+		return record.Open() || record.ClearedAt > r.reached
+	}
+	return run.Fixes == record.Fixes && run.Ending == record.Ending
+}
+
+// overlap reports whether two incidents are of one rule and share a time.
+// A device's alarm is of the rule that it names.
 func overlap(a, b *events.Incident) bool {
-	return a.Breach == b.Breach && a.First <= b.Last && b.First <= a.Last
+	alike := a.Breach == b.Breach || a.Breach == alarm(string(b.Type)) || b.Breach == alarm(string(a.Type))
+	return alike && a.First <= b.Last && b.First <= a.Last
 }
 
 // splits reports whether the late points cut an incident that runs on beyond both ends of the replay.
 func (r *replay) splits(m *match) bool {
-	return r.converged && m.carriedIn() && m.run.Open() &&
-		slices.ContainsFunc(r.with.closed, func(i events.Incident) bool { return i.Number == m.run.Number })
+	return r.converged && m.carriedIn() && m.run.Open() && r.with.find(m.run.Breach).Number != m.run.Number
 }
 
 // amend files the incidents of the replay with the late points, in place of those that were recorded.
@@ -80,7 +112,7 @@ func (d *Decider) amend(r *replay, matches []*match) {
 func (r *replay) extend(run events.Incident, related []*match) events.Incident {
 	whole := run
 	for _, m := range related {
-		bothOpen := run.Open() && m.run.Open()
+		bothOpen := run.Open() && m.run.Open() && run.Breach == m.run.Breach
 		goesOn := bothOpen && r.converged
 		if m.carriedIn() && m.run.Number == run.Number || !m.carriedIn() && goesOn {
 			whole.Fixes += max(0, m.recorded.Fixes-m.run.Fixes)

@@ -12,12 +12,13 @@ import (
 //
 // It replays the track from the burst on, twice: without the burst and with it. The rules soon forget,
 // so the two replays agree again a few points after it, and whatever differs up to there is the
-// correction. The cost therefore does not depend on the length of the track or of an incident,
-// except when one is split.
+// correction. The cost therefore does not depend on the length of the track or of an incident. It grows
+// only with an incident that is split, a run of points that say nothing of an open one, or the time
+// for which a device raised an alarm before the server saw the same.
 func (d *Decider) correct(burst []*events.Point) {
 	for from := burst[0].Time; ; {
 		r := d.replay(from, burst)
-		matches := d.matchRecord(&r.without, from, r.reached)
+		matches := d.matchRecord(r)
 		split := slices.IndexFunc(matches, r.splits)
 		if split < 0 {
 			d.amend(r, matches)
@@ -31,13 +32,13 @@ func (d *Decider) correct(burst []*events.Point) {
 // replay is two passes over one stretch of the track. They count fixes from the start of that stretch.
 type replay struct {
 	without, with pass
-	reached       int64
+	from, reached int64
 	converged     bool // or else the track ran out
 }
 
 func (d *Decider) replay(from int64, burst []*events.Point) *replay {
-	start := d.passUpTo(from)
-	r := &replay{without: start, with: start}
+	start, from := d.passBefore(from)
+	r := &replay{without: start, with: start, from: from}
 	r.with.open = slices.Clone(start.open)
 
 	seeNew := func(p *events.Point) {
@@ -47,16 +48,17 @@ func (d *Decider) replay(from int64, burst []*events.Point) *replay {
 	}
 	last := burst[len(burst)-1].Time
 	for p := range merged(d.history.From(from), d.outcome.Points[d.addedBefore(from):]) {
+		// The record tells incidents apart by time, so a replay never stops among points that share one.
+		if last < r.reached && r.reached < p.Time && r.agrees() && d.isRecorded(&r.without, r.reached+1) {
+			r.converged = true
+			return r
+		}
 		for ; len(burst) > 0 && events.ComparePoints(burst[0], p) < 0; burst = burst[1:] {
 			seeNew(burst[0])
 		}
 		r.without.see(p)
 		r.with.see(p)
 		r.reached = p.Time
-		if p.Time > last && r.agrees() && d.isRecorded(&r.without, p.Time) {
-			r.converged = true
-			return r
-		}
 	}
 	for _, p := range burst {
 		seeNew(p)
@@ -74,42 +76,66 @@ func (r *replay) agrees() bool {
 }
 
 // isRecorded reports whether the record knows how each of a pass's open incidents went on.
-// It may not, when a fence was drawn into the past.
+// It does not while an alarm has yet to become what it names, or when a fence was drawn into the past.
 func (d *Decider) isRecorded(w *pass, at int64) bool {
 	if len(w.open) == 0 {
 		return true
 	}
 	running := d.recorded(at, at)
 	return !slices.ContainsFunc(w.open, func(run events.Incident) bool {
-		return !slices.ContainsFunc(running, func(i events.Incident) bool { return i.Breach == run.Breach })
+		return !slices.ContainsFunc(running, func(i events.Incident) bool { return i.Breach == run.Breach && i.First == run.First })
 	})
 }
 
-// passUpTo returns a pass as it stood just before a time. It reads back only until it has met
-// the last fix, and the last breach of each incident that was running.
-func (d *Decider) passUpTo(time int64) pass {
+// passBefore returns a pass as it stood at a time or earlier, and the time from which to go on. It reads
+// back only until it has met the last fix, and the last breach of each incident that was running.
+func (d *Decider) passBefore(time int64) (start pass, from int64) {
+	// An incident whose fence was lifted since the last point is still open in a pass, until the next.
+	if last := d.lastBefore(time, 1); len(last) > 0 {
+		time = last[0].Time + 1
+	}
 	running := slices.DeleteFunc(d.recorded(time, time), func(i events.Incident) bool { return i.First >= time })
+	// A crossing reaches back to the fix before it, so it may overlap an earlier incident, which is the open one.
+	slices.SortFunc(running, func(a, b events.Incident) int {
+		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Last, b.Last))
+	})
 	for wanted := 8; ; wanted *= 4 {
 		leadIn := d.lastBefore(time, wanted)
 		w := pass{rules: &d.rules}
 		for _, p := range leadIn {
 			w.see(p)
 		}
-		start := pass{rules: &d.rules, before: w.before}
-		enough := len(leadIn) == 0 || w.before != nil || time-leadIn[0].Time > longestGap
+		start = pass{rules: &d.rules, before: w.before}
+		all := len(leadIn) < wanted
+		enough := all || w.before != nil || time-leadIn[0].Time > longestGap
 		for _, incident := range running {
-			if run := w.find(incident.Breach); run != nil && start.find(incident.Breach) == nil {
-				incident.Ending = events.Ending{}
-				incident.Progress = events.Progress{Number: incident.Number, Last: run.Last, CalmFixes: run.CalmFixes, CalmSince: run.CalmSince}
-				start.open = append(start.open, incident)
-			} else if len(leadIn) > 0 && leadIn[0].Time >= incident.First {
+			switch run, known := w.rewind(incident, time); {
+			case known && start.find(run.Breach) == nil:
+				start.open = append(start.open, run)
+			case !all && leadIn[0].Time >= incident.First:
 				enough = false
+			case w.find(alarm(string(incident.Type))) != nil:
+				// It may still have been the device's alarm, which the record no longer shows.
+				return d.passBefore(incident.First)
 			}
 		}
-		if enough || len(leadIn) < wanted {
-			return start
+		if enough {
+			return start, time
 		}
 	}
+}
+
+// rewind returns a recorded incident as it stood at a time, if the pass, which stopped just before, can tell.
+func (w *pass) rewind(incident events.Incident, time int64) (run events.Incident, known bool) {
+	// With no calm points to count, there is no need to have met its last breach.
+	neverCalm := incident.Type == events.LowBattery || incident.Open() && incident.CalmFixes == 0
+	if then := w.find(incident.Breach); then != nil && then.Last >= incident.First {
+		incident.Last, incident.CalmFixes, incident.CalmSince = then.Last, then.CalmFixes, then.CalmSince
+	} else if incident.Last >= time || !neverCalm {
+		return incident, false
+	}
+	incident.Fixes, incident.Ending = 0, events.Ending{}
+	return incident, true
 }
 
 // lastBefore returns up to n points just before a time, in order, counting this decision's own.

@@ -89,7 +89,7 @@ func (d *Decider) follow(points []*events.Point) {
 		w.before = &d.state.LastFix
 	}
 	for _, p := range d.outcome.Points {
-		if p.Positioned() && p.Time >= d.state.LastFix.Time {
+		if d.state.isNewerFix(p) {
 			w.before = p
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 func (r *rules) judgeFences(before, p *events.Point) {
 	from := p
-	if travelled(before, p) {
+	if travelled(r.craft, before, p) {
 		from = before
 	}
 	box := geo.BoxOfWay(from.Get(events.Lng), from.Get(events.Lat), p.Get(events.Lng), p.Get(events.Lat))

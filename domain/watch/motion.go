@@ -66,8 +66,9 @@ func jumps(craft *authority.Craft, a, b *events.Point) bool {
 }
 
 // travelled reports whether the device can be taken to have gone straight from a to b.
-func travelled(a, b *events.Point) bool {
-	return a != nil && b.Time-a.Time <= longestGap && (b.Flags&events.Jump == 0 || !fartherThan(a, b, longestJumpM))
+// It ignores b's Jump flag, which tells of the fix that lay before b when b arrived.
+func travelled(craft *authority.Craft, a, b *events.Point) bool {
+	return a != nil && b.Time-a.Time <= longestGap && (!fartherThan(a, b, longestJumpM) || !jumps(craft, a, b))
 }
 
 func fartherThan(a, b *events.Point, metres float64) bool {

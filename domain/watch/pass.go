@@ -27,7 +27,7 @@ type pass struct {
 func (w *pass) see(p *events.Point) {
 	offences := w.rules.judge(w.before, p)
 	if p.EventType != "" && p.EventType != events.Normal && !w.seesToo(p.EventType, offences) {
-		offences = append(offences, offence{Breach: events.Breach{Type: events.DeviceAlarm, Alarm: p.EventType}})
+		offences = append(offences, offence{Breach: alarm(p.EventType)})
 	}
 	for i := range offences {
 		w.count(&offences[i], p)
@@ -50,9 +50,14 @@ func (w *pass) see(p *events.Point) {
 	}
 }
 
+// alarm is the breach of a device's own alarm.
+func alarm(eventType string) events.Breach {
+	return events.Breach{Type: events.DeviceAlarm, Alarm: eventType}
+}
+
 // seesToo reports whether the server sees the incident that a device's alarm names.
-func (w *pass) seesToo(alarm string, offences []offence) bool {
-	named := events.AlertType(alarm)
+func (w *pass) seesToo(eventType string, offences []offence) bool {
+	named := events.AlertType(eventType)
 	return named != events.DeviceAlarm && (slices.ContainsFunc(offences, func(o offence) bool { return o.Type == named }) ||
 		slices.ContainsFunc(w.open, func(i events.Incident) bool { return i.Type == named }))
 }
@@ -72,7 +77,7 @@ func (w *pass) count(o *offence, p *events.Point) {
 
 func (w *pass) begin(o *offence, p *events.Point) *events.Incident {
 	// When the device's own alarm came first, it becomes this incident, and the two are one alert.
-	incident := w.find(events.Breach{Type: events.DeviceAlarm, Alarm: string(o.Type)})
+	incident := w.find(alarm(string(o.Type)))
 	if incident == nil || o.Type == events.DeviceAlarm {
 		if o.Type == events.DeviceAlarm && len(w.open) >= maxAlarms {
 			return nil

@@ -15,23 +15,27 @@ type State struct {
 	Settled  int64 // when the last incident cleared; no point up to then is news
 	Numbered int64 // how many incidents there have been
 	Airborne bool
+	toldAt   int64 // the time of the point that settled Airborne
 	Open     []events.IncidentChanged
-	LastFix  events.Point // the newest that has a position, without its text
+	LastFix  events.Point // the newest that has a position
 }
 
 // Hear applies a recorded point.
 func (s *State) Hear(p *events.Point) {
 	s.Heard = max(s.Heard, p.Received)
-	if p.Time >= s.Newest {
-		s.Newest = p.Time
-		if p.Flags&(events.InAir|events.OnGround) != 0 {
-			s.Airborne = p.Flags&events.InAir != 0
-		}
+	s.Newest = max(s.Newest, p.Time)
+	// Of two points that disagree at one time, the flying one wins: a missed lost link is the worse mistake.
+	if flying := p.Flags&events.InAir != 0; flying && p.Time >= s.toldAt || p.Flags&events.OnGround != 0 && p.Time > s.toldAt {
+		s.Airborne, s.toldAt = flying, p.Time
 	}
-	if p.Positioned() && p.Time >= s.LastFix.Time {
-		fix := &s.LastFix
-		fix.Time, fix.Stated, fix.Present, fix.Flags, fix.Values = p.Time, p.Time, p.Present, p.Flags, p.Values
+	if s.isNewerFix(p) {
+		s.LastFix = *p
 	}
+}
+
+// isNewerFix reports whether p has a position, and comes after the last one in the order of the track.
+func (s *State) isNewerFix(p *events.Point) bool {
+	return p.Positioned() && events.ComparePoints(&s.LastFix, p) < 0
 }
 
 // Advance applies an open incident's progress.
@@ -68,7 +72,7 @@ func (s *State) AppendTo(buf []byte) []byte {
 	if s.Airborne {
 		airborne = 1
 	}
-	for _, n := range [...]int64{s.Newest, s.Heard, s.Settled, s.Numbered, airborne} {
+	for _, n := range [...]int64{s.Newest, s.Heard, s.Settled, s.Numbered, airborne, s.Newest - s.toldAt} {
 		buf = wire.AppendUint(buf, n)
 	}
 	var open []byte
@@ -85,6 +89,7 @@ func (s *State) Read(in *wire.Reader) {
 		Newest: int64(in.Uint()), Heard: int64(in.Uint()), Settled: int64(in.Uint()),
 		Numbered: int64(in.Uint()), Airborne: in.Uint() == 1,
 	}
+	s.toldAt = s.Newest - int64(in.Uint())
 	if open := in.Field(); len(open) > 0 && json.Unmarshal(open, &s.Open) != nil {
 		in.Fail()
 	}

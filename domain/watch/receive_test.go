@@ -1,0 +1,81 @@
+package watch_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+func TestReceivePlacesAPointInTime(t *testing.T) {
+	const day, epoch = 86_400, 1024 * 7 * 86_400
+	for name, tc := range map[string]struct {
+		stated, time float64
+		flags        events.Flags
+	}{
+		"a minute old":               {-60, -60, 0},
+		"older":                      {-60.5, -60.5, events.Late},
+		"ten minutes ahead":          {600, 600, 0},
+		"further ahead":              {600.5, 0, events.Future},
+		"a rollover":                 {-epoch - 1, -1, events.Rollover},
+		"a rollover of a day ago":    {-epoch - day, -day, events.Rollover | events.Late},
+		"too old for a rollover":     {-epoch - day - 1, -epoch - day - 1, events.Late},
+		"a rollover into the future": {-epoch + day, 0, events.Rollover | events.Future},
+	} {
+		got := events.Point{Stated: at(tc.stated)}
+		watch.Receive(&got, noon)
+		if want := (events.Point{Time: at(tc.time), Stated: at(tc.stated), Received: noon, Flags: tc.flags}); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, want %+v", name, got, want)
+		}
+	}
+}
+
+func TestZeroZeroIsAHeartbeat(t *testing.T) {
+	if p := point(0, reading(events.Lng, 0), reading(events.Lat, 0), battery(50)); p.Present != 1<<events.Battery {
+		t.Errorf("0,0 has readings %b, want only its battery", p.Present)
+	}
+	if p := point(0, reading(events.Lng, 0), reading(events.Lat, 51)); !p.Positioned() {
+		t.Error("a fix on the prime meridian lost its position")
+	}
+}
+
+func TestImpossibleJumpIsFlaggedAndKept(t *testing.T) {
+	// A drone covers 150 m in a second at most, and a fix may be 50 m off.
+	for eastM, want := range map[float64]events.Flags{199: 0, 201: events.Jump} {
+		if s := play(t, fix(0, 0), fix(1, eastM)); len(s.track) != 2 || s.track[1].Flags != want {
+			t.Errorf("%v m in a second: got %+v, want flags %b", eastM, s.track[len(s.track)-1], want)
+		}
+	}
+}
+
+func TestStateSurvivesASnapshot(t *testing.T) {
+	want := play(t, noFly, fix(0, 0, height(50), says("MOTOR")), report(5)).state
+	want.LastFix.Received = 0 // no rule needs it
+
+	var got watch.State
+	in := wire.NewReader(want.AppendTo(nil))
+	if got.Read(&in); in.Err() != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v; want %+v", got, in.Err(), want)
+	}
+}
+
+// noHistory is all that a point newer than the rest may ask of its past.
+type noHistory struct{ watch.History }
+
+func (noHistory) Stating(_, _ int64) []*events.Point { return nil }
+
+func TestLivePointAllocatesNothing(t *testing.T) {
+	s := play(t, noFly, fix(0, 0, height(50)))
+	points := []*events.Point{point(0, east(0), height(50))}
+	allocations := testing.AllocsPerRun(100, func() {
+		points[0].Time++
+		outcome := s.decider.Decide(s.authority.Crafts["d"], &s.state, noHistory{}, points)
+		s.state.Hear(outcome.Points[0])
+		s.state.Advance(outcome.Progress[0])
+	})
+	if allocations > 0 {
+		t.Errorf("%v allocations for each point", allocations)
+	}
+}

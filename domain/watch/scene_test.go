@@ -1,0 +1,216 @@
+package watch_test
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	noon = int64(1_900_000_000_000)
+	// Scenes play on the equator, where a degree is this long.
+	degreeM = 111_195.08
+	baseLng = 30.0
+)
+
+// at is a number of seconds past noon.
+func at(seconds float64) int64 { return noon + int64(seconds*1000) }
+
+// scene is a tenant with one drone, and that drone's telemetry in memory.
+type scene struct {
+	t         *testing.T
+	authority *authority.Authority
+	revisions map[events.Stream]int64
+
+	decider   watch.Decider
+	state     watch.State
+	track     []*events.Point
+	incidents map[int64]events.IncidentChanged
+}
+
+// step is something that happens in a scene.
+type step func(*scene)
+
+func play(t *testing.T, steps ...step) *scene {
+	s := &scene{t: t, authority: authority.New(), revisions: map[events.Stream]int64{}, incidents: map[int64]events.IncidentChanged{}}
+	all(
+		happens(-3600, events.TenantKind, domain.DefaultTenant, &events.TenantCreated{Policy: events.Policy{CeilingM: 120}}),
+		device(-3600, &events.DeviceRegistered{Kind: events.Drone, Approved: true}),
+		all(steps...),
+	)(s)
+	return s
+}
+
+func all(steps ...step) step {
+	return func(s *scene) {
+		for _, step := range steps {
+			step(s)
+		}
+	}
+}
+
+func happens(seconds float64, kind events.Kind, id string, e events.Event) step {
+	return func(s *scene) {
+		stream := kind.Stream(domain.DefaultTenant, id)
+		s.revisions[stream]++
+		record := events.Record{Stream: stream, Revision: s.revisions[stream], Origin: events.NewOrigin("ana", events.Instant(at(seconds)))}
+		if err := s.authority.Evolve(e, &record); err != nil {
+			s.t.Fatal(err)
+		}
+	}
+}
+
+func device(seconds float64, e events.Event) step { return happens(seconds, events.DeviceKind, "d", e) }
+
+// fence gives fence "f" its terms. Unless they say otherwise, it is a no-fly circle of 100 m about the origin.
+func fence(seconds float64, terms events.FenceTerms) step {
+	terms.Kind, terms.RadiusM = cmp.Or(terms.Kind, events.NoFly), cmp.Or(terms.RadiusM, 100)
+	terms.Geometry = events.Geometry{Type: "Point", Coordinates: fmt.Appendf(nil, "[%v, 0]", baseLng)}
+	return func(s *scene) {
+		e, err := new(domain.Fence).Create(terms, events.Instant(at(seconds)))
+		if known := s.authority.Fences["f"]; known != nil {
+			e, err = known.Change(terms)
+		}
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		happens(seconds, events.FenceKind, "f", e)(s)
+	}
+}
+
+type detail func(*events.Point)
+
+func reading(r events.Reading, value float64) detail {
+	return func(p *events.Point) { p.Set(r, value) }
+}
+func height(metres float64) detail   { return reading(events.HeightTakeoff, metres) }
+func battery(percent float64) detail { return reading(events.Battery, percent) }
+func says(eventType string) detail   { return func(p *events.Point) { p.EventType = eventType } }
+
+func east(metres float64) detail {
+	return func(p *events.Point) {
+		p.Set(events.Lng, baseLng+metres/degreeM)
+		p.Set(events.Lat, 0)
+	}
+}
+
+func point(seconds float64, details ...detail) *events.Point {
+	p := &events.Point{Stated: at(seconds)}
+	for _, add := range details {
+		add(p)
+	}
+	watch.Receive(p, at(seconds))
+	return p
+}
+
+// report sends one point on its own.
+func report(seconds float64, details ...detail) step {
+	return func(s *scene) {
+		s.apply(s.decider.Decide(s.authority.Crafts["d"], &s.state, s, []*events.Point{point(seconds, details...)}))
+	}
+}
+
+func fix(seconds, eastM float64, details ...detail) step {
+	return report(seconds, append(details, east(eastM))...)
+}
+
+// fixes stays in one place.
+func fixes(eastM float64, seconds ...float64) step {
+	return func(s *scene) {
+		for _, second := range seconds {
+			fix(second, eastM)(s)
+		}
+	}
+}
+
+func tick(seconds, listeningSince float64) step {
+	return func(s *scene) {
+		clock := watch.Clock{Now: at(seconds), ListeningSince: at(listeningSince)}
+		s.apply(s.decider.Tick(s.authority.Crafts["d"], &s.state, watch.SilenceLimits{events.Drone: 30 * time.Second}, clock))
+	}
+}
+
+func (s *scene) apply(outcome *watch.Outcome) {
+	for _, p := range outcome.Points {
+		s.state.Hear(p)
+	}
+	s.track = append(s.track, outcome.Points...)
+	slices.SortFunc(s.track, events.ComparePoints)
+	for _, progress := range outcome.Progress {
+		s.state.Advance(progress)
+	}
+	for _, change := range outcome.Changes {
+		s.state.Change(&change)
+		s.incidents[change.Number] = change
+	}
+}
+
+func (s *scene) Stating(_, _ int64) []*events.Point { return s.track }
+
+func (s *scene) From(time int64) iter.Seq[*events.Point] {
+	return slices.Values(slices.DeleteFunc(slices.Clone(s.track), func(p *events.Point) bool { return p.Time < time }))
+}
+
+func (s *scene) Before(time int64) iter.Seq[*events.Point] {
+	points := slices.DeleteFunc(slices.Clone(s.track), func(p *events.Point) bool { return p.Time >= time })
+	slices.Reverse(points)
+	return slices.Values(points)
+}
+
+func (s *scene) Incidents(_, _ int64) []events.IncidentChanged {
+	return slices.SortedFunc(maps.Values(s.incidents), func(a, b events.IncidentChanged) int { return cmp.Compare(a.Number, b.Number) })
+}
+
+// String lists the incidents by number: what, from when to when, how many fixes, and how it ended.
+func (s *scene) String() string {
+	seconds := func(time int64) float64 { return float64(time-noon) / 1000 }
+	var lines []string
+	for _, i := range s.Incidents(0, 0) {
+		if open := s.state.Incident(i.Number); open != nil {
+			i.Incident = *open
+		}
+		line := fmt.Sprintf("%s %s %s %v-%v x%d", i.Type, i.Alarm, i.Cause, seconds(i.First), seconds(i.Last), i.Fixes)
+		if i.FenceVersion > 1 {
+			line += fmt.Sprint(" v", i.FenceVersion)
+		}
+		if i.HeightsUncertain {
+			line += " uncertain"
+		}
+		switch {
+		case i.SupersededBy != 0:
+			line = fmt.Sprint("merged into ", i.SupersededBy)
+		case i.Superseded:
+			line = "disproved"
+		case i.ClearedAt != 0:
+			line += fmt.Sprint(" ", i.ClearReason, " ", seconds(i.ClearedAt))
+		}
+		lines = append(lines, strings.Join(strings.Fields(line), " "))
+	}
+	return strings.Join(lines, "; ")
+}
+
+type scenes map[string]struct {
+	when step
+	then string
+}
+
+func (table scenes) run(t *testing.T, given ...step) {
+	t.Helper()
+	for name, tc := range table {
+		t.Run(name, func(t *testing.T) {
+			if got := play(t, all(given...), tc.when).String(); got != tc.then {
+				t.Errorf("\n got %s\nwant %s", got, tc.then)
+			}
+		})
+	}
+}
