@@ -46,7 +46,7 @@ func AlertID(deviceID string, incident int64) string {
 func SplitAlertID(id string) (deviceID string, incident int64) {
 	dot := strings.LastIndexByte(id, '.')
 	incident, err := strconv.ParseInt(id[dot+1:], 10, 64)
-	if dot < 0 || err != nil {
+	if dot < 0 || err != nil || AlertID(id[:dot], incident) != id {
 		return "", 0
 	}
 	return id[:dot], incident

@@ -16,6 +16,9 @@ const maxMetrics = 512
 // lasting leaves out the sequence number, which says something only of its own point.
 const lasting = ^events.Readings(1 << events.Seq)
 
+// namesAlt is news too: a point says which of its heights is the device's alt.
+const namesAlt = events.Readings(1 << events.ReadingCount)
+
 // State is the latest of everything that a device has reported. Devices send partial reports,
 // so it is the points that still hold the latest of something.
 type State struct {
@@ -39,10 +42,14 @@ func (s *State) Merge(p *events.Point) {
 
 // news is what a point tells, counting the server's verdict on whether it flies.
 func news(p *events.Point) events.Readings {
+	told := p.Present & lasting
 	if p.Flags&(events.InAir|events.OnGround) != 0 {
-		return p.Present&lasting | 1<<events.SaysAirborne
+		told |= 1 << events.SaysAirborne
 	}
-	return p.Present & lasting
+	if p.Alt != 0 {
+		told |= namesAlt
+	}
+	return told
 }
 
 func (s *State) prune() {
@@ -83,7 +90,7 @@ func (s *State) Merged() (merged events.Point, older map[string]int64) {
 	merged.Metrics = slices.Clone(merged.Metrics)
 	for i := 1; i < len(s.points); i++ {
 		p := &s.points[i]
-		for left := news(p) &^ news(&merged); left != 0; {
+		for left := news(p) &^ news(&merged) &^ namesAlt; left != 0; {
 			r := left.Next()
 			merged.SetExact(r, p.Values[r])
 			older[r.String()] = p.Time
@@ -91,16 +98,17 @@ func (s *State) Merged() (merged events.Point, older map[string]int64) {
 				merged.Flags |= p.Flags & (events.InAir | events.OnGround)
 			}
 		}
-		if merged.Alt == 0 && p.Alt != 0 {
-			merged.Alt, older["alt"] = p.Alt, cmp.Or(older[p.Alt.String()], merged.Time)
-			delete(older, p.Alt.String())
-		}
+		merged.Alt = cmp.Or(merged.Alt, p.Alt)
 		for _, metric := range p.Metrics {
 			at, known := slices.BinarySearchFunc(merged.Metrics, metric.Name, func(m events.Metric, name string) int { return strings.Compare(m.Name, name) })
 			if !known && len(merged.Metrics) < maxMetrics {
 				merged.Metrics, older["metrics."+metric.Name] = slices.Insert(merged.Metrics, at, metric), p.Time
 			}
 		}
+	}
+	if at, filled := older[merged.Alt.String()]; filled && merged.Alt != 0 {
+		older["alt"] = at
+		delete(older, merged.Alt.String())
 	}
 	return merged, older
 }

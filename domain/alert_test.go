@@ -1,0 +1,71 @@
+package domain_test
+
+import (
+	"testing"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+func finding(revision int64, ending events.Ending) events.Finding {
+	return events.Finding{DeviceID: "d", SourceRevision: revision, Incident: events.Incident{Ending: ending}}
+}
+
+var (
+	raised       = &events.AlertRaised{Finding: finding(1, events.Ending{})}
+	cleared      = &events.AlertCleared{Finding: finding(2, events.Ending{ClearedAt: 9})}
+	reopened     = &events.AlertCorrected{Finding: finding(3, events.Ending{})}
+	superseded   = &events.AlertSuperseded{Finding: finding(4, events.Ending{Superseded: true})}
+	acknowledged = &events.AlertAcknowledged{}
+	dismissed    = &events.AlertDismissed{}
+)
+
+func TestAlert(t *testing.T) {
+	type alert = domain.Alert
+	follow := func(f events.Finding) func(*alert) (events.Event, error) {
+		return func(a *alert) (events.Event, error) { return a.Follow(f), nil }
+	}
+	acknowledge, dismiss := with((*alert).Acknowledge, events.Review{}), with((*alert).Dismiss, events.Review{})
+
+	run(t, "d.1", specs[alert]{
+		"raise":            {nil, follow(raised.Finding), raised},
+		"the same finding": {history{raised}, follow(raised.Finding), nil},
+		"an older finding": {history{raised, cleared}, follow(raised.Finding), nil},
+		"clear":            {history{raised}, follow(cleared.Finding), cleared},
+		"reopen":           {history{raised, cleared}, follow(reopened.Finding), reopened},
+		"supersede":        {history{raised, cleared}, follow(superseded.Finding), superseded},
+
+		"acknowledge":                {history{raised}, acknowledge, acknowledged},
+		"acknowledge once cleared":   {history{raised, cleared}, acknowledge, acknowledged},
+		"acknowledge twice":          {history{raised, acknowledged, cleared}, acknowledge, refused("alert_acknowledged")},
+		"acknowledge once dismissed": {history{raised, dismissed}, acknowledge, refused("alert_dismissed")},
+		"dismiss":                    {history{raised, acknowledged}, dismiss, dismissed},
+		"dismiss once superseded":    {history{raised, superseded}, dismiss, refused("alert_superseded")},
+	})
+}
+
+func TestAlertStatus(t *testing.T) {
+	for want, given := range map[domain.Status]history{
+		domain.Open:         {raised, cleared, reopened},
+		domain.Acknowledged: {raised, acknowledged, cleared, reopened},
+		domain.Cleared:      {raised, cleared, acknowledged},
+		domain.Dismissed:    {raised, dismissed, cleared},
+		domain.Superseded:   {raised, dismissed, superseded},
+	} {
+		// These incidents have no fix, as a crossing has none, and still occurred once.
+		if got := fold[domain.Alert]("d.1", given); got.Status != want || got.Occurrences != 1 {
+			t.Errorf("got %s with %d occurrences, want %s with 1", got.Status, got.Occurrences, want)
+		}
+	}
+}
+
+func TestSplitAlertID(t *testing.T) {
+	if device, incident := domain.SplitAlertID(domain.AlertID("a.7", 12)); device != "a.7" || incident != 12 {
+		t.Errorf("got %q, %d", device, incident)
+	}
+	for _, id := range []string{"", "12", "d.", "d.x", "d.01", "d.+1"} {
+		if device, _ := domain.SplitAlertID(id); device != "" {
+			t.Errorf("%q is taken for an alert of %q", id, device)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package domain_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+var (
+	opens, closes = noon.Add(-time.Hour), noon.Add(time.Hour)
+	volume        = events.Volume{Footprint: circle, Band: events.Band{Floor: agl(0), Ceiling: agl(120)}, Start: opens, End: closes}
+
+	pending  = history{submitted(volume)}
+	approved = history{submitted(volume), &events.PlanApproved{}}
+	active   = history{submitted(volume), &events.PlanApproved{}, &events.PlanStarted{}}
+)
+
+func submitted(volumes ...events.Volume) *events.PlanSubmitted {
+	return &events.PlanSubmitted{Flight: events.Flight{DeviceID: "d", PilotID: "ana", Volumes: volumes}}
+}
+
+// step is for an approved drone of the pilot's, after whatever else happened to it.
+func step(by *domain.Caller, now time.Time, toDevice ...events.Event) domain.Step {
+	device := fold[domain.Device]("d", append(history{registered(true)}, toDevice...))
+	return domain.Step{By: by, Device: *device, Now: now, Grounds: because}
+}
+
+func TestSubmitPlan(t *testing.T) {
+	submit := func(s domain.Step, pilotID string, edit func(*events.Volume)) func(*domain.Plan) (events.Event, error) {
+		flight := events.Flight{DeviceID: "d", PilotID: pilotID, Volumes: []events.Volume{edited(volume, edit)}}
+		return func(p *domain.Plan) (events.Event, error) { return p.Submit(s, flight, domain.DefaultPolicy) }
+	}
+	asIs, now := func(*events.Volume) {}, step(pilot, noon)
+	run(t, "p", specs[domain.Plan]{
+		"with defaults":       {nil, submit(now, "", func(v *events.Volume) { v.Band = events.Band{} }), submitted(volume)},
+		"just before its end": {nil, submit(step(pilot, closes.Add(-tick)), "", asIs), submitted(volume)},
+		"at its end":          {nil, submit(step(pilot, closes), "", asIs), refused("volumes")},
+		"twice":               {pending, submit(now, "", asIs), refused("plan_exists")},
+		"for another's drone": {nil, submit(step(stranger, noon), "", asIs), refused("not_pilot")},
+		"for another pilot":   {nil, submit(now, "bo", asIs), refused("not_pilot")},
+		"by an admin for one": {nil, submit(step(admin, noon), "ana", asIs), submitted(volume)},
+		"without a start":     {nil, submit(now, "", func(v *events.Volume) { v.Start = time.Time{} }), refused("volumes[0].start")},
+		"without an end":      {nil, submit(now, "", func(v *events.Volume) { v.End = time.Time{} }), refused("volumes[0].end")},
+		"under a millisecond": {nil, submit(now, "", func(v *events.Volume) { v.End = opens.Add(tick - 1) }), refused("volumes[0].end")},
+		"floor at ceiling":    {nil, submit(now, "", func(v *events.Volume) { v.Floor = agl(120) }), refused("volumes[0].ceiling")},
+	})
+}
+
+func TestPlanLife(t *testing.T) {
+	type plan = domain.Plan
+	approve, reject, cancel := (*plan).Approve, (*plan).Reject, (*plan).Cancel
+	begin, complete, abort := (*plan).Begin, (*plan).Complete, (*plan).Abort
+	expire := func(now time.Time) func(*plan) (events.Event, error) {
+		return func(p *plan) (events.Event, error) { return p.Expire(now), nil }
+	}
+	earliest := opens.Add(-15 * time.Minute)
+	soldOn := &events.DeviceChanged{DeviceProfile: events.DeviceProfile{OwnerID: "bo"}}
+
+	run(t, "p", specs[plan]{
+		"approve at the last moment":  {pending, with(approve, step(approver, closes.Add(-tick))), &events.PlanApproved{Grounds: because}},
+		"approve at its end":          {pending, with(approve, step(approver, closes)), refused("window_closed")},
+		"approve one's own, as admin": {pending, with(approve, step(user("ana", events.Admin), noon)), refused("own_plan")},
+		"approve twice":               {approved, with(approve, step(approver, noon)), refused("plan_approved")},
+		"approve a suspended drone":   {pending, with(approve, step(approver, noon, &events.DeviceSuspended{})), refused("device_suspended")},
+		"reject":                      {pending, with(reject, step(approver, noon)), &events.PlanRejected{Grounds: because}},
+		"reject one's own":            {pending, with(reject, step(pilot, noon)), refused("own_plan")},
+		"reject once approved":        {approved, with(reject, step(approver, noon)), refused("plan_approved")},
+
+		"start at the earliest":   {approved, with(begin, step(pilot, earliest)), &events.PlanStarted{Grounds: because}},
+		"start too early":         {approved, with(begin, step(pilot, earliest.Add(-tick))), refused("window_not_open")},
+		"start at its end":        {approved, with(begin, step(pilot, closes)), refused("window_closed")},
+		"start unapproved":        {pending, with(begin, step(pilot, noon)), refused("plan_pending")},
+		"start another's":         {approved, with(begin, step(approver, noon)), refused("not_pilot")},
+		"start a suspended drone": {approved, with(begin, step(pilot, noon, &events.DeviceSuspended{})), refused("device_suspended")},
+		"start a drone sold on":   {approved, with(begin, step(pilot, noon, soldOn)), refused("not_pilot")},
+
+		"cancel":               {approved, with(cancel, step(approver, noon)), &events.PlanCancelled{Grounds: because}},
+		"cancel another's":     {pending, with(cancel, step(stranger, noon)), refused("not_pilot")},
+		"cancel in flight":     {active, with(cancel, step(pilot, noon)), refused("plan_active")},
+		"complete":             {active, with(complete, step(pilot, closes)), &events.PlanCompleted{Grounds: because}},
+		"complete another's":   {active, with(complete, step(approver, noon)), refused("not_pilot")},
+		"complete unstarted":   {approved, with(complete, step(pilot, noon)), refused("plan_approved")},
+		"abort":                {active, with(abort, step(approver, noon)), &events.PlanAborted{Grounds: because}},
+		"abort once completed": {append(active, &events.PlanCompleted{}), with(abort, step(pilot, noon)), refused("plan_completed")},
+
+		"expire before its end":      {approved, expire(closes.Add(-tick)), nil},
+		"expire at its end":          {pending, expire(closes), &events.PlanExpired{}},
+		"expire in the hour's grace": {active, expire(closes.Add(time.Hour - tick)), nil},
+		"expire after it":            {active, expire(closes.Add(time.Hour)), &events.PlanExpired{}},
+		"expire once closed":         {append(pending, &events.PlanRejected{}), expire(closes), nil},
+	})
+}
+
+func TestPlanAuthorises(t *testing.T) {
+	later := edited(volume, func(v *events.Volume) { v.Start, v.End = closes.Add(time.Hour), closes.Add(2*time.Hour) })
+	twoLegs, aborted := history{submitted(later, volume), &events.PlanApproved{}}, append(active, &events.PlanAborted{})
+	for name, tc := range map[string]struct {
+		given history
+		at    time.Time
+		want  bool
+	}{
+		"pending":          {pending, noon, false},
+		"before its start": {approved, opens.Add(-tick), false},
+		"at its start":     {approved, opens, true},
+		"at its end":       {approved, closes, false},
+		"between volumes":  {twoLegs, closes, false},
+		"in a later one":   {twoLegs, later.Start, true},
+		"before its abort": {aborted, noon.Add(-tick), true},
+		"at its abort":     {aborted, noon, false},
+	} {
+		if got := fold[domain.Plan]("p", tc.given).Authorises(tc.at.UnixMilli()); got != tc.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
