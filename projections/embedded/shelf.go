@@ -35,7 +35,12 @@ func (s Shelf) Catalog(context.Context) (projections.Catalog, error) {
 }
 
 // SetCatalog implements projections.Shelf. The log's lock keeps other processes out.
-func (s Shelf) SetCatalog(_ context.Context, _, to projections.Catalog) error {
+func (s Shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) error {
+	if stored, err := s.Catalog(ctx); err != nil {
+		return err
+	} else if stored != from {
+		return projections.ErrMoved
+	}
 	text, err := json.Marshal(to)
 	if err == nil {
 		err = os.MkdirAll(string(s), 0o700)

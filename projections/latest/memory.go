@@ -6,7 +6,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/pebbledb"
 	"github.com/skyledger/skyledger/projections"
@@ -64,8 +63,7 @@ func (s *memoryStore) Find(_ context.Context, tenant string, search Search) ([]S
 		if h.Heard < search.HeardSince {
 			continue
 		}
-		at := h.Sighting(h.deviceID)
-		if search.Within == nil || search.Within.Overlaps(geo.Box{West: at.Lng, South: at.Lat, East: at.Lng, North: at.Lat}) {
+		if at := h.Sighting(h.deviceID); search.covers(at) {
 			found = append(found, at)
 		}
 	}

@@ -25,6 +25,11 @@ type Search struct {
 	Within     *geo.Box
 }
 
+// covers reports whether a device is in the place that the search asks for.
+func (s Search) covers(at Sighting) bool {
+	return s.Within == nil || at.Positioned && s.Within.Overlaps(geo.Box{West: at.Lng, South: at.Lat, East: at.Lng, North: at.Lat})
+}
+
 // Sighting is when a device was last heard, and where it last was.
 type Sighting struct {
 	DeviceID   string

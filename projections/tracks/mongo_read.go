@@ -1,0 +1,57 @@
+package tracks
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// pointsPerFetch bounds what is fetched in vain for a reader that stops early.
+const pointsPerFetch = 1024
+
+func (s *mongoStore) Read(ctx context.Context, stream events.Stream, from, to int64, visit func(*events.Point) bool) (err error) {
+	defer func() { err = failedTo("read the track of "+string(stream), err) }()
+	// A tilde sorts after whatever follows the time in an _id.
+	between := bson.M{"$gte": string(appendTimeKey(nil, stream, from)), "$lt": string(appendTimeKey(nil, stream, to)) + "~"}
+	cursor, err := s.points.Find(ctx, bson.M{"_id": between},
+		options.Find().SetSort(bson.M{"_id": 1}).SetProjection(bson.M{"_id": 0, packedField: 1}).SetBatchSize(pointsPerFetch))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release(cursor.Close)) }()
+
+	var tied []events.Point
+	for cursor.Next(ctx) {
+		var p events.Point
+		if err := unpack(cursor.Current, &p); err != nil {
+			return err
+		}
+		if len(tied) > 0 && tied[0].Time != p.Time {
+			if !visitTied(tied, visit) {
+				return nil
+			}
+			tied = tied[:0]
+		}
+		tied = append(tied, p)
+	}
+	if cursor.Err() == nil {
+		visitTied(tied, visit)
+	}
+	return cursor.Err()
+}
+
+// visitTied puts points of one time in the order of the track, and reports whether visit wants more.
+func visitTied(tied []events.Point, visit func(*events.Point) bool) bool {
+	slices.SortFunc(tied, func(a, b events.Point) int { return events.ComparePoints(&a, &b) })
+	for i := range tied {
+		if !visit(&tied[i]) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,68 @@
+package tracks
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+
+	"github.com/skyledger/skyledger/projections"
+)
+
+// mongoShelf implements projections.Shelf.
+type mongoShelf struct {
+	db   *mongo.Database
+	name string
+}
+
+func (s mongoShelf) catalogs() *mongo.Collection { return s.db.Collection("catalogs") }
+
+func (s mongoShelf) open(generation int) *mongoStore {
+	points := s.db.Collection(s.name + "." + strconv.Itoa(generation))
+	head := points.Clone(options.Collection().SetWriteConcern(writeconcern.W1()))
+	return &mongoStore{shelf: s, generation: generation, points: points, head: head}
+}
+
+func (s mongoShelf) Catalog(ctx context.Context) (projections.Catalog, error) {
+	var stored struct{ Catalog projections.Catalog }
+	err := findByID(ctx, s.catalogs(), s.name, &stored)
+	return stored.Catalog, failedTo("read the catalog", err)
+}
+
+func (s mongoShelf) SetCatalog(ctx context.Context, from, to projections.Catalog) error {
+	expected, update := bson.M{"_id": s.name, "catalog": from}, bson.M{"$set": bson.M{"catalog": to}}
+	return failedTo("set the catalog", compareAndSet(ctx, s.catalogs(), expected, update, from == projections.Catalog{}))
+}
+
+func (s mongoShelf) DropBefore(ctx context.Context, generation int) error {
+	collections, err := s.db.ListCollectionNames(ctx, bson.M{})
+	for _, collection := range collections {
+		suffix, ours := strings.CutPrefix(collection, s.name+".")
+		if number, notOurs := strconv.Atoi(suffix); ours && notOurs == nil && number < generation {
+			err = errors.Join(err, s.db.Collection(collection).Drop(ctx))
+		}
+	}
+	return failedTo("drop old generations", err)
+}
+
+// findByID leaves into alone when there is no such document.
+func findByID(ctx context.Context, in *mongo.Collection, id string, into any) error {
+	if err := in.FindOne(ctx, bson.M{"_id": id}).Decode(into); !errors.Is(err, mongo.ErrNoDocuments) {
+		return err
+	}
+	return nil
+}
+
+// compareAndSet updates a document that is as expected, or returns ErrMoved. The first update may find none.
+func compareAndSet(ctx context.Context, in *mongo.Collection, expected, update bson.M, first bool) error {
+	result, err := in.UpdateOne(ctx, expected, update, options.UpdateOne().SetUpsert(first))
+	if mongo.IsDuplicateKeyError(err) || err == nil && result.MatchedCount+result.UpsertedCount == 0 {
+		return projections.ErrMoved
+	}
+	return err
+}

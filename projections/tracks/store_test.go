@@ -1,0 +1,82 @@
+package tracks
+
+import (
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/viewtest"
+)
+
+func TestEmbeddedStore(t *testing.T) {
+	conform(t, func(t testing.TB) viewtest.Adapter[Store] {
+		dir := t.TempDir()
+		return viewtest.Adapter[Store]{View: func(name string) projections.View[Generation] { return Embedded(filepath.Join(dir, name)) }}
+	})
+}
+
+// conform is the suite that every Store passes.
+func conform(t *testing.T, adapter func(testing.TB) viewtest.Adapter[Store]) {
+	viewtest.Suite[Store]{New: adapter, Holds: func(t testing.TB, store Store, stream events.Stream) bool {
+		return len(readUpTo(t, store, stream, 0, math.MaxInt64, 2)) == 1
+	}}.Run(t)
+	t.Run("a track is read whole and in order", func(t *testing.T) { readsInOrder(t, adapter(t).Open(t, 1)) })
+}
+
+func readsInOrder(t *testing.T, store Store) {
+	const noon = viewtest.Noon
+	reports := []projections.Report{viewtest.Laden("a", noon), viewtest.Heartbeat("a", noon), viewtest.Fix("a", noon, 1, 2), viewtest.Heartbeat("a", 1)}
+	for i := range int64(2500) { // five to a time, over several periods and fetches
+		r := viewtest.Fix("a", noon+i/5*10_000, 8, 47)
+		if r.SetExact(events.Seq, i); i%2 == 0 {
+			r.EventID = strconv.FormatInt(i, 10)
+		}
+		reports = append(reports, r)
+	}
+	track := make([]events.Point, len(reports))
+	for i, r := range reports {
+		track[i], track[i].Received = r.Point, 0
+	}
+	slices.SortFunc(track, func(a, b events.Point) int { return events.ComparePoints(&a, &b) })
+
+	foreign := viewtest.Heartbeat("a", noon)
+	foreign.Stream = events.TelemetryKind.Stream("other", "a")
+	reports = append(reports, foreign, viewtest.Heartbeat("a8", noon), viewtest.Heartbeat("A", noon), viewtest.Heartbeat("a-1", noon))
+	rand.New(rand.NewPCG(5, 6)).Shuffle(len(reports), func(i, j int) { reports[i], reports[j] = reports[j], reports[i] })
+	viewtest.Must(t, store.Add(t.Context(), reports[:1000], viewtest.At(0), viewtest.At(1)))
+	viewtest.Must(t, store.Add(t.Context(), reports[1000:], viewtest.At(1), viewtest.At(2)))
+
+	for name, tc := range map[string]struct {
+		from, to int64
+		limit    int
+	}{
+		"everything":         {math.MinInt64, math.MaxInt64, math.MaxInt},
+		"both ends included": {noon + 10_000, noon + 2_000_000, math.MaxInt},
+		"one instant":        {noon, noon, math.MaxInt},
+		"between points":     {noon + 1, noon + 9_999, math.MaxInt},
+		"backwards":          {noon + 10_000, noon, math.MaxInt},
+		"stopped in a tie":   {noon, math.MaxInt64, 3},
+	} {
+		var want []events.Point
+		for _, p := range track {
+			if tc.from <= p.Time && p.Time <= tc.to && len(want) < tc.limit {
+				want = append(want, p)
+			}
+		}
+		viewtest.Equal(t, name, readUpTo(t, store, viewtest.Stream("a"), tc.from, tc.to, tc.limit), want)
+	}
+}
+
+func readUpTo(t testing.TB, store Store, stream events.Stream, from, to int64, limit int) (points []events.Point) {
+	t.Helper()
+	viewtest.Must(t, store.Read(t.Context(), stream, from, to, func(p *events.Point) bool {
+		points = append(points, *p)
+		return len(points) < limit
+	}))
+	return points
+}
