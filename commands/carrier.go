@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -13,9 +12,10 @@ import (
 )
 
 const (
-	carrierCursor  = "cursor/alerts"
-	eventsPerCarry = 20_000
-	carrierLinger  = 20 * time.Millisecond
+	carrierCursor     events.Cursor = "alerts"
+	eventsPerCarry                  = 50_000
+	incidentsPerCarry               = 1000
+	carrierLinger                   = 20 * time.Millisecond
 )
 
 // Carrier is the process manager that carries incidents from telemetry streams to their alerts' streams.
@@ -24,77 +24,70 @@ type Carrier struct {
 	log     events.Log
 	reached await.Value[events.Position]
 	hurry   await.Nudge
+	cursor  *await.Poll[events.Mark] // for when another process runs it
 }
 
-// NewCarrier returns a carrier that Run sets going.
-func NewCarrier(log events.Log) *Carrier { return &Carrier{log: log, hurry: await.NewNudge()} }
+// NewCarrier returns a carrier that tells how far incidents have come. Run sets it carrying them too.
+func NewCarrier(log events.Log) *Carrier {
+	c := &Carrier{log: log, hurry: await.NewNudge()}
+	c.cursor = await.NewPoll(func(ctx context.Context) (events.Mark, error) { return carrierCursor.Recall(ctx, log) })
+	return c
+}
 
-// Reached is how far into the log every incident has been carried.
+// Close ends the watch on the cursor.
+func (c *Carrier) Close() error {
+	c.cursor.Close()
+	return nil
+}
+
+// Reached is a position up to which every incident is known to have been carried.
 func (c *Carrier) Reached() events.Position { return c.reached.Get() }
+
+func (c *Carrier) reach(mark events.Mark) {
+	c.reached.Update(func(reached *events.Position) { *reached = reached.Max(mark.Position) })
+}
 
 // Await blocks until every incident up to a position has reached its alert.
 func (c *Carrier) Await(ctx context.Context, position events.Position) error {
-	if c.Reached().Before(position) {
-		c.hurry.Send()
+	if !c.Reached().Before(position) {
+		return nil
 	}
-	return c.reached.Until(ctx, func(reached events.Position) bool { return !reached.Before(position) })
+	c.hurry.Send()
+	_, err := c.cursor.Until(ctx, func(mark events.Mark) bool {
+		c.reach(mark)
+		return !mark.Position.Before(position)
+	})
+	return err
 }
 
 // Run carries incidents until ctx ends.
 func (c *Carrier) Run(ctx context.Context) {
 	await.Forever(ctx, "carry incidents to their alerts", func(ctx context.Context) error {
-		cursor, err := c.recall(ctx)
-		for err == nil {
-			c.reached.Set(cursor.Position)
-			if err = c.log.Wait(ctx, cursor.Position); err == nil {
-				cursor, err = c.step(ctx, cursor)
+		return carrierCursor.Follow(ctx, c.log, c.step, func() {
+			select {
+			case <-c.hurry:
+			case <-time.After(carrierLinger):
 			}
-		}
-		return err
+		})
 	})
 }
 
-// recall starts from the beginning when the cursor is lost, or is not of this log.
-func (c *Carrier) recall(ctx context.Context) (events.Mark, error) {
-	var cursor events.Mark
-	stored, err := c.log.Recall(ctx, carrierCursor)
-	if err != nil || json.Unmarshal(stored, &cursor) != nil {
-		return events.Mark{}, err
-	}
-	if held, err := c.log.Holds(ctx, cursor); !held {
-		return events.Mark{}, err
-	}
-	return cursor, nil
-}
-
-func (c *Carrier) step(ctx context.Context, cursor events.Mark) (events.Mark, error) {
+func (c *Carrier) step(ctx context.Context, after events.Mark) (through events.Mark, backlog bool, err error) {
 	var incidents []events.Record
 	read := 0
-	through, err := c.log.Read(ctx, cursor.Position, events.KindsOf(events.TelemetryKind), eventsPerCarry, func(r *events.Record) error {
+	through, backlog, err = events.ReadWhile(ctx, c.log, after, events.KindsOf(events.TelemetryKind), func(r *events.Record) (bool, error) {
 		if read++; r.Type == events.IncidentChangedType {
 			incidents = append(incidents, r.Clone())
 		}
-		return nil
+		return read < eventsPerCarry && len(incidents) < incidentsPerCarry, nil
 	})
 	if err == nil && len(incidents) > 0 {
 		err = c.carry(ctx, incidents)
 	}
-	if err != nil {
-		return cursor, err
-	}
-	c.reached.Set(through.Position)
-
-	stored, err := json.Marshal(through)
 	if err == nil {
-		err = c.log.Remember(ctx, events.Memo{Key: carrierCursor, Value: stored})
+		c.reach(through)
 	}
-	if read < eventsPerCarry {
-		select {
-		case <-c.hurry:
-		case <-time.After(carrierLinger):
-		}
-	}
-	return through, err
+	return through, backlog, err
 }
 
 func (c *Carrier) carry(ctx context.Context, incidents []events.Record) error {

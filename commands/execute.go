@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -155,6 +156,15 @@ type write[A any] struct {
 	events.Append
 }
 
+// concernsIntake reports whether the event changes something that intake has already admitted points by.
+func (w write[A]) concernsIntake() bool {
+	switch w.event.(type) {
+	case *events.TokenRevoked, *events.UserRevoked, *events.UserRolesChanged, *events.TenantRevoked, *events.DeviceChanged:
+		return true
+	}
+	return false
+}
+
 func (x *execution[A, P]) decide(ch *change[A], origin *events.Origin) (w write[A], err error) {
 	x.registry.Read(x.req.tenant, func(a *authority.Authority) {
 		ch.state = x.of.current(a, ch.id)
@@ -188,12 +198,17 @@ func (x *execution[A, P]) commit(ctx context.Context, writes []write[A]) error {
 		switch w := writes[i]; {
 		case errors.Is(outcome.Err, events.ErrConflict):
 			conflict = outcome.Err
+		case errors.Is(outcome.Err, events.ErrTooLarge):
+			return domain.Within(w.place, domain.Refuse(domain.TooLarge, "event_too_large", "it is more than the log takes in one event; simplify its geometry"))
 		case outcome.Err != nil:
 			return fmt.Errorf("append to %s: %w", w.Stream, outcome.Err)
 		default:
 			P(&w.state).Evolve(w.event, &w.Records[0])
 			w.position, w.done = outcome.Position, true
 		}
+	}
+	if slices.ContainsFunc(writes, write[A].concernsIntake) {
+		time.Sleep(x.registry.Staleness) // by then, every node's intake has seen it
 	}
 	// So that the next point, which does not wait for the registry, meets this change.
 	if err := x.registry.CatchUp(ctx); err != nil {

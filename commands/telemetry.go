@@ -80,7 +80,7 @@ func answerTelemetry(w http.ResponseWriter, taken *intake.Receipt) error {
 	} else {
 		body, _ = json.Marshal(receipt{taken.Accepted, rejected}) // text and numbers always encode
 	}
-	w.Header()["Log-Position"] = []string{taken.Position.String()}
+	w.Header()["Log-Position"] = []string{taken.Horizon.String()}
 	rest.Write(w, http.StatusAccepted, "application/json", body)
 	return nil
 }

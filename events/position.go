@@ -2,7 +2,6 @@ package events
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -49,7 +48,7 @@ func (p *Position) UnmarshalText(text []byte) error {
 	p.Commit, errCommit = strconv.ParseUint(commit, 10, 63)
 	p.Offset, errOffset = strconv.ParseUint(offset, 10, 63)
 	if errCommit != nil || errOffset != nil {
-		return fmt.Errorf("%q is not a log position; pass the Log-Position header of an answer", text)
+		return notAPosition(text)
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package events
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
 
 // Kind is the type of aggregate that a stream belongs to. The numbers are stored.
 type Kind uint8
@@ -76,3 +80,6 @@ func (s Stream) Split() (tenant, id string) {
 	tenant, id, _ = strings.Cut(path, "/")
 	return tenant, id
 }
+
+// Shard spreads streams evenly over count partitions or slices. Stored views depend on its results.
+func (s Stream) Shard(count int) int { return int(xxhash.Sum64String(string(s)) % uint64(count)) }

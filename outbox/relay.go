@@ -3,21 +3,13 @@ package outbox
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
 	"github.com/skyledger/skyledger/internal/await"
 )
 
-const (
-	batchBytes = 256 << 10
-	// linger lets a batch grow under load, since each one wakes every view.
-	linger = 8 * time.Millisecond
-)
-
-var errBatchFull = errors.New("batch is full")
+const batchBytes = 256 << 10
 
 // Relay publishes the log's new events to the bus until ctx ends. It starts at the head and needs no
 // cursor: each view knows how far it has come, and fills from the log whatever the bus did not bring.
@@ -39,22 +31,18 @@ func Relay(ctx context.Context, log events.Log, to bus.Bus) {
 		}
 
 		batch.Reset(*reached)
-		_, err := log.Read(ctx, reached.Position, events.AllKinds, events.NoLimit, func(r *events.Record) error {
-			if batch.Size() >= batchBytes {
-				return errBatchFull
-			}
+		_, backlog, err := events.ReadWhile(ctx, log, *reached, events.AllKinds, func(r *events.Record) (bool, error) {
 			batch.Add(r)
-			return nil
+			return batch.Size() < batchBytes, nil
 		})
-		backlog := errors.Is(err, errBatchFull)
-		if err != nil && !backlog {
-			return err
+		if err == nil {
+			err = to.Publish(&batch.Batch)
 		}
-		if err := bus.Publish(to, batch.Batch); err != nil {
+		if err != nil {
 			return err
 		}
 		if *reached = batch.Through; !backlog {
-			await.Sleep(ctx, linger)
+			await.Sleep(ctx, to.Linger())
 		}
 		return nil
 	})

@@ -215,7 +215,8 @@ func (f *follower[G]) fill(ctx context.Context) error {
 }
 
 func (f *follower[G]) apply(r *events.Record) error {
-	if slices.ContainsFunc(f.applied.Parked, func(d DeadLetter) bool { return d.Stream == r.Stream }) {
+	parked := slices.ContainsFunc(f.applied.Parked, func(d DeadLetter) bool { return d.Stream == r.Stream })
+	if parked || f.view.Keeps != nil && !f.view.Keeps(r.Stream) {
 		return nil
 	}
 	if err := f.generation.Apply(r); err != nil {

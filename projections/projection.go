@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
@@ -11,6 +12,7 @@ import (
 )
 
 // Projection runs a view: its live generation and, during a rebuild, the next.
+// It is also the Source of a view that only this process can reach.
 type Projection[G Generation] struct {
 	view View[G]
 	log  events.Log
@@ -22,6 +24,7 @@ type Projection[G Generation] struct {
 
 	cataloguing sync.Mutex
 	review      await.Nudge
+	dropAt      time.Time // when the generations before the live one are to go
 }
 
 // cast is the followers at work. Either may be nil.
@@ -77,11 +80,7 @@ func (p *Projection[G]) Offer(batch bus.Batch) {
 func (p *Projection[G]) Rebuild(ctx context.Context) error {
 	p.cataloguing.Lock()
 	defer p.cataloguing.Unlock()
-	catalog, err := p.catalog(ctx)
-	if err == nil && catalog.Next.Number == 0 {
-		err = p.view.Shelf.SetCatalog(ctx, catalog, p.withNext(catalog))
-	}
-	if err != nil {
+	if err := p.view.orderRebuild(ctx); err != nil {
 		return err
 	}
 	p.cast.Update(func(c *cast[G]) { c.rebuilding = true })

@@ -166,7 +166,7 @@ func (w *world) expect(state projections.State, generationNumber int, rows revis
 			g.do(func() { got = g.rows[g.number] })
 			return nil
 		})
-		status := w.Status()
+		status := w.Status(w.Context())
 		if diff = cmp.Diff([]any{state, generationNumber, rows}, []any{status.State, status.Generation, got}); diff == "" {
 			return
 		}
@@ -225,7 +225,7 @@ func TestBadEventParksOnlyItsStream(t *testing.T) {
 	w.add(a, "E")
 	w.must(w.Await(w.Context(), w.add(b, "E").Through.Position))
 	w.expect(projections.Live, 1, revisions{a: {1}, b: {1, 2}})
-	if diff := cmp.Diff([]projections.DeadLetter{{Stream: a, Revision: 2, Error: "indigestible"}}, w.Status().Parked); diff != "" {
+	if diff := cmp.Diff([]projections.DeadLetter{{Stream: a, Revision: 2, Error: "indigestible"}}, w.Status(w.Context()).Parked); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -2,37 +2,45 @@ package projections
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"sync"
 
-	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/skyledger/skyledger/events/bus"
+	"github.com/skyledger/skyledger/internal/await"
 )
 
-// Route feeds the projections from the bus, one consumer group each, until ctx ends.
-//
-// A batch is acknowledged once it is handed over. What counts is the view's checkpoint, so
-// nothing is lost by that, and no retry or poison queue is needed.
-func Route(ctx context.Context, from bus.Bus, runners []Runner) error {
-	quiet := map[slog.Level]slog.Level{slog.LevelInfo: slog.LevelDebug}
-	router, err := message.NewRouter(message.RouterConfig{}, watermill.NewSlogLoggerWithLevelMapping(slog.Default(), quiet))
+// Work runs the projection, fed by a consumer group of its own, until ctx ends. While the bus is down it reads the log.
+func (p *Projection[G]) Work(ctx context.Context, from bus.Bus) {
+	var routing sync.WaitGroup
+	routing.Go(func() {
+		await.Forever(ctx, "feed view "+p.view.Name+" from the bus", func(ctx context.Context) error { return p.route(ctx, from) })
+	})
+	p.Run(ctx)
+	routing.Wait()
+}
+
+// route acknowledges a batch once it is handed over. What counts is the view's checkpoint,
+// so nothing is lost by that, and no retry or poison queue is needed.
+func (p *Projection[G]) route(ctx context.Context, from bus.Bus) error {
+	topic, subscriber, err := from.Subscriber(p.view.Name)
 	if err != nil {
 		return err
 	}
-	for _, runner := range runners {
-		subscriber, err := from.Subscriber(runner.Name())
-		if err != nil {
-			return err
-		}
-		router.AddConsumerHandler(runner.Name(), bus.Topic, subscriber, func(msg *message.Message) error {
-			if batch, err := bus.Decode(msg.Payload); err != nil {
-				slog.Warn("skipped an unreadable batch; the log will fill the gap", "view", runner.Name(), "error", err)
-			} else {
-				runner.Offer(batch)
-			}
-			return nil
-		})
+	router, err := message.NewRouter(message.RouterConfig{}, bus.Logger())
+	if err != nil {
+		return err
 	}
-	return router.Run(ctx)
+	router.AddConsumerHandler(p.view.Name, topic, subscriber, func(msg *message.Message) error {
+		// Decoded here, since an unmarshaler's error would have the consumer meet the same record for ever.
+		if batch, err := bus.Decode(msg.Payload); err != nil {
+			slog.Warn("skipped an unreadable batch; the log will fill the gap", "view", p.view.Name, "error", err)
+		} else {
+			p.Offer(batch)
+		}
+		return nil
+	})
+	return errors.Join(router.Run(ctx), subscriber.Close())
 }

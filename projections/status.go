@@ -3,19 +3,35 @@ package projections
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/skyledger/skyledger/events"
-	"github.com/skyledger/skyledger/events/bus"
 )
 
-// Runner is a Projection of any view.
-type Runner interface {
+// Handle is what operators and waiting readers need of any view.
+type Handle interface {
 	Name() string
-	Run(ctx context.Context)
-	Offer(batch bus.Batch)
+	// Await blocks until the generation that serves has reached a position.
 	Await(ctx context.Context, position events.Position) error
+	// Rebuild starts a new generation from zero, unless one is being built already.
 	Rebuild(ctx context.Context) error
-	Status() Status
+	Status(ctx context.Context) Status
+}
+
+// Source is a view that can be read.
+type Source[G Generation] interface {
+	Handle
+	// Read calls read with the generation that serves. It follows an Await.
+	Read(read func(G) error) error
+}
+
+// Lag is the age of the first event after a position. It is zero at the head, and when the log cannot be read.
+func Lag(ctx context.Context, log events.Log, after events.Position) (lag time.Duration) {
+	_, _ = log.Read(ctx, after, events.AllKinds, 1, func(oldest *events.Record) error {
+		lag = max(0, time.Since(oldest.RecordedAt))
+		return nil
+	})
+	return lag
 }
 
 // State is what a projection is doing.
@@ -39,8 +55,8 @@ type Status struct {
 	Parked     []DeadLetter     `json:"parked,omitempty" doc:"Streams that wait behind an event which the view cannot apply. A rebuild tries them again."`
 }
 
-// Status implements Runner.
-func (p *Projection[G]) Status() Status {
+// Status implements Source.
+func (p *Projection[G]) Status(context.Context) Status {
 	c := p.cast.Get()
 	status, failure := Status{State: Live, Version: p.view.Version}, c.failure
 	if c.live != nil {

@@ -11,24 +11,6 @@ import (
 	"github.com/skyledger/skyledger/internal/await"
 )
 
-func (p *Projection[G]) withNext(c Catalog) Catalog {
-	return Catalog{Live: c.Live, Next: Edition{max(c.Live.Number, c.Next.Number) + 1, p.view.Version}}
-}
-
-func (p *Projection[G]) catalog(ctx context.Context) (Catalog, error) {
-	catalog, err := p.view.Shelf.Catalog(ctx)
-	switch {
-	case err != nil:
-		return catalog, err
-	case max(catalog.Live.Version, catalog.Next.Version) > p.view.Version:
-		return catalog, errors.New("a newer release has built this view; upgrade, or delete the view's data")
-	case catalog == Catalog{}:
-		first := Catalog{Live: Edition{1, p.view.Version}}
-		return first, p.view.Shelf.SetCatalog(ctx, catalog, first)
-	}
-	return catalog, nil
-}
-
 // Run keeps the generations that the catalog names up with the log, until ctx ends.
 func (p *Projection[G]) Run(ctx context.Context) {
 	await.Forever(ctx, "supervise view "+p.view.Name, func(ctx context.Context) error {
@@ -49,7 +31,7 @@ func (p *Projection[G]) Run(ctx context.Context) {
 func (p *Projection[G]) supervise(ctx context.Context) error {
 	p.cataloguing.Lock()
 	defer p.cataloguing.Unlock()
-	catalog, err := p.catalog(ctx)
+	catalog, err := p.view.catalog(ctx)
 	if err != nil {
 		return err
 	}
@@ -60,7 +42,7 @@ func (p *Projection[G]) supervise(ctx context.Context) error {
 	switch {
 	case catalog.Next.Number == 0 && (catalog.Live.Version < p.view.Version || now.live.diverged(catalog.Live)),
 		catalog.Next.Number != 0 && (catalog.Next.Version < p.view.Version || now.next.diverged(catalog.Next)):
-		wanted = p.withNext(catalog)
+		wanted = p.view.withNext(catalog)
 		slog.Info("rebuilding a view that does not match this release or this log", "view", p.view.Name)
 	case now.next.follows(catalog.Next) && now.next.progress.Get().wasAtHead:
 		if err := now.overtake(ctx); err != nil {
@@ -76,8 +58,16 @@ func (p *Projection[G]) supervise(ctx context.Context) error {
 
 	live, liveErr := p.followerOf(ctx, wanted.Live)
 	next, nextErr := p.followerOf(ctx, wanted.Next)
-	if p.install(cast[G]{live: live, next: next, rebuilding: wanted.Next.Number != 0, failure: now.failure}); live != nil && live != now.live {
-		liveErr = p.view.Shelf.DropBefore(ctx, wanted.Live.Number)
+	p.install(cast[G]{live: live, next: next, rebuilding: wanted.Next.Number != 0, failure: now.failure})
+	if live != nil && live != now.live {
+		if p.dropAt = time.Now(); p.view.Shared {
+			p.dropAt = p.dropAt.Add(dropAfter)
+		}
+	}
+	if live != nil && !p.dropAt.IsZero() && !time.Now().Before(p.dropAt) {
+		if liveErr = p.view.Shelf.DropBefore(ctx, wanted.Live.Number); liveErr == nil {
+			p.dropAt = time.Time{}
+		}
 	}
 	return errors.Join(liveErr, nextErr)
 }

@@ -20,6 +20,10 @@ type View[G Generation] struct {
 	Kinds   events.Kinds
 	// Paced is for a store whose commits are dear. They are then spaced out unless a reader waits.
 	Paced bool
+	// Shared is for a store that other processes read too.
+	Shared bool
+	// Keeps, unless nil, limits the view to a slice of the streams.
+	Keeps func(events.Stream) bool
 
 	Shelf Shelf
 	Open  func(ctx context.Context, generation int) (G, error)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
-	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/projections/reports"
 	"github.com/skyledger/skyledger/rest"
 )
@@ -38,27 +37,4 @@ func (r *Reads) listAlerts(ctx context.Context, caller *domain.Caller, in *alert
 	return list(ctx, r, r.Views.Alerts, &in.Paged, byStart, func(rows *reports.Alerts, after place) ([]domain.Alert, error) {
 		return rows.List(ctx, in.page(caller, after), after.Rank, filter)
 	})
-}
-
-// stageOf returns what must pass a position for a view to show everything that follows from it.
-func (r *Reads) stageOf(view projections.Runner) Stage {
-	if view == r.Views.Alerts {
-		return carriedAlerts{r}
-	}
-	return view
-}
-
-// carriedAlerts is the way of an incident: to its alert's stream, and from there to the view.
-type carriedAlerts struct{ *Reads }
-
-func (c carriedAlerts) Await(ctx context.Context, position events.Position) error {
-	if err := c.Carrier.Await(ctx, position); err != nil {
-		return err
-	}
-	// The alerts' events lie after the points that caused them, but not after the head.
-	head, err := c.Log.Head(ctx)
-	if err != nil {
-		return err
-	}
-	return c.Views.Alerts.Await(ctx, head.Position)
 }

@@ -1,42 +1,12 @@
 package readapi
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/rest"
 )
-
-// auditEvent is an event as auditors see it: all of it but its secret.
-type auditEvent struct {
-	ID            events.ID       `json:"id"`
-	Stream        events.Stream   `json:"stream"`
-	Revision      int64           `json:"revision"`
-	Position      events.Position `json:"position"`
-	Type          string          `json:"type"`
-	SchemaVersion int             `json:"schemaVersion"`
-	RecordedAt    time.Time       `json:"recordedAt"`
-	Actor         string          `json:"actor" doc:"A user's id, @device/ID or @system."`
-	CorrelationID events.ID       `json:"correlationId"`
-	Data          json.RawMessage `json:"data"`
-}
-
-func auditEventOf(r *events.Record) (auditEvent, error) {
-	shown := auditEvent{r.ID, r.Stream, r.Revision, r.Position, r.Type, r.Version, r.RecordedAt, r.Actor, r.Correlation, bytes.Clone(r.Data)}
-	if r.Type != events.PointsRecordedType {
-		return shown, nil
-	}
-	points, err := events.Decode(r)
-	if err == nil {
-		shown.Data, err = json.Marshal(points)
-	}
-	return shown, err
-}
 
 type streamQuery struct {
 	ID string `path:"id"`
@@ -46,7 +16,7 @@ type streamQuery struct {
 func (r *Reads) routeAudit(api *rest.API) {
 	history := func(id, path, summary string, kind events.Kind) {
 		rest.Register(api, get(id, path, summary, events.Auditor),
-			func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[auditEvent], error) {
+			func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
 				return r.listStream(ctx, caller, kind, in)
 			})
 	}
@@ -59,13 +29,20 @@ func (r *Reads) routeAudit(api *rest.API) {
 	rest.Register(api, get("listEvents", "/events", "List all events but telemetry, oldest first", events.Auditor), r.listEvents)
 }
 
+// theLog is the stage of a read that needs no view, only that its points have left intake.
+type theLog struct{}
+
+func (theLog) Await(context.Context, events.Position) error { return nil }
+
 // bytesPerPage ends a page of telemetry early, where one event may hold hundreds of points.
 const bytesPerPage = 4 << 20
 
-func (r *Reads) listStream(ctx context.Context, caller *domain.Caller, kind events.Kind, in *streamQuery) (*listed[auditEvent], error) {
+func (r *Reads) listStream(ctx context.Context, caller *domain.Caller, kind events.Kind, in *streamQuery) (*listed[events.Public], error) {
 	after, err := in.place()
 	if err == nil && kind == events.TelemetryKind {
-		_, err = r.device(caller, in.ID)
+		if _, err = r.device(caller, in.ID); err == nil {
+			err = r.await(ctx, theLog{}, in.After)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -74,38 +51,34 @@ func (r *Reads) listStream(ctx context.Context, caller *domain.Caller, kind even
 	if err == nil && len(records) == 0 && after.Rank == 0 && kind != events.TelemetryKind {
 		err = domain.Missing(kind.String(), in.ID)
 	}
-	var items []auditEvent
+	var items []events.Public
 	limit, size := in.Limit, 0
 	for i := 0; err == nil && i < len(records) && i <= limit; i++ {
-		var item auditEvent
-		item, err = auditEventOf(&records[i])
+		var item events.Public
+		item, err = records[i].Public()
 		if items, size = append(items, item), size+len(records[i].Data); size > bytesPerPage {
 			limit = min(limit, len(items))
 		}
 	}
-	return listOf(items, limit, func(e *auditEvent) place { return place{Rank: e.Revision} }), err
+	return listOf(items, limit, func(e *events.Public) place { return place{Rank: e.Revision} }), err
 }
 
-var errPageFull = errors.New("page is full")
-
-func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *Paged) (*listed[auditEvent], error) {
+func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *Paged) (*listed[events.Public], error) {
 	var after events.Position
 	if last, err := in.place(); err != nil || in.Cursor != "" && after.UnmarshalText([]byte(last.ID)) != nil {
 		return nil, errBadCursor
 	}
-	var items []auditEvent
-	_, err := r.Log.Read(ctx, after, events.BusinessKinds, events.NoLimit, func(record *events.Record) error {
+	var items []events.Public
+	_, _, err := events.ReadWhile(ctx, r.Log, events.Mark{Position: after}, events.BusinessKinds, func(record *events.Record) (bool, error) {
 		if tenant, _ := record.Stream.Split(); tenant != caller.Tenant {
-			return nil
+			return true, nil
 		}
-		item, err := auditEventOf(record)
-		if items = append(items, item); err == nil && len(items) > in.Limit {
-			return errPageFull
-		}
-		return err
+		item, err := record.Public()
+		items = append(items, item)
+		return len(items) <= in.Limit, err
 	})
-	if err != nil && !errors.Is(err, errPageFull) {
+	if err != nil {
 		return nil, err
 	}
-	return listOf(items, in.Limit, func(e *auditEvent) place { return place{ID: e.Position.String()} }), nil
+	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), nil
 }

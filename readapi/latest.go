@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -47,8 +48,9 @@ func (r *Reads) getLatest(ctx context.Context, caller *domain.Caller, in *struct
 	if err != nil {
 		return nil, err
 	}
-	states, err := query(ctx, r, r.Views.Latest, in.Fresh, func(view latest.Generation) ([]latest.State, error) {
-		return view.Store.Get(ctx, events.TelemetryKind.Stream(caller.Tenant, in.ID))
+	stream := events.TelemetryKind.Stream(caller.Tenant, in.ID)
+	states, err := query(ctx, r, r.Views.Latest.For(stream), in.Fresh, func(view latest.Generation) ([]latest.State, error) {
+		return view.Store.Get(ctx, stream)
 	})
 	if err != nil {
 		return nil, err
@@ -88,6 +90,7 @@ type latestQuery struct {
 type hit struct {
 	place
 	online bool
+	state  *latest.State
 }
 
 func compareHits(a, b hit) int {
@@ -112,32 +115,50 @@ func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *lates
 		search.Within = new(geo.BoxOfWay(in.Near[0], in.Near[1], in.Near[0], in.Near[1]).Widen(in.RadiusM))
 	}
 
-	return query(ctx, r, r.Views.Latest, in.Fresh, func(view latest.Generation) (*written, error) {
-		sightings, err := view.Store.Find(ctx, caller.Tenant, search)
-		if err != nil {
-			return nil, err
-		}
-		page := listOf(r.hitsAmong(sightings, caller, in, hit{place: after}, now), in.Limit, func(h *hit) place { return h.place }).Body
-		streams := make([]events.Stream, len(page.Items))
-		for i, h := range page.Items {
-			streams[i] = events.TelemetryKind.Stream(caller.Tenant, h.ID)
-		}
-		states, err := view.Store.Get(ctx, streams...)
-		if err != nil {
-			return nil, err
-		}
-		items := openList()
-		for i, h := range page.Items {
-			if items = in.appendState(items, h.ID, &states[i], h.online); in.Near != nil {
-				items = strconv.AppendFloat(append(items, `,"distanceM":`...), float64(h.Rank)/100, 'f', -1, 64)
+	var hits []hit
+	for _, slice := range r.Views.Latest.Parts {
+		found, err := query(ctx, r, slice, in.Fresh, func(view latest.Generation) ([]hit, error) {
+			sightings, err := view.Store.Find(ctx, caller.Tenant, search)
+			if err != nil {
+				return nil, err
 			}
-			items = append(items, '}', ',')
+			return withStates(ctx, view.Store, caller.Tenant, r.hitsAmong(sightings, caller, in, hit{place: after}, now))
+		})
+		if err != nil {
+			return nil, err
 		}
-		return closeList(items, page.Next), nil
-	})
+		hits = append(hits, found...)
+	}
+	slices.SortFunc(hits, compareHits)
+
+	page, items := listOf(hits, in.Limit, func(h *hit) place { return h.place }).Body, openList()
+	for _, h := range page.Items {
+		if items = in.appendState(items, h.ID, h.state, h.online); in.Near != nil {
+			items = strconv.AppendFloat(append(items, `,"distanceM":`...), float64(h.Rank)/100, 'f', -1, 64)
+		}
+		items = append(items, '}', ',')
+	}
+	return closeList(items, page.Next), nil
 }
 
-// hitsAmong returns, in order, at least the first page of the sightings that the query asks for.
+func withStates(ctx context.Context, store latest.Store, tenant string, hits []hit) ([]hit, error) {
+	streams := make([]events.Stream, len(hits))
+	for i, h := range hits {
+		streams[i] = events.TelemetryKind.Stream(tenant, h.ID)
+	}
+	states, err := store.Get(ctx, streams...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range hits {
+		if hits[i].state = &states[i]; states[i].Heard == 0 {
+			return nil, fmt.Errorf("the state of %s vanished while it was read", streams[i])
+		}
+	}
+	return hits, nil
+}
+
+// hitsAmong returns, the first page, and one more, of the sightings that the query asks for.
 func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in *latestQuery, after hit, now time.Time) (hits []hit) {
 	var cutoff *hit // what follows it cannot make the page
 	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
@@ -166,5 +187,5 @@ func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in
 		}
 	})
 	slices.SortFunc(hits, compareHits)
-	return hits
+	return hits[:min(len(hits), in.Limit+1)]
 }

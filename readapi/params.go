@@ -16,7 +16,7 @@ import (
 
 // Fresh is the parameter that gives read-your-writes.
 type Fresh struct {
-	After events.Position `query:"after" doc:"Wait until the answer includes the write that gave this Log-Position."`
+	After events.Horizon `query:"after" doc:"Wait until the answer includes the write that gave this Log-Position."`
 }
 
 // One names a resource.

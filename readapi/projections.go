@@ -4,9 +4,8 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -16,7 +15,7 @@ import (
 
 // graceToCatchUp is how long a view may take to reach the head and still count as caught up.
 // Under load, none is ever exactly there.
-const graceToCatchUp = 200 * time.Millisecond
+const graceToCatchUp = 300 * time.Millisecond
 
 type projection struct {
 	Name string `json:"name"`
@@ -44,7 +43,7 @@ func (r *Reads) rebuild(ctx context.Context, _ *domain.Caller, in *struct {
 },
 ) (*projectionAnswer, error) {
 	views := r.Views.All()
-	at := slices.IndexFunc(views, func(view projections.Runner) bool { return view.Name() == in.Name })
+	at := slices.IndexFunc(views, func(view projections.Handle) bool { return view.Name() == in.Name })
 	if at < 0 {
 		return nil, domain.Missing("projection", in.Name)
 	}
@@ -60,39 +59,60 @@ func (r *Reads) rebuild(ctx context.Context, _ *domain.Caller, in *struct {
 	return &projectionAnswer{items[0]}, nil
 }
 
-// Ready reports whether every view shows what the log held at the start.
-func (r *Reads) Ready(ctx context.Context) bool {
+// Ready reports whether the views show what the log held at the start.
+func (r *Reads) Ready(ctx context.Context, views []projections.Handle) bool {
 	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
 	defer cancel()
-	return !slices.ContainsFunc(r.Views.All(), func(view projections.Runner) bool { return r.stageOf(view).Await(waiting, r.Floor) != nil })
+	return !slices.ContainsFunc(views, func(view projections.Handle) bool { return r.stageOf(view).Await(waiting, r.Floor) != nil })
 }
 
-func (r *Reads) survey(ctx context.Context, views ...projections.Runner) ([]projection, error) {
+func (r *Reads) survey(ctx context.Context, views ...projections.Handle) ([]projection, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	queued, drained := r.intakeLag(ctx)
 	head, err := r.Log.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
 	defer cancel()
+
 	items := make([]projection, len(views))
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for i, view := range views {
-		group.Go(func() (err error) {
-			caughtUp := r.stageOf(view).Await(waiting, head.Position) == nil
-			item := &items[i]
-			if *item = (projection{Name: view.Name(), Status: view.Status(), CaughtUp: caughtUp}); caughtUp {
-				return nil
+		group.Go(func() {
+			atHead := r.stageOf(view).Await(waiting, head.Position) == nil
+			item, lag := projection{Name: view.Name(), Status: view.Status(ctx), CaughtUp: atHead}, time.Duration(0)
+			if reached := item.Position; !atHead {
+				if carried := r.Carrier.Reached(); view == r.Views.Alerts && carried.Before(reached) {
+					reached = carried
+				}
+				lag = projections.Lag(ctx, r.Log, reached)
 			}
-			reached := item.Position
-			if carried := r.Carrier.Reached(); view == r.Views.Alerts && carried.Before(reached) {
-				reached = carried
+			if view == r.Views.Latest || view == r.Views.Tracks || view == r.Views.Alerts {
+				item.CaughtUp, lag = atHead && drained, max(lag, queued)
 			}
-			_, err = r.Log.Read(ctx, reached, events.AllKinds, 1, func(oldest *events.Record) error {
-				item.LagSeconds = max(0, time.Since(oldest.RecordedAt).Round(time.Millisecond).Seconds())
-				return nil
-			})
-			return err
+			item.LagSeconds = lag.Round(time.Millisecond).Seconds()
+			items[i] = item
 		})
 	}
-	return items, group.Wait()
+	group.Wait()
+	return items, nil
+}
+
+// intakeLag reports whether every accepted point is known to be in the log, and if not, how long the oldest has waited.
+func (r *Reads) intakeLag(ctx context.Context) (lag time.Duration, drained bool) {
+	if r.Backlog == nil {
+		return 0, true
+	}
+	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
+	defer cancel()
+	ends, err := r.Backlog.Ends(waiting)
+	if err == nil && r.Backlog.Drain(waiting, ends) == nil {
+		return 0, true
+	}
+	if since := r.Backlog.WaitingSince(ends); !since.IsZero() {
+		lag = time.Since(since)
+	}
+	return lag, false
 }

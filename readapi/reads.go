@@ -2,9 +2,7 @@
 package readapi
 
 import (
-	"context"
 	"net/http"
-	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -18,34 +16,19 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
-// longestWait is how long a read waits for its view.
-const longestWait = 10 * time.Second
-
 // Views is every projection.
 type Views struct {
-	Latest  *projections.Projection[latest.Generation]
-	Tracks  *projections.Projection[tracks.Generation]
-	Devices *projections.Projection[*reports.Devices]
-	Fences  *projections.Projection[*reports.Fences]
-	Plans   *projections.Projection[*reports.Plans]
-	Alerts  *projections.Projection[*reports.Alerts]
+	Latest  *projections.Sliced[latest.Generation]
+	Tracks  *projections.Sliced[tracks.Generation]
+	Devices projections.Source[*reports.Devices]
+	Fences  projections.Source[*reports.Fences]
+	Plans   projections.Source[*reports.Plans]
+	Alerts  projections.Source[*reports.Alerts]
 }
 
 // All lists the projections, by name.
-func (v *Views) All() []projections.Runner {
-	return []projections.Runner{v.Alerts, v.Devices, v.Fences, v.Latest, v.Plans, v.Tracks}
-}
-
-// Stage is a step on the way from the log to a view.
-type Stage interface {
-	// Await blocks until the stage has dealt with everything up to a position.
-	Await(ctx context.Context, position events.Position) error
-}
-
-// Carrier is the process manager that makes alerts of incidents.
-type Carrier interface {
-	Stage
-	Reached() events.Position
+func (v *Views) All() []projections.Handle {
+	return []projections.Handle{v.Alerts, v.Devices, v.Fences, v.Latest, v.Plans, v.Tracks}
 }
 
 // Reads answers every query.
@@ -54,6 +37,7 @@ type Reads struct {
 	Registry *registry.Registry
 	Views    Views
 	Carrier  Carrier
+	Backlog  Backlog // nil when intake writes straight to the log
 	Silence  watch.SilenceLimits
 	// Floor is the head of the log at the start. No read shows less, even of a view that was deleted.
 	Floor events.Position
@@ -75,41 +59,6 @@ var watchers = append([]events.Role{events.Pilot}, domain.Overseers...)
 
 func get(id, path, summary string, roles ...events.Role) rest.Route {
 	return rest.Route{ID: id, Method: http.MethodGet, Path: path, Summary: summary, Roles: roles}
-}
-
-// await holds a read back until its view has what the caller has written.
-func (r *Reads) await(ctx context.Context, view projections.Runner, after events.Position) error {
-	if r.Floor.Before(after) {
-		head, err := r.Log.Head(ctx)
-		if err != nil {
-			return err
-		} else if head.Position.Before(after) {
-			return domain.InvalidField("after", "%s lies beyond the end of this log", after)
-		}
-	}
-	var stage Stage = view
-	if after != (events.Position{}) || r.Carrier.Reached().Before(r.Floor) {
-		stage = r.stageOf(view)
-	}
-	waiting, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	err := stage.Await(waiting, after.Max(r.Floor))
-	if waiting.Err() != nil && err != nil {
-		return domain.Refuse(domain.Unavailable, "view_behind", "the view has not caught up within %s; GET /projections says why", longestWait)
-	}
-	return err
-}
-
-// query waits for a view, then asks it.
-func query[G projections.Generation, T any](ctx context.Context, r *Reads, view *projections.Projection[G], fresh Fresh, ask func(G) (T, error)) (answer T, err error) {
-	if err := r.await(ctx, view, fresh.After); err != nil {
-		return answer, err
-	}
-	err = view.Read(func(generation G) (err error) {
-		answer, err = ask(generation)
-		return err
-	})
-	return answer, err
 }
 
 // device returns a device that the caller may see.

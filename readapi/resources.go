@@ -28,7 +28,7 @@ type table[A any] interface {
 	Get(ctx context.Context, tenant, id string) (A, error)
 }
 
-func getOne[A any, P domain.Aggregate[A], G table[A]](r *Reads, view *projections.Projection[G], noun string, sees func(*domain.Caller, *A) bool,
+func getOne[A any, P domain.Aggregate[A], G table[A]](r *Reads, view projections.Source[G], noun string, sees func(*domain.Caller, *A) bool,
 ) func(context.Context, *domain.Caller, *One) (*found[A], error) {
 	return func(ctx context.Context, caller *domain.Caller, in *One) (*found[A], error) {
 		state, err := query(ctx, r, view, in.Fresh, func(rows G) (A, error) { return rows.Get(ctx, caller.Tenant, in.ID) })
@@ -40,7 +40,7 @@ func getOne[A any, P domain.Aggregate[A], G table[A]](r *Reads, view *projection
 }
 
 // list answers with the page that follows the request's cursor.
-func list[G projections.Generation, A any](ctx context.Context, r *Reads, view *projections.Projection[G], in *Paged,
+func list[G projections.Generation, A any](ctx context.Context, r *Reads, view projections.Source[G], in *Paged,
 	placeOf func(*A) place, ask func(G, place) ([]A, error),
 ) (*listed[A], error) {
 	after, err := in.place()

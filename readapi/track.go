@@ -59,8 +59,9 @@ func (r *Reads) getTrack(ctx context.Context, caller *domain.Caller, in *trackQu
 		}
 		return true
 	}
-	return query(ctx, r, r.Views.Tracks, in.Fresh, func(view tracks.Generation) (*written, error) {
-		err := view.Store.Read(ctx, events.TelemetryKind.Stream(caller.Tenant, in.ID), from, to, visit)
+	stream := events.TelemetryKind.Stream(caller.Tenant, in.ID)
+	return query(ctx, r, r.Views.Tracks.For(stream), in.Fresh, func(view tracks.Generation) (*written, error) {
+		err := view.Store.Read(ctx, stream, from, to, visit)
 		return closeList(items, next), err
 	})
 }

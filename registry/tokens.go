@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
+	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -17,7 +18,10 @@ type credential struct {
 	device                  bool
 }
 
-var errBadToken = domain.Refuse(domain.Unauthenticated, "invalid_token", "the bearer token is unknown or revoked")
+var (
+	errBadToken = domain.Refuse(domain.Unauthenticated, "invalid_token", "the bearer token is unknown or revoked")
+	errLogDown  = domain.Refuse(domain.Unavailable, "unavailable", "the token cannot be checked while the log is down")
+)
 
 // NewToken returns a bearer token. With 130 random bits, a fast hash is enough to keep it.
 func NewToken() string { return "sky_" + rand.Text() }
@@ -35,15 +39,18 @@ func (r *Registry) HasAdminToken() bool {
 	return r.adminToken != nil || len(r.tenants[domain.DefaultTenant].Users[domain.AdminUser].Tokens) > 0
 }
 
-// Authenticate returns the holder of a token.
+// Authenticate returns the holder of a token. While the log is down it goes by the last that it knew.
 func (r *Registry) Authenticate(ctx context.Context, token string) (domain.Caller, error) {
+	if r.Staleness > 0 && time.Since(*r.currentAt.Load()) > r.Staleness {
+		r.Refresh(ctx)
+	}
 	hash := tokenHash(sha256.Sum256([]byte(token)))
 	if caller, ok := r.holderOf(hash); ok {
 		return caller, nil
 	}
 	// Another node may have issued it a moment ago.
-	if err := r.CatchUp(ctx); err != nil {
-		return domain.Caller{}, err
+	if !r.Refresh(ctx) {
+		return domain.Caller{}, errLogDown
 	}
 	if caller, ok := r.holderOf(hash); ok {
 		return caller, nil

@@ -17,6 +17,7 @@ type cli struct {
 	Serve    serveCommand    `cmd:"" help:"Run the server."`
 	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
+	Log      logCommand      `cmd:"" help:"Work on the event log."`
 
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 }

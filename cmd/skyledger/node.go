@@ -3,141 +3,141 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"time"
 
 	"github.com/skyledger/skyledger/commands"
 	"github.com/skyledger/skyledger/commands/intake"
-	"github.com/skyledger/skyledger/commands/recorder"
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
-	"github.com/skyledger/skyledger/events/pebblelog"
-	"github.com/skyledger/skyledger/outbox"
+	"github.com/skyledger/skyledger/events/lease"
+	"github.com/skyledger/skyledger/internal/kafkaconn"
 	"github.com/skyledger/skyledger/projections"
-	"github.com/skyledger/skyledger/projections/latest"
-	"github.com/skyledger/skyledger/projections/reports"
-	"github.com/skyledger/skyledger/projections/tracks"
 	"github.com/skyledger/skyledger/readapi"
 	"github.com/skyledger/skyledger/registry"
 	"github.com/skyledger/skyledger/rest"
 )
 
-// node is all the parts of one server, wired together.
+// sharedStaleness is how old a node's knowledge of tokens may be, and so how long a revocation takes.
+const sharedStaleness = 100 * time.Millisecond
+
+// node is the parts of one process, wired together.
 type node struct {
+	*serveCommand
 	api       *rest.API
 	setupCode string
 
-	bus     bus.Bus
-	views   readapi.Views
+	log      events.Log
+	kafka    *kafkaconn.Cluster // nil without Kafka
+	registry *registry.Registry
+	write    *commands.Commands
+	sink     intake.Sink
+	reads    readapi.Reads
+
+	localBus, sharedBus bus.Bus              // each made when first needed
+	ownViews            []projections.Handle // those in this process's own files
+
 	workers []func(context.Context)
-	closers []func() error
+	closers []io.Closer
 }
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
-	n := new(node)
-	if err := n.open(ctx, c); err != nil {
-		return nil, errors.Join(err, n.close())
+	n := &node{serveCommand: c}
+	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI} {
+		if err := step(ctx); err != nil {
+			return nil, errors.Join(err, n.close())
+		}
 	}
 	return n, nil
 }
 
-func (n *node) open(ctx context.Context, c *serveCommand) error {
-	if err := os.MkdirAll(c.Data, 0o700); err != nil {
+func (n *node) openCore(ctx context.Context) (err error) {
+	if n.kafka, err = n.cluster(); err != nil {
 		return err
 	}
-	log, err := pebblelog.Open(filepath.Join(c.Data, "log"))
-	if err != nil {
+	if n.log, err = openLog(ctx, n.Log, n.Data); err != nil {
 		return err
 	}
-	n.bus = bus.NewEmbedded()
-	n.closers = append(n.closers, log.Close, n.bus.Close)
-	if err := n.openViews(ctx, log, filepath.Join(c.Data, "views")); err != nil {
-		return err
+	n.own(n.log)
+	n.registry = registry.New(n.log, n.AdminToken)
+	n.write = commands.New(n.log, n.registry)
+	n.reads = readapi.Reads{Log: n.log, Registry: n.registry, Silence: watch.SilenceLimits{
+		events.Drone: n.SilenceDrone, events.Vehicle: n.SilenceVehicle, events.Equipment: n.SilenceEquipment,
+	}}
+	if !n.has(roleAPI) && !n.has(roleIntake) {
+		return nil
 	}
-
-	reg := registry.New(log, c.AdminToken)
-	write := commands.New(log, reg)
-	if err := write.EnsureDefaultTenant(ctx); err != nil {
-		return err
+	if n.clustered() {
+		n.registry.Staleness = sharedStaleness
+		n.run(n.registry.Follow)
 	}
-	head, err := log.Head(ctx)
-	if err != nil {
-		return err
-	}
-	silence := watch.SilenceLimits{events.Drone: c.SilenceDrone, events.Vehicle: c.SilenceVehicle, events.Equipment: c.SilenceEquipment}
-	sink := intake.NewLocal(recorder.New(log, reg, silence), c.IntakeQueue)
-	n.closers = append(n.closers, sink.Close)
-	carrier := commands.NewCarrier(log)
-	n.workers = append(n.workers, reg.Follow, sink.Run, carrier.Run, write.ExpirePlans,
-		func(ctx context.Context) { outbox.Relay(ctx, log, n.bus) })
-
-	n.api = rest.New(reg, version)
-	n.setupCode = write.RouteSetup(n.api)
-	write.Route(n.api)
-	commands.RouteTelemetry(n.api, intake.New(reg, sink))
-	reads := &readapi.Reads{Log: log, Registry: reg, Views: n.views, Carrier: carrier, Silence: silence, Floor: head.Position}
-	reads.Route(n.api)
-	n.routeProbes(reads)
-	return nil
+	return n.write.EnsureDefaultTenant(ctx)
 }
 
-func (n *node) openViews(ctx context.Context, log events.Log, dir string) error {
-	db, err := reports.OpenSQLite(ctx, filepath.Join(dir, "reports.db"))
+func (n *node) openAPI(ctx context.Context) error {
+	head, err := n.log.Head(ctx)
 	if err != nil {
 		return err
 	}
-	n.closers = append(n.closers, db.Close)
-	n.views = readapi.Views{
-		Latest:  projections.New(log, latest.Embedded(filepath.Join(dir, "latest"))),
-		Tracks:  projections.New(log, tracks.Embedded(filepath.Join(dir, "tracks"))),
-		Devices: projections.New(log, db.Devices()),
-		Fences:  projections.New(log, db.Fences()),
-		Plans:   projections.New(log, db.Plans()),
-		Alerts:  projections.New(log, db.Alerts()),
+	n.reads.Floor, n.api = head.Position, rest.New(n.registry, version)
+	if n.has(roleAPI) {
+		n.setupCode = n.write.RouteSetup(n.api)
+		n.write.Route(n.api)
+		commands.RouteTelemetry(n.api, intake.New(n.registry, n.sink))
+		n.reads.Route(n.api)
 	}
-	for _, view := range n.views.All() {
-		n.workers = append(n.workers, view.Run)
-	}
-	return nil
-}
 
-func (n *node) routeProbes(reads *readapi.Reads) {
 	ok := func(w http.ResponseWriter, _ *http.Request) {
 		rest.Write(w, http.StatusOK, "application/json", []byte(`{"status":"ok"}`))
 	}
 	n.api.Get("/healthz", ok)
+	// A shared store that is down is down for every node, and must not take the commands down with it.
 	n.api.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		if reads.Ready(r.Context()) {
+		if n.reads.Ready(r.Context(), n.ownViews) {
 			ok(w, r)
 		} else {
 			rest.WriteError(w, domain.Refuse(domain.Unavailable, "not_ready", "the views are catching up with the log"))
 		}
 	})
+	return nil
+}
+
+// clustered reports whether other processes may share the work.
+func (n *node) clustered() bool { return n.Log != "" && n.kafka != nil }
+
+func (n *node) own(closer io.Closer) { n.closers = append(n.closers, closer) }
+
+func (n *node) run(worker func(context.Context)) { n.workers = append(n.workers, worker) }
+
+// runOnce runs jobs in just one of the processes that offer to.
+func (n *node) runOnce(name string, jobs ...func(context.Context)) {
+	together := func(ctx context.Context) { runAll(ctx, jobs) }
+	if n.clustered() {
+		n.run(func(ctx context.Context) { lease.Hold(ctx, n.log, name, together) })
+	} else {
+		n.run(together)
+	}
 }
 
 // work runs everything that follows the log, until ctx ends.
-func (n *node) work(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return projections.Route(ctx, n.bus, n.views.All()) })
-	for _, worker := range n.workers {
-		group.Go(func() error {
-			worker(ctx)
-			return nil
-		})
+func (n *node) work(ctx context.Context) { runAll(ctx, n.workers) }
+
+func runAll(ctx context.Context, jobs []func(context.Context)) {
+	var group sync.WaitGroup
+	for _, job := range jobs {
+		group.Go(func() { job(ctx) })
 	}
-	return group.Wait()
+	group.Wait()
 }
 
-func (n *node) close() error {
-	var err error
-	for _, closeOne := range slices.Backward(n.closers) {
-		err = errors.Join(err, closeOne())
+func (n *node) close() (err error) {
+	for _, closer := range slices.Backward(n.closers) {
+		err = errors.Join(err, closer.Close())
 	}
 	return err
 }

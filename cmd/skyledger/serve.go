@@ -23,6 +23,11 @@ type serveCommand struct {
 	Listen     string `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address of the HTTP API (${default})."`
 	AdminToken string `placeholder:"TOKEN" help:"Token of user admin in tenant default. Set it by its variable, which other users cannot see."`
 
+	stores `embed:""`
+	Roles  []string `default:"api,intake,relay,projections" enum:"api,intake,relay,projections" help:"The work that this process does."`
+	Slices int      `default:"1" help:"Split latest state and tracks into this many parts. The same on every node."`
+	Slice  []int    `placeholder:"N,..." help:"The parts that this process may run, from 1. All by default."`
+
 	SilenceDrone     time.Duration `default:"30s" help:"How long a drone may go unheard and be online. After it, an airborne one has lost its link."`
 	SilenceVehicle   time.Duration `default:"5m" help:"Likewise for a vehicle."`
 	SilenceEquipment time.Duration `default:"15m" help:"Likewise for equipment."`
@@ -37,7 +42,7 @@ func (c *serveCommand) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
 		return errors.New("--silence-* and --intake-queue must be above 0")
 	}
-	return nil
+	return c.checkMix()
 }
 
 // Run is called by kong.
@@ -64,7 +69,10 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 	group, ctx := errgroup.WithContext(ctx)
 	// The workers outlive the listeners, since the last requests may wait for a view.
 	working, stopWork := context.WithCancel(context.WithoutCancel(ctx))
-	group.Go(func() error { return n.work(working) })
+	group.Go(func() error {
+		n.work(working)
+		return nil
+	})
 	if c.Pprof != "" {
 		group.Go(func() error { return listenAndServe(ctx, c.Pprof, http.DefaultServeMux, func(string) {}) })
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/skyledger/skyledger/registry"
 )
 
-// Sink makes admitted points durable, and sets the delivery's Position or Err.
+// Sink makes admitted points durable, and sets the delivery's Horizon or Err.
 type Sink interface {
 	Deliver(ctx context.Context, delivery *recorder.Delivery)
 }
@@ -35,6 +35,7 @@ type Batch struct {
 	delivery recorder.Delivery
 	claims   []Claim
 	rejected []Rejection
+	unsure   bool // the log is down, so a device that is unknown here may exist
 }
 
 // Claim is what a sender says about a point, which admission has yet to resolve.
@@ -57,7 +58,7 @@ type Rejection struct {
 type Receipt struct {
 	Accepted int // copies included
 	Rejected []Rejection
-	Position events.Position
+	Horizon  events.Horizon
 }
 
 var batches = sync.Pool{New: func() any { return new(Batch) }}
@@ -99,8 +100,10 @@ func (b *Batch) RejectLast(why *domain.Refusal) {
 func (in *Intake) Submit(ctx context.Context, caller *domain.Caller, origin *events.Origin, b *Batch) (Receipt, error) {
 	if !in.resolve(caller, b) {
 		// Another node may have registered the device a moment ago.
-		if err := in.registry.CatchUp(ctx); err == nil {
+		if in.registry.Refresh(ctx) {
 			in.resolve(caller, b)
+		} else {
+			b.unsure = true
 		}
 	}
 	b.admit(caller, origin.RecordedAt)
@@ -109,7 +112,7 @@ func (in *Intake) Submit(ctx context.Context, caller *domain.Caller, origin *eve
 		b.delivery.Origin = origin
 		in.sink.Deliver(ctx, &b.delivery)
 	}
-	return Receipt{len(b.delivery.Points), b.rejected, b.delivery.Position}, b.delivery.Err
+	return Receipt{len(b.delivery.Points), b.rejected, b.delivery.Horizon}, b.delivery.Err
 }
 
 // resolve finds each point's device, and reports whether all exist.
@@ -141,7 +144,7 @@ func (b *Batch) admit(caller *domain.Caller, received time.Time) {
 	d, kept := &b.delivery, 0
 	for i, craft := range d.Crafts {
 		if craft == nil {
-			b.rejected = append(b.rejected, Rejection{b.claims[i].index, refuseDevice(caller, string(b.claims[i].DeviceID))})
+			b.rejected = append(b.rejected, Rejection{b.claims[i].index, b.refuseDevice(caller, string(b.claims[i].DeviceID))})
 			continue
 		}
 		if kept != i {
@@ -154,13 +157,15 @@ func (b *Batch) admit(caller *domain.Caller, received time.Time) {
 	slices.SortFunc(b.rejected, func(x, y Rejection) int { return x.Index - y.Index })
 }
 
-func refuseDevice(caller *domain.Caller, id string) *domain.Refusal {
+func (b *Batch) refuseDevice(caller *domain.Caller, id string) *domain.Refusal {
 	var refusal *domain.Refusal
 	switch {
 	case id == "":
 		return domain.InvalidField("deviceId", "is required")
 	case caller.DeviceID != "":
 		refusal = domain.Refuse(domain.Forbidden, "other_device", "this token posts only the points of device %q", caller.DeviceID)
+	case b.unsure:
+		refusal = domain.Refuse(domain.Unavailable, "unavailable", "device %q cannot be looked up while the log is down; send the point again", id)
 	default:
 		refusal = domain.Missing("device", id)
 	}

@@ -7,24 +7,29 @@ import (
 	"errors"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/registry"
 )
 
-// maxAttempts bounds how often a round yields to another writer of the same streams.
-const maxAttempts = 8
+const (
+	// maxConflicts bounds how often a round yields to another writer of the same streams.
+	maxConflicts    = 8
+	concurrentLoads = 8
+)
 
 // Delivery is the admitted points of one request.
 type Delivery struct {
 	Origin *events.Origin
 	Points []events.Point
-	Crafts []*authority.Craft // the device of each point
+	Crafts []*authority.Craft // the device of each point, or nil to leave it out
 
-	// Record sets one of these. After an error, sending everything again is safe.
-	Position events.Position
-	Err      error
+	// Whoever takes the delivery sets one of these. After an error, sending everything again is safe.
+	Horizon events.Horizon
+	Err     error
 }
 
 // Recorder keeps the devices that it has seen in memory. It is for one goroutine. Several may
@@ -37,6 +42,7 @@ type Recorder struct {
 	devices map[*authority.Craft]*device
 	all     []*device
 	known   map[*authority.Authority]int // how much of each fleet the timers have met
+	warmed  int                          // how far into all the warm-up has come
 
 	decider watch.Decider
 	history history
@@ -50,6 +56,7 @@ type device struct {
 	loaded bool
 	dossier
 	waiting    []arrival
+	deferred   []arrival // for a later append, when the log cannot take all at once
 	dirtySince int64
 }
 
@@ -79,6 +86,9 @@ func (r *Recorder) Record(ctx context.Context, deliveries []*Delivery) {
 	round := r.round[:0]
 	for _, delivery := range deliveries {
 		for i, craft := range delivery.Crafts {
+			if craft == nil {
+				continue
+			}
 			d := r.deviceOf(craft)
 			if len(d.waiting) == 0 {
 				round = append(round, d)
@@ -105,7 +115,7 @@ func (r *Recorder) Record(ctx context.Context, deliveries []*Delivery) {
 		reached = head.Position
 	}
 	for _, delivery := range deliveries {
-		delivery.Position, delivery.Err = reached, errors.Join(delivery.Err, err)
+		delivery.Horizon.Position, delivery.Err = reached, errors.Join(delivery.Err, err)
 	}
 }
 
@@ -121,37 +131,59 @@ func (r *Recorder) deviceOf(craft *authority.Craft) *device {
 // commit decides for each device and appends the outcomes. It returns the last position written.
 func (r *Recorder) commit(ctx context.Context, round []*device, decide func(*device) *watch.Outcome) (reached events.Position) {
 	var due []*device
-	for attempt := 1; len(round) > 0; attempt++ {
+	for conflicts := 0; len(round) > 0; {
 		deciders := r.decideAll(ctx, r.loadAll(ctx, round), decide)
 		if round = nil; len(deciders) == 0 {
 			break
 		}
+		contended := false
 		for i, outcome := range r.log.Append(ctx, r.writer.appends) {
 			d := deciders[i]
 			// The dossier has run ahead of the log, so after any failure it is loaded again.
-			d.loaded = outcome.Err == nil
-			if errors.Is(outcome.Err, events.ErrConflict) && attempt < maxAttempts {
+			d.loaded, reached = outcome.Err == nil, reached.Max(outcome.Position)
+			switch {
+			case errors.Is(outcome.Err, events.ErrConflict) && conflicts < maxConflicts:
+				round, contended = append(round, d), true
+			case errors.Is(outcome.Err, events.ErrTooLarge) && len(d.waiting) > 1:
+				half := len(d.waiting) / 2
+				d.waiting, d.deferred = d.waiting[:half], slices.Concat(d.waiting[half:], d.deferred)
 				round = append(round, d)
-				continue
+			default:
+				if d.answer(outcome.Err) {
+					round = append(round, d)
+				} else if d.loaded && d.revision-d.snapshotRevision >= eventsPerSnapshot {
+					due = append(due, d)
+				}
 			}
-			d.answer(outcome.Err)
-			reached = reached.Max(outcome.Position)
-			if d.loaded && d.revision-d.snapshotRevision >= eventsPerSnapshot {
-				due = append(due, d)
-			}
+		}
+		if contended {
+			conflicts++
 		}
 	}
 	r.snapshot(ctx, due)
 	return reached
 }
 
+// loadAll returns the devices that it has, or could get, in memory. It answers for the others.
 func (r *Recorder) loadAll(ctx context.Context, round []*device) []*device {
-	var failure error
-	return slices.DeleteFunc(round, func(d *device) bool {
-		if !d.loaded && failure == nil {
-			d.dossier, failure = loadDossier(ctx, r.log, d.craft.Telemetry)
-			d.loaded = failure == nil
+	if !slices.ContainsFunc(round, func(d *device) bool { return !d.loaded }) {
+		return round
+	}
+	loads, ctx := errgroup.WithContext(ctx)
+	loads.SetLimit(concurrentLoads)
+	for _, d := range round {
+		if !d.loaded {
+			loads.Go(func() (err error) {
+				if err = ctx.Err(); err == nil {
+					d.dossier, err = loadDossier(ctx, r.log, d.craft.Telemetry)
+				}
+				d.loaded = err == nil
+				return err
+			})
 		}
+	}
+	failure := loads.Wait()
+	return slices.DeleteFunc(round, func(d *device) bool {
 		if !d.loaded {
 			d.answer(failure)
 		}
@@ -164,30 +196,38 @@ func (r *Recorder) decideAll(ctx context.Context, round []*device, decide func(*
 	r.writer.reset()
 	r.registry.ReadAll(func(map[string]*authority.Authority) {
 		round = slices.DeleteFunc(round, func(d *device) bool {
-			r.history.ctx, r.history.of, r.history.err = ctx, &d.dossier, nil
-			outcome := decide(d)
-			err := r.history.err
-			if err == nil && len(outcome.Points)+len(outcome.Changes) > 0 {
-				if err = r.writer.add(d, outcome); err == nil {
-					return false
+			for {
+				r.history.ctx, r.history.of, r.history.err = ctx, &d.dossier, nil
+				outcome := decide(d)
+				err := r.history.err
+				if err == nil && len(outcome.Points)+len(outcome.Changes) > 0 {
+					if err = r.writer.add(d, outcome); err == nil {
+						return false
+					}
+					d.loaded = false
 				}
-				d.loaded = false
+				if !d.answer(err) {
+					return true
+				}
 			}
-			d.answer(err)
-			return true
 		})
 	})
 	return round
 }
 
-func (d *device) answer(err error) {
-	if err != nil {
-		for _, a := range d.waiting {
+// answer settles the waiting points, and reports whether deferred ones have taken their place.
+func (d *device) answer(err error) (more bool) {
+	if err == nil && len(d.deferred) > 0 {
+		d.waiting, d.deferred = d.deferred, nil
+		return true
+	} else if err != nil {
+		for _, a := range slices.Concat(d.waiting, d.deferred) {
 			a.delivery.Err = err
 		}
 	}
 	clear(d.waiting)
-	if d.waiting = d.waiting[:0]; cap(d.waiting) > eventsPerLeaf {
+	if d.waiting, d.deferred = d.waiting[:0], nil; cap(d.waiting) > eventsPerLeaf {
 		d.waiting = nil // one backlog must not keep its memory for good
 	}
+	return false
 }

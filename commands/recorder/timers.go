@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/skyledger/skyledger/domain/authority"
@@ -15,70 +16,91 @@ const (
 	eventsPerSnapshot = 128
 	snapshotAge       = 30 * time.Second
 
-	// warmUpTurn is how long points wait for devices to be loaded on the timers' account.
-	warmUpTurn = 20 * time.Millisecond
+	// devicesPerTurn bounds how long points wait for devices to be loaded on the timers' account.
+	devicesPerTurn = 128
 )
+
+// Timekeeper gives the time for a device, and whether its timers are this recorder's to run.
+type Timekeeper func(events.Stream) (clock watch.Clock, ours bool)
 
 // WarmUp loads some of the devices that have not spoken since the start, so that their timers run too.
 // It reports whether more remain.
-func (r *Recorder) WarmUp(ctx context.Context) (more bool) {
-	fleets := map[*authority.Authority][]*authority.Craft{}
+func (r *Recorder) WarmUp(ctx context.Context, keeper Timekeeper) (more bool) {
 	r.registry.ReadAll(func(tenants map[string]*authority.Authority) {
 		for _, a := range tenants {
-			fleets[a] = a.Fleet[r.known[a]:]
+			for _, craft := range a.Fleet[r.known[a]:] {
+				r.deviceOf(craft)
+			}
+			r.known[a] = len(a.Fleet)
 		}
 	})
-	deadline := time.Now().Add(warmUpTurn)
-	for a, crafts := range fleets {
-		for _, craft := range crafts {
-			if time.Now().After(deadline) {
-				return true
+
+	var turn []*device
+	for ; r.warmed < len(r.all) && len(turn) < devicesPerTurn; r.warmed++ {
+		if d := r.all[r.warmed]; !d.loaded {
+			if _, ours := keeper(d.craft.Telemetry); ours {
+				turn = append(turn, d)
 			}
-			r.loadAll(ctx, []*device{r.deviceOf(craft)})
-			r.known[a]++
 		}
 	}
+	wanted := len(turn)
+	if len(r.loadAll(ctx, turn)) == wanted && r.warmed < len(r.all) {
+		return true
+	}
+	r.warmed = 0 // the next round picks up what failed, or has since become ours
 	return false
 }
 
 // Tick records what the passing of time has done: links lost, fences lifted. It also takes the
 // snapshots that are due, which is all of them when the recorder is idle.
-func (r *Recorder) Tick(ctx context.Context, clock watch.Clock, idle bool) {
-	round := r.round[:0]
+func (r *Recorder) Tick(ctx context.Context, keeper Timekeeper, idle bool) {
+	round, stale := r.round[:0], time.Now().Add(-snapshotAge).UnixMilli()
 	var due []*device
 	for _, d := range r.all {
-		if !d.loaded || d.state.Airborne || len(d.state.Open) > 0 {
+		if d.loaded && (d.state.Airborne || len(d.state.Open) > 0) {
 			round = append(round, d)
 		}
-		if d.dirty() && (idle || clock.Now-d.dirtySince > snapshotAge.Milliseconds()) {
+		if d.dirty() && (idle || d.dirtySince < stale) {
 			due = append(due, d)
 		}
 	}
 	r.round = round
 	r.snapshot(ctx, due)
-	r.commit(ctx, round, func(d *device) *watch.Outcome { return r.decider.Tick(d.craft, &d.state, r.silence, clock) })
+	r.commit(ctx, round, func(d *device) *watch.Outcome {
+		if clock, ours := keeper(d.stream); ours {
+			return r.decider.Tick(d.craft, &d.state, r.silence, clock)
+		}
+		return &watch.Outcome{}
+	})
 }
 
-// Close takes the last snapshots, so that the next start reads no events.
-func (r *Recorder) Close(ctx context.Context) { r.snapshot(ctx, r.all) }
+// Forget takes the last snapshots and drops every device from memory.
+func (r *Recorder) Forget(ctx context.Context) {
+	r.snapshot(ctx, r.all)
+	clear(r.devices)
+	clear(r.known)
+	r.all, r.round, r.warmed = nil, nil, 0
+}
 
 func (d *device) dirty() bool { return d.loaded && d.revision > d.snapshotRevision }
 
 func (r *Recorder) snapshot(ctx context.Context, devices []*device) {
-	var memos []events.Memo
-	for _, d := range devices {
-		if d.dirty() {
-			memos = append(append(memos, d.pages...), d.dossier.snapshot())
+	for part := range slices.Chunk(devices, 2000) {
+		var memos []events.Memo
+		for _, d := range part {
+			if d.dirty() {
+				memos = append(append(memos, d.pages...), d.dossier.snapshot())
+			}
 		}
-	}
-	if len(memos) == 0 {
-		return
-	}
-	if err := r.log.Remember(ctx, memos...); err != nil {
-		slog.Warn("could not save device snapshots; will retry", "error", err)
-		return
-	}
-	for _, d := range devices {
-		d.snapshotRevision, d.pages = d.revision, nil
+		if len(memos) == 0 {
+			continue
+		}
+		if err := r.log.Remember(ctx, memos...); err != nil {
+			slog.Warn("could not save device snapshots; will retry", "error", err)
+			return
+		}
+		for _, d := range part {
+			d.snapshotRevision, d.pages = d.revision, nil
+		}
 	}
 }

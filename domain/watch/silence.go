@@ -18,6 +18,17 @@ type Clock struct {
 	ListeningSince int64
 }
 
+// stallAfter is a gap in the server's time that means it was not listening, or that its clock was set.
+const stallAfter = 5 * second
+
+// Advance moves the clock on. Up to deafUntil, points were being turned away.
+func (c *Clock) Advance(now, deafUntil int64) {
+	if now-c.Now > stallAfter || c.Now-now > stallAfter {
+		c.Now, c.ListeningSince = now, now
+	}
+	c.Now, c.ListeningSince = max(c.Now, now), max(c.ListeningSince, deafUntil)
+}
+
 // Tick works out what the passing of time does to a device's incidents.
 func (d *Decider) Tick(craft *authority.Craft, state *State, limits SilenceLimits, clock Clock) *Outcome {
 	d.begin(craft, state)

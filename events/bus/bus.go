@@ -2,38 +2,57 @@
 package bus
 
 import (
-	"fmt"
+	"io"
+	"log/slog"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/pubsub/gochannel"
 )
 
-// Topic is where the batches travel.
-const Topic = "skyledger.log"
-
-// Bus delivers batches at least once. It may also lose them: a view fills any gap from the log.
+// Bus may repeat, reorder or lose batches, and no harm is done: a view drops what it has,
+// and fills any gap from the log.
 type Bus interface {
-	message.Publisher
-	// Subscriber returns the subscriber of one consumer group. Every group gets every batch, in order.
-	Subscriber(group string) (message.Subscriber, error)
+	// Publish is for one goroutine.
+	Publish(batch *Batch) error
+	// Linger is how long a batch should grow under load, since each one wakes every view.
+	Linger() time.Duration
+	// Subscriber returns a topic, and a new subscriber to it. Every group gets every batch.
+	Subscriber(group string) (topic string, _ message.Subscriber, _ error)
+	io.Closer
 }
 
-type embedded struct{ *gochannel.GoChannel }
+const topicName = "log"
+
+// Logger passes on Watermill's warnings and errors. Its other lines are for debugging.
+func Logger() watermill.LoggerAdapter {
+	return watermill.NewSlogLoggerWithLevelMapping(slog.Default(), map[slog.Level]slog.Level{slog.LevelInfo: slog.LevelDebug})
+}
+
+func (b *Batch) message() *message.Message {
+	return message.NewMessage(b.Through.ID.String(), b.encode())
+}
+
+type embedded struct{ channel *gochannel.GoChannel }
 
 // NewEmbedded returns a bus within this process.
 func NewEmbedded() Bus {
 	// Without blocking, GoChannel neither keeps order nor bounds its goroutines.
-	config := gochannel.Config{BlockPublishUntilSubscriberAck: true}
-	return embedded{gochannel.NewGoChannel(config, watermill.NopLogger{})}
+	return embedded{gochannel.NewGoChannel(gochannel.Config{BlockPublishUntilSubscriberAck: true}, watermill.NopLogger{})}
 }
 
-func (b embedded) Subscriber(string) (message.Subscriber, error) { return b.GoChannel, nil }
+func (b embedded) Publish(batch *Batch) error { return b.channel.Publish(topicName, batch.message()) }
 
-// Publish sends one batch.
-func Publish(bus Bus, batch Batch) error {
-	if err := bus.Publish(Topic, message.NewMessage(batch.Through.ID.String(), batch.encode())); err != nil {
-		return fmt.Errorf("publish events through %s: %w", batch.Through.Position, err)
-	}
-	return nil
+func (embedded) Linger() time.Duration { return 8 * time.Millisecond }
+
+func (b embedded) Subscriber(string) (string, message.Subscriber, error) {
+	return topicName, shared{b.channel}, nil
 }
+
+func (b embedded) Close() error { return b.channel.Close() }
+
+// shared keeps a router that stops from closing the channel of all the others.
+type shared struct{ message.Subscriber }
+
+func (shared) Close() error { return nil }

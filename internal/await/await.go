@@ -89,17 +89,23 @@ const (
 	slowestRetry = 2 * time.Second
 )
 
+// Success calls try until it succeeds, backing off in between, and reports whether it did before ctx ended.
+func Success(ctx context.Context, job string, try func(context.Context) error) bool {
+	for delay := firstRetry; ctx.Err() == nil; delay = min(2*delay, slowestRetry) {
+		err := try(ctx)
+		if err == nil {
+			return true
+		} else if ctx.Err() == nil {
+			slog.Warn("will retry", "job", job, "in", delay.String(), "error", err)
+			Sleep(ctx, delay)
+		}
+	}
+	return false
+}
+
 // Forever calls step again and again until ctx ends, backing off while it fails.
 func Forever(ctx context.Context, job string, step func(context.Context) error) {
-	delay := firstRetry
 	for ctx.Err() == nil {
-		err := step(ctx)
-		if err == nil || ctx.Err() != nil {
-			delay = firstRetry
-			continue
-		}
-		slog.Warn("will retry", "job", job, "in", delay.String(), "error", err)
-		Sleep(ctx, delay)
-		delay = min(2*delay, slowestRetry)
+		Success(ctx, job, step)
 	}
 }

@@ -15,14 +15,18 @@ import (
 // so keys that only grow under their prefix are moved between levels and not rewritten.
 func Open(dir string, cacheBytes int64) (*pebble.DB, error) {
 	opts := &pebble.Options{
-		FormatMajorVersion:    pebble.FormatValueSeparation,
-		CacheSize:             cacheBytes,
-		MemTableSize:          8 << 20,
-		L0StopWritesThreshold: 48,
-		Logger:                quietLogger{pebble.DefaultLogger},
+		FormatMajorVersion:          pebble.FormatValueSeparation,
+		CacheSize:                   cacheBytes,
+		MemTableSize:                4 << 20,
+		MemTableStopWritesThreshold: 4,
+		L0StopWritesThreshold:       48,
+		Logger:                      quietLogger{pebble.DefaultLogger},
 	}
+	// Packed numbers repeat little, so only entropy coding shrinks them.
+	dense := *sstable.BalancedCompression
+	dense.Name, dense.AdaptiveReductionCutoffPercent = "Dense", 0
 	opts.Levels[0].BlockSize = 32 << 10
-	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.MinLZCompression }
+	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return &dense }
 	opts.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
 		return pebble.SpanPolicy{}, PrefixEnd(start[:min(1, len(start))]), nil
 	}

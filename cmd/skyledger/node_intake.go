@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/skyledger/skyledger/commands"
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/commands/kafkaintake"
+	"github.com/skyledger/skyledger/commands/recorder"
+	"github.com/skyledger/skyledger/events/lease"
+)
+
+// openIntake wires the way of a point into the log, and the timers and process managers behind it.
+func (n *node) openIntake(ctx context.Context) error {
+	carrier := commands.NewCarrier(n.log)
+	n.own(carrier)
+	n.reads.Carrier = carrier
+	if n.kafka != nil && n.has(roleAPI) {
+		if err := n.openKafkaSink(); err != nil {
+			return err
+		}
+	}
+	if !n.has(roleIntake) {
+		return nil
+	}
+
+	if n.kafka == nil && n.Log != "" {
+		if err := n.beAlone(ctx); err != nil {
+			return err
+		}
+	}
+	desk := recorder.NewDesk(recorder.New(n.log, n.registry, n.reads.Silence))
+	n.own(desk)
+	n.runOnce("managers", carrier.Run, n.write.ExpirePlans)
+	if n.kafka == nil {
+		local := intake.NewLocal(desk, n.IntakeQueue)
+		n.sink = local
+		n.run(local.Run)
+		return nil
+	}
+	owner, err := kafkaintake.NewOwner(n.kafka, n.registry, desk)
+	if err != nil {
+		return err
+	}
+	n.own(owner)
+	n.run(owner.Run)
+	return nil
+}
+
+func (n *node) openKafkaSink() error {
+	sink, err := kafkaintake.NewSink(n.kafka, n.IntakeQueue)
+	if err != nil {
+		return err
+	}
+	n.own(sink)
+	n.run(sink.Run)
+	backlog, err := kafkaintake.NewBacklog(n.kafka)
+	n.own(backlog)
+	n.sink, n.reads.Backlog = sink, backlog
+	return err
+}
+
+// beAlone refuses to start beside another node. Without Kafka no node would own a device, and lost links would go unseen.
+func (n *node) beAlone(ctx context.Context) error {
+	holding, release := context.WithCancel(context.WithoutCancel(ctx))
+	held := make(chan struct{})
+	announce := sync.OnceFunc(func() { close(held) })
+	var holder sync.WaitGroup
+	holder.Go(func() {
+		lease.Hold(holding, n.log, "only-node", func(ctx context.Context) {
+			announce()
+			<-ctx.Done()
+		})
+	})
+	n.own(closerFunc(func() {
+		release()
+		holder.Wait()
+	}))
+
+	select {
+	case <-held:
+		return nil
+	case <-time.After(2 * lease.Term):
+		return errors.New("another node is using this log; several nodes need --kafka")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+type closerFunc func()
+
+func (f closerFunc) Close() error {
+	f()
+	return nil
+}

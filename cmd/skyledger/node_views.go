@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/bus"
+	"github.com/skyledger/skyledger/internal/kafkaconn"
+	"github.com/skyledger/skyledger/outbox"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/latest"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/projections/tracks"
+)
+
+// openRelay wires the ways out of the log that go through Kafka.
+func (n *node) openRelay(context.Context) (err error) {
+	if n.kafka == nil || !n.has(roleRelay) && !n.has(roleProjections) {
+		return nil
+	}
+	if n.sharedBus, err = bus.NewKafka(n.kafka); err != nil {
+		return err
+	}
+	if n.own(n.sharedBus); !n.has(roleRelay) {
+		return nil
+	}
+
+	jobs := []func(context.Context){func(ctx context.Context) { outbox.Relay(ctx, n.log, n.sharedBus) }}
+	exports := []func(events.Log, *kafkaconn.Cluster) (*outbox.Export, error){outbox.ExportEvents}
+	if n.PublishPoints {
+		exports = append(exports, outbox.ExportPoints)
+	}
+	for _, open := range exports {
+		export, err := open(n.log, n.kafka)
+		if err != nil {
+			return err
+		}
+		n.own(export)
+		jobs = append(jobs, export.Run)
+	}
+	n.runOnce("relay", jobs...)
+	return nil
+}
+
+func (n *node) openViews(ctx context.Context) error {
+	if !n.has(roleAPI) && !n.has(roleProjections) {
+		return nil
+	}
+	dir, views := filepath.Join(n.Data, "views"), &n.reads.Views
+
+	latestView := func(name string) projections.View[latest.Generation] {
+		return latest.Embedded(filepath.Join(dir, name))
+	}
+	if n.Redis != "" {
+		server, err := latest.OpenRedis(ctx, n.Redis, n.Prefix)
+		if err != nil {
+			return err
+		}
+		n.own(server)
+		latestView = server.View
+	}
+	views.Latest = sliced(n, "latest", n.Redis != "", latestView)
+
+	tracksView := func(name string) projections.View[tracks.Generation] {
+		return tracks.Embedded(filepath.Join(dir, name))
+	}
+	if n.Mongo != "" {
+		server, err := tracks.OpenMongo(ctx, n.Mongo)
+		if err != nil {
+			return err
+		}
+		n.own(server)
+		tracksView = server.View
+	}
+	views.Tracks = sliced(n, "tracks", n.Mongo != "", tracksView)
+
+	db, err := n.openReports(ctx, dir)
+	if err != nil {
+		return err
+	}
+	n.own(db)
+	shared := n.MySQL != ""
+	views.Devices, views.Fences = project(n, db.Devices(), shared, true), project(n, db.Fences(), shared, true)
+	views.Plans, views.Alerts = project(n, db.Plans(), shared, true), project(n, db.Alerts(), shared, true)
+	return nil
+}
+
+func (n *node) openReports(ctx context.Context, dir string) (*reports.DB, error) {
+	if n.MySQL != "" {
+		return reports.OpenMySQL(ctx, n.MySQL)
+	}
+	return reports.OpenSQLite(ctx, filepath.Join(dir, "reports.db"))
+}
+
+func sliced[G projections.Generation](n *node, name string, onServer bool, view func(string) projections.View[G]) *projections.Sliced[G] {
+	whole := &projections.Sliced[G]{Whole: name}
+	for i := range n.Slices {
+		wanted := len(n.Slice) == 0 || slices.Contains(n.Slice, i+1)
+		whole.Parts = append(whole.Parts, project(n, projections.Slice(name, i, n.Slices, view), onServer, wanted))
+	}
+	return whole
+}
+
+// project has a view kept up, here or by another process, and returns how to read it.
+func project[G projections.Generation](n *node, view projections.View[G], onServer, wanted bool) projections.Source[G] {
+	view.Shared = onServer && n.clustered()
+	projection, feed := projections.New(n.log, view), n.sharedBus
+	if !onServer || n.kafka == nil {
+		feed = n.busInProcess()
+	}
+	work := func(ctx context.Context) { projection.Work(ctx, feed) }
+
+	if !view.Shared {
+		if n.run(work); !onServer {
+			n.ownViews = append(n.ownViews, projection)
+		}
+		return projection
+	}
+	if wanted && n.has(roleProjections) {
+		n.runOnce("view/"+view.Name, work)
+	}
+	mirror := projections.NewMirror(n.log, view)
+	n.own(mirror)
+	return mirror
+}
+
+func (n *node) busInProcess() bus.Bus {
+	if n.localBus == nil {
+		n.localBus = bus.NewEmbedded()
+		n.own(n.localBus)
+		n.run(func(ctx context.Context) { outbox.Relay(ctx, n.log, n.localBus) })
+	}
+	return n.localBus
+}

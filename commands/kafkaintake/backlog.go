@@ -1,0 +1,125 @@
+package kafkaintake
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/internal/kafkaconn"
+)
+
+// Backlog tells readers what still waits in the intake topic, by its owners' committed offsets.
+type Backlog struct {
+	group     string
+	link      *kafkaconn.Link[sarama.Client]
+	poll      *await.Poll[survey]
+	wantsEnds atomic.Bool
+}
+
+type survey struct {
+	recorded, ends events.Offsets
+	recordedAt     map[int32]int64 // when the last recorded message was sent
+}
+
+// NewBacklog connects.
+func NewBacklog(cluster *kafkaconn.Cluster) (*Backlog, error) {
+	link, err := kafkaconn.NewLink(cluster, topicOf(cluster), func() (sarama.Client, error) {
+		return sarama.NewClient(cluster.Brokers, cluster.Config())
+	})
+	b := &Backlog{group: cluster.Name(groupName), link: link}
+	b.poll = await.NewPoll(b.survey)
+	return b, err
+}
+
+// Drain blocks until everything before the offsets is in the log.
+func (b *Backlog) Drain(ctx context.Context, offsets events.Offsets) error {
+	// Offsets only grow, so any earlier survey will do, even while Kafka is down.
+	if last, _ := b.poll.Last(); last.covers(offsets) {
+		return nil
+	}
+	_, err := b.poll.Until(ctx, func(s survey) bool { return s.covers(offsets) })
+	return err
+}
+
+// Ends returns offsets that lie after every point accepted so far.
+func (b *Backlog) Ends(ctx context.Context) (events.Offsets, error) {
+	b.wantsEnds.Store(true)
+	s, err := b.poll.Until(ctx, func(s survey) bool {
+		if s.ends == nil {
+			b.wantsEnds.Store(true)
+		}
+		return s.ends != nil
+	})
+	return s.ends, err
+}
+
+// WaitingSince returns about when the oldest unrecorded message before the offsets was sent, or zero.
+// Heartbeats keep it within a second of the last recorded one.
+func (b *Backlog) WaitingSince(offsets events.Offsets) (oldest time.Time) {
+	last, _ := b.poll.Last()
+	for partition, offset := range offsets {
+		if sent := last.recordedAt[partition]; last.recorded[partition] < offset && sent != 0 && (oldest.IsZero() || sent < oldest.UnixMilli()) {
+			oldest = events.Instant(sent)
+		}
+	}
+	return oldest
+}
+
+// Close disconnects.
+func (b *Backlog) Close() error {
+	b.poll.Close()
+	return b.link.Close()
+}
+
+func (s survey) covers(offsets events.Offsets) bool {
+	for partition, offset := range offsets {
+		if s.recorded[partition] < offset {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *Backlog) survey(context.Context) (s survey, err error) {
+	err = b.link.Use(func(client sarama.Client, topic string, partitions int32) error {
+		s = survey{recorded: events.Offsets{}, recordedAt: map[int32]int64{}}
+		if b.wantsEnds.Swap(false) {
+			s.ends = events.Offsets{}
+		}
+		all := make([]int32, partitions)
+		for partition := range partitions {
+			if all[partition] = partition; s.ends != nil {
+				if s.ends[partition], err = client.GetOffset(topic, partition, sarama.OffsetNewest); err != nil {
+					return err
+				}
+			}
+		}
+		return b.readCommitted(client, topic, all, &s)
+	})
+	return s, err
+}
+
+func (b *Backlog) readCommitted(client sarama.Client, topic string, partitions []int32, into *survey) error {
+	// Closing this admin would close the client, which the link owns.
+	admin, err := sarama.NewClusterAdminFromClient(client)
+	if err != nil {
+		return err
+	}
+	committed, err := admin.ListConsumerGroupOffsets(b.group, map[string][]int32{topic: partitions})
+	if err != nil {
+		return err
+	}
+	for _, partition := range partitions {
+		if block := committed.GetBlock(topic, partition); block != nil && errors.Is(block.Err, sarama.ErrNoError) {
+			into.recorded[partition] = max(0, block.Offset)
+			into.recordedAt[partition], _ = strconv.ParseInt(block.Metadata, 10, 64) // zero before the first commit
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+// Package kafkaconn reaches a Kafka cluster with settings that lose nothing and keep order.
+package kafkaconn
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/rcrowley/go-metrics"
+	"github.com/xdg-go/scram"
+)
+
+// MaxMessageBytes is the largest payload that fits under a broker's default limit.
+const MaxMessageBytes = 1_000_000
+
+// Settings say how to reach a cluster, and how to make topics in it.
+type Settings struct {
+	Brokers []string
+	Prefix  string // of topics and consumer groups
+
+	TLS            bool
+	CAFile         string // implies TLS
+	SASL           string // plain, scram-sha-256, scram-sha-512 or nothing
+	User, Password string
+
+	Partitions int32
+	Replicas   int16 // 0 is three, or as many as there are brokers
+}
+
+// Cluster is Settings that have been checked.
+type Cluster struct {
+	Settings
+	tls *tls.Config
+}
+
+func init() {
+	// Nothing reads sarama's metrics, and they cost every message.
+	metrics.UseNilMetrics = true
+}
+
+// New checks the settings. It does not connect.
+func New(s Settings) (*Cluster, error) {
+	c := &Cluster{Settings: s}
+	if s.TLS || s.CAFile != "" {
+		c.tls = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	if s.CAFile != "" {
+		pem, err := os.ReadFile(s.CAFile)
+		if c.tls.RootCAs = x509.NewCertPool(); err != nil || !c.tls.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("read Kafka's CA from %s: %w", s.CAFile, cmp.Or(err, errors.New("it holds no PEM certificate")))
+		}
+	}
+	switch {
+	case (s.SASL == "") != (s.User == "") || (s.User == "") != (s.Password == ""):
+		return nil, errors.New("SASL for Kafka needs a mechanism, a user and a password together")
+	case s.SASL == "plain" && c.tls == nil:
+		return nil, errors.New("SASL plain would send Kafka's password in the clear; turn TLS on, or use SCRAM")
+	}
+	return c, nil
+}
+
+// Name puts a topic or a group under the prefix.
+func (c *Cluster) Name(name string) string { return c.Prefix + "." + name }
+
+// Config returns a fresh configuration for one client.
+func (c *Cluster) Config() *sarama.Config {
+	config := sarama.NewConfig()
+	config.ClientID = c.Prefix
+	config.Version = sarama.V2_8_0_0 // Watermill's default is older than Kafka 4 supports
+	// An outage must come back as an error soon, and callers retry.
+	config.Net.DialTimeout, config.Net.WriteTimeout, config.Net.ReadTimeout = 3*time.Second, 10*time.Second, 15*time.Second
+	config.Metadata.Full, config.Metadata.AllowAutoTopicCreation = false, false
+	config.Metadata.RefreshFrequency, config.Metadata.Retry.Max, config.Metadata.Retry.Backoff = 10*time.Second, 2, 100*time.Millisecond
+
+	// The defaults wait for the leader alone, and may reorder on a retry.
+	config.Producer.RequiredAcks, config.Producer.Idempotent, config.Net.MaxOpenRequests = sarama.WaitForAll, true, 1
+	config.Producer.Return.Successes = true
+	config.Producer.Timeout, config.Producer.Retry.Max = 5*time.Second, 5
+	config.Producer.MaxMessageBytes = 1 << 20
+
+	config.Consumer.Offsets.Initial = sarama.OffsetOldest
+	config.Consumer.Retry.Backoff = 250 * time.Millisecond
+	config.Consumer.Group.Session.Timeout, config.Consumer.Group.Heartbeat.Interval = 6*time.Second, 500*time.Millisecond
+	config.Consumer.Group.Rebalance.Timeout, config.Consumer.Group.Rebalance.Retry.Backoff = 10*time.Second, 250*time.Millisecond
+	config.ChannelBufferSize = 32
+
+	config.Net.TLS.Enable, config.Net.TLS.Config = c.tls != nil, c.tls
+	if sasl := &config.Net.SASL; c.SASL != "" {
+		sasl.Enable, sasl.User, sasl.Password = true, c.User, c.Password
+		sasl.Mechanism = sarama.SASLMechanism(strings.ToUpper(c.SASL))
+		sasl.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient { return &scramClient{sha512: sasl.Mechanism == sarama.SASLTypeSCRAMSHA512} }
+	}
+	return config
+}
+
+// Topic is a topic's name, without the prefix, and the settings that it is made with.
+type Topic struct {
+	Name       string
+	Partitions int32
+	Retention  time.Duration
+}
+
+// Ensure makes a topic unless it exists, and returns how many partitions it has. An existing
+// topic is left as its operator set it, and needs no right to create topics.
+func (c *Cluster) Ensure(topic Topic) (partitions int32, err error) {
+	name := c.Name(topic.Name)
+	admin, err := sarama.NewClusterAdmin(c.Brokers, c.Config())
+	if err != nil {
+		return 0, fmt.Errorf("reach Kafka at %s: %w", strings.Join(c.Brokers, ","), err)
+	}
+	defer func() { _ = admin.Close() }() // it only read, or has been answered
+
+	// A new topic takes a moment to show in the metadata.
+	for range 50 {
+		described, err := admin.DescribeTopics([]string{name})
+		if err == nil && described[0].Err == sarama.ErrNoError && len(described[0].Partitions) > 0 {
+			return int32(len(described[0].Partitions)), nil
+		}
+		if err == nil {
+			err = c.create(admin, name, topic)
+		}
+		if err != nil && !errors.Is(err, sarama.ErrTopicAlreadyExists) {
+			return 0, fmt.Errorf("create Kafka topic %s: %w", name, err)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return 0, fmt.Errorf("the Kafka topic %s exists, but has no leader", name)
+}
+
+func (c *Cluster) create(admin sarama.ClusterAdmin, name string, topic Topic) error {
+	brokers, _, err := admin.DescribeCluster()
+	if err != nil {
+		return err
+	}
+	replicas := cmp.Or(c.Replicas, int16(min(3, len(brokers))))
+	return admin.CreateTopic(name, &sarama.TopicDetail{
+		NumPartitions: topic.Partitions, ReplicationFactor: replicas,
+		ConfigEntries: map[string]*string{
+			"cleanup.policy":      new("delete"),
+			"retention.ms":        new(strconv.FormatInt(topic.Retention.Milliseconds(), 10)),
+			"min.insync.replicas": new(strconv.Itoa(int(replicas/2 + 1))),
+		},
+	}, false)
+}
+
+type scramClient struct {
+	sha512 bool
+	*scram.ClientConversation
+}
+
+func (s *scramClient) Begin(user, password, authzID string) error {
+	hash := scram.SHA256
+	if s.sha512 {
+		hash = scram.SHA512
+	}
+	client, err := hash.NewClient(user, password, authzID)
+	if err == nil {
+		s.ClientConversation = client.NewConversation()
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package outbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/internal/kafkaconn"
+)
+
+const (
+	exportRetention = 7 * 24 * time.Hour
+	exportBytes     = 4 << 20
+	exportLinger    = 50 * time.Millisecond
+)
+
+// Export publishes the whole log, from its beginning and at least once, to a JSON topic for other systems.
+type Export struct {
+	log    events.Log
+	name   string
+	kinds  events.Kinds
+	render func(r *events.Record, emit func(key string, value []byte)) error
+	*kafkaconn.Link[sarama.SyncProducer]
+}
+
+// ExportEvents is the topic of business events, keyed by stream.
+func ExportEvents(log events.Log, cluster *kafkaconn.Cluster) (*Export, error) {
+	return (&Export{log: log, name: "events", kinds: events.BusinessKinds, render: renderEvent}).connect(cluster)
+}
+
+// ExportPoints is the topic of points, keyed by device.
+func ExportPoints(log events.Log, cluster *kafkaconn.Cluster) (*Export, error) {
+	return (&Export{log: log, name: "points", kinds: events.KindsOf(events.TelemetryKind), render: renderPoints}).connect(cluster)
+}
+
+func (x *Export) connect(cluster *kafkaconn.Cluster) (_ *Export, err error) {
+	topic := kafkaconn.Topic{Name: x.name, Partitions: cluster.Partitions, Retention: exportRetention}
+	x.Link, err = kafkaconn.NewProducer(cluster, topic, func(config *sarama.Config) { config.Producer.Compression = sarama.CompressionLZ4 })
+	return x, err
+}
+
+// Run publishes until ctx ends.
+func (x *Export) Run(ctx context.Context) {
+	await.Forever(ctx, "publish the topic of "+x.name, func(ctx context.Context) error {
+		return events.Cursor("export/"+x.name).Follow(ctx, x.log, x.step, func() { await.Sleep(ctx, exportLinger) })
+	})
+}
+
+func (x *Export) step(ctx context.Context, after events.Mark) (through events.Mark, backlog bool, err error) {
+	var messages []*sarama.ProducerMessage
+	size := 0
+	emit := func(key string, value []byte) {
+		messages = append(messages, &sarama.ProducerMessage{Key: sarama.StringEncoder(key), Value: sarama.ByteEncoder(value)})
+		size += len(value)
+	}
+	through, backlog, err = events.ReadWhile(ctx, x.log, after, x.kinds, func(r *events.Record) (bool, error) {
+		err := x.render(r, emit)
+		return size < exportBytes, err
+	})
+	if err == nil && len(messages) > 0 {
+		err = x.Use(func(producer sarama.SyncProducer, topic string, _ int32) error {
+			for _, m := range messages {
+				m.Topic = topic
+			}
+			return producer.SendMessages(messages)
+		})
+	}
+	return through, backlog, err
+}
+
+func renderEvent(r *events.Record, emit func(string, []byte)) error {
+	public, err := r.Public()
+	value, marshalErr := json.Marshal(public)
+	if len(value) > kafkaconn.MaxMessageBytes {
+		public.Data = nil // the audit API has it
+		value, marshalErr = json.Marshal(public)
+	}
+	emit(string(r.Stream), value)
+	return errors.Join(err, marshalErr)
+}
+
+func renderPoints(r *events.Record, emit func(string, []byte)) error {
+	if r.Type != events.PointsRecordedType {
+		return nil
+	}
+	var e events.PointsRecorded
+	if err := e.Decode(r); err != nil {
+		return err
+	}
+	tenant, device := r.Stream.Split()
+	for i := range e.Points {
+		// Ids need no escaping.
+		value := fmt.Appendf(nil, `{"id":"%s/%d","tenantId":"%s","deviceId":"%s","receivedAt":%d,`, r.ID, i, tenant, device, e.Received)
+		point := &e.Points[i]
+		if full := point.AppendFields(slices.Clip(value)); len(full) < kafkaconn.MaxMessageBytes {
+			value = full
+		} else {
+			point.Metrics = nil // the track has them
+			value = point.AppendFields(value)
+		}
+		emit(tenant+"/"+device, append(value, '}'))
+	}
+	return nil
+}

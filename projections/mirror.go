@@ -1,0 +1,129 @@
+package projections
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+)
+
+const (
+	// trustFor is how long a mirror goes by what it last saw of its store.
+	trustFor = 250 * time.Millisecond
+	// dropAfter leaves a replaced generation to the mirrors that may still be reading it.
+	dropAfter = 15 * time.Second
+	// stalledAfter is how long a view may stand still behind the log before a mirror calls it stalled.
+	stalledAfter = 15 * time.Second
+)
+
+// Mirror reads a view in a shared store, which any process may be running. It implements Source.
+type Mirror[G Generation] struct {
+	view View[G]
+	log  events.Log
+	poll *await.Poll[reflection[G]]
+}
+
+// reflection is what a mirror saw at one look.
+type reflection[G Generation] struct {
+	catalog Catalog
+	live    G // a shared store holds nothing for a generation, so it needs no closing
+	Checkpoint
+	rebuilt events.Position
+	// furthest is where the view has been. After a store is emptied, reads wait until it is back there.
+	furthest events.Position
+	movedAt  time.Time // when the checkpoint was first seen
+}
+
+// NewMirror returns a mirror that has not looked yet.
+func NewMirror[G Generation](log events.Log, view View[G]) *Mirror[G] {
+	m := &Mirror[G]{view: view, log: log}
+	m.poll = await.NewPoll(m.look)
+	return m
+}
+
+func (m *Mirror[G]) look(ctx context.Context) (now reflection[G], err error) {
+	last, _ := m.poll.Last()
+	now.furthest, now.movedAt = last.furthest, cmp.Or(last.movedAt, time.Now())
+	if now.catalog, err = m.view.Shelf.Catalog(ctx); err != nil {
+		return now, err
+	} else if now.catalog.Live.Version > m.view.Version {
+		return now, errNewerView
+	}
+	if now.catalog.Next.Version == m.view.Version {
+		_, next, err := m.open(ctx, now.catalog.Next)
+		if now.rebuilt = next.Position; err != nil {
+			return now, err
+		}
+	}
+	if now.catalog.Live.Version != m.view.Version {
+		return now, nil
+	}
+	if now.live, now.Checkpoint, err = m.open(ctx, now.catalog.Live); err != nil || now.Mark == last.Mark {
+		return now, err
+	}
+	if held, err := m.log.Holds(ctx, now.Mark); err != nil {
+		return now, err
+	} else if !held {
+		now.Checkpoint = Checkpoint{} // it is of another log, and will be rebuilt
+	}
+	now.furthest, now.movedAt = now.furthest.Max(now.Position), time.Now()
+	return now, nil
+}
+
+func (m *Mirror[G]) open(ctx context.Context, edition Edition) (generation G, checkpoint Checkpoint, err error) {
+	if generation, err = m.view.Open(ctx, edition.Number); err == nil {
+		checkpoint, err = generation.Checkpoint(ctx)
+	}
+	return generation, checkpoint, err
+}
+
+// Name implements Source.
+func (m *Mirror[G]) Name() string { return m.view.Name }
+
+// Await implements Source.
+func (m *Mirror[G]) Await(ctx context.Context, position events.Position) error {
+	shows := func(r reflection[G]) bool {
+		return r.catalog.Live.Version == m.view.Version && !r.Position.Before(position.Max(r.furthest))
+	}
+	if last, at := m.poll.Last(); shows(last) && time.Since(at) < trustFor {
+		return nil
+	}
+	_, err := m.poll.Until(ctx, shows)
+	return err
+}
+
+// Read implements Source.
+func (m *Mirror[G]) Read(read func(G) error) error {
+	last, _ := m.poll.Last()
+	if last.catalog.Live.Version != m.view.Version {
+		return fmt.Errorf("view %s is not built yet", m.view.Name)
+	}
+	return read(last.live)
+}
+
+// Rebuild implements Source.
+func (m *Mirror[G]) Rebuild(ctx context.Context) error { return m.view.orderRebuild(ctx) }
+
+// Status implements Source.
+func (m *Mirror[G]) Status(ctx context.Context) Status {
+	now, err := m.poll.Until(ctx, func(reflection[G]) bool { return true })
+	status := Status{State: Live, Version: m.view.Version, Generation: now.catalog.Live.Number, Position: now.Position, Parked: now.Parked}
+	switch {
+	case err != nil:
+		status.State, status.Error = Stalled, err.Error()
+	case now.catalog.Next.Number != 0:
+		status.State, status.Rebuilt = Rebuilding, &now.rebuilt
+	case time.Since(now.movedAt) > stalledAfter && Lag(ctx, m.log, now.Position) > stalledAfter:
+		status.State, status.Error = Stalled, "it is behind the log and not moving; does a process with the role projections run, and what does it log?"
+	}
+	return status
+}
+
+// Close stops the mirror.
+func (m *Mirror[G]) Close() error {
+	m.poll.Close()
+	return nil
+}

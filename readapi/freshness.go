@@ -1,0 +1,108 @@
+package readapi
+
+import (
+	"context"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// longestWait is how long a read waits for its view.
+const longestWait = 15 * time.Second
+
+// Stage is a step on the way from the log to a view.
+type Stage interface {
+	// Await blocks until the stage has dealt with everything up to a position.
+	Await(ctx context.Context, position events.Position) error
+}
+
+// Carrier is the process manager that makes alerts of incidents.
+type Carrier interface {
+	Stage
+	Reached() events.Position
+}
+
+// Backlog is the points that have been accepted, and are not in the log yet.
+type Backlog interface {
+	// Ends returns offsets that lie after every point accepted so far.
+	Ends(ctx context.Context) (events.Offsets, error)
+	// Drain blocks until everything before the offsets is in the log.
+	Drain(ctx context.Context, offsets events.Offsets) error
+	// WaitingSince returns when the oldest of those that are not was accepted, or zero.
+	WaitingSince(offsets events.Offsets) time.Time
+}
+
+// query waits for a view, then asks it.
+func query[G projections.Generation, T any](ctx context.Context, r *Reads, view projections.Source[G], fresh Fresh, ask func(G) (T, error)) (answer T, err error) {
+	var stage Stage = view
+	if !fresh.After.IsZero() {
+		stage = r.stageOf(view)
+	}
+	if err := r.await(ctx, stage, fresh.After); err != nil {
+		return answer, err
+	}
+	err = view.Read(func(generation G) (err error) {
+		answer, err = ask(generation)
+		return err
+	})
+	return answer, err
+}
+
+// await holds a read back until a stage has what the caller has written.
+func (r *Reads) await(ctx context.Context, stage Stage, after events.Horizon) error {
+	waiting, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	position, err := r.positionOf(waiting, after)
+	if err == nil {
+		err = stage.Await(waiting, position.Max(r.Floor))
+	}
+	if err != nil && waiting.Err() != nil {
+		return domain.Refuse(domain.Unavailable, "view_behind", "the view has not caught up within %s; GET /projections says why", longestWait)
+	}
+	return err
+}
+
+// positionOf returns a position in the log that a horizon does not lie after, once there is one.
+func (r *Reads) positionOf(ctx context.Context, after events.Horizon) (events.Position, error) {
+	queued := len(after.Intake) > 0
+	if queued && r.Backlog != nil {
+		if err := r.Backlog.Drain(ctx, after.Intake); err != nil {
+			return after.Position, err
+		}
+	} else if !queued && !r.Floor.Before(after.Position) {
+		return after.Position, nil
+	}
+	head, err := r.Log.Head(ctx)
+	switch {
+	case err != nil || queued:
+		return head.Position, err
+	case head.Position.Before(after.Position):
+		return head.Position, domain.InvalidField("after", "%s lies beyond the end of this log", after)
+	}
+	return after.Position, nil
+}
+
+// stageOf returns what must pass a position for a view to show everything that follows from it.
+func (r *Reads) stageOf(view projections.Handle) Stage {
+	if view == r.Views.Alerts {
+		return carriedAlerts{r}
+	}
+	return view
+}
+
+// carriedAlerts is the way of an incident: to its alert's stream, and from there to the view.
+type carriedAlerts struct{ *Reads }
+
+func (c carriedAlerts) Await(ctx context.Context, position events.Position) error {
+	if err := c.Carrier.Await(ctx, position); err != nil {
+		return err
+	}
+	// The alerts' events lie after the points that caused them, but not after the head.
+	head, err := c.Log.Head(ctx)
+	if err != nil {
+		return err
+	}
+	return c.Views.Alerts.Await(ctx, head.Position)
+}
