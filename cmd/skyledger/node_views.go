@@ -59,6 +59,7 @@ func (n *node) openViews(ctx context.Context) error {
 			return err
 		}
 		n.own(server)
+		server.Silence = max(n.SilenceDrone, n.SilenceVehicle, n.SilenceEquipment)
 		latestView = server.View
 	}
 	views.Latest = sliced(n, "latest", n.Redis != "", latestView)

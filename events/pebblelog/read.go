@@ -9,33 +9,19 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/internal/commits"
 	"github.com/skyledger/skyledger/internal/pebbledb"
 	"github.com/skyledger/skyledger/internal/wire"
 )
-
-var errEnough = errors.New("read enough")
 
 // Read implements events.Log.
 func (l *Log) Read(ctx context.Context, after events.Position, kinds events.Kinds, limit int, visit events.Visitor) (events.Mark, error) {
 	end := l.tip.Get()
 	iters, err := l.openCommits(after, kinds, end)
-	var reached events.Mark
-	take := func(r *events.Record) error {
-		if !after.Before(r.Position) {
-			return nil
-		}
-		if err := visit(r); err != nil {
-			return err
-		}
-		reached = r.Mark()
-		if limit--; limit == 0 {
-			return errEnough
-		}
-		return nil
-	}
+	reading := commits.Reading{After: after, Limit: limit, Visit: visit}
 	for iter := earliest(iters); iter != nil && err == nil; iter = earliest(iters) {
 		if err = ctx.Err(); err == nil {
-			err = l.eachInCommit(iter.Key(), iter.Value(), take)
+			err = l.eachInCommit(iter.Key(), iter.Value(), reading.Take)
 		}
 		if !iter.Next() && err == nil {
 			err = iter.Error()
@@ -46,14 +32,7 @@ func (l *Log) Read(ctx context.Context, after events.Position, kinds events.Kind
 			err = closeErr
 		}
 	}
-
-	switch {
-	case err == nil:
-		return end.head, nil
-	case errors.Is(err, errEnough):
-		return reached, nil
-	}
-	return reached, err
+	return reading.Result(end.head, err)
 }
 
 // openCommits returns an iterator for each of the kinds that has commits from a position on.
@@ -117,15 +96,15 @@ func (l *Log) ReadStream(_ context.Context, stream events.Stream, from int64, li
 	if kind == events.TelemetryKind {
 		find = l.telemetryCommits
 	}
-	commits, err := find(stream, from, limit)
+	numbers, err := find(stream, from, limit)
 	if err != nil {
 		return nil, err
 	}
-	commits = slices.DeleteFunc(commits, func(commit uint64) bool { return commit > durable })
+	numbers = slices.DeleteFunc(numbers, func(commit uint64) bool { return commit > durable })
 
-	records := make([]events.Record, 0, len(commits))
-	for len(records) < len(commits) {
-		key, before := commitKey(kind, commits[len(records)]), len(records)
+	records := make([]events.Record, 0, len(numbers))
+	for len(records) < len(numbers) {
+		key, before := commitKey(kind, numbers[len(records)]), len(records)
 		packed, closer, err := l.db.Get(key)
 		if err != nil {
 			return nil, fmt.Errorf("commit %d of %s: %w", commitOf(key), stream, err)
@@ -135,12 +114,12 @@ func (l *Log) ReadStream(_ context.Context, stream events.Stream, from int64, li
 				return nil
 			}
 			records = append(records, r.Clone())
-			if len(records) == len(commits) || commits[len(records)] != r.Position.Commit {
-				return errEnough
+			if len(records) == len(numbers) || numbers[len(records)] != r.Position.Commit {
+				return commits.ErrEnough
 			}
 			return nil
 		})
-		if closeErr := closer.Close(); closeErr != nil || !errors.Is(err, errEnough) {
+		if closeErr := closer.Close(); closeErr != nil || !errors.Is(err, commits.ErrEnough) {
 			return nil, errors.Join(fmt.Errorf("%s lacks revision %d", stream, from+int64(before)), err, closeErr)
 		}
 	}

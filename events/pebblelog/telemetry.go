@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/internal/commits"
 	"github.com/skyledger/skyledger/internal/pebbledb"
 	"github.com/skyledger/skyledger/internal/wire"
 )
@@ -157,33 +158,22 @@ func (l *Log) telemetryCommits(stream events.Stream, from int64, limit int) ([]u
 		x.mu.RUnlock()
 		return nil, nil
 	}
-	saved, recent := s.saved, commitsOfRun(s.run)
+	saved, recent := s.saved, commits.OfRun(s.run)
 	x.mu.RUnlock()
 
-	var commits []uint64
+	var numbers []uint64
 	take := func(run []uint64, lastRevision int64) bool {
-		skip := min(max(0, from-1-(lastRevision-int64(len(run)))), int64(len(run)))
-		commits = append(commits, run[skip:]...)
-		return len(commits) < limit
+		numbers = append(numbers, commits.From(from, run, lastRevision)...)
+		return len(numbers) < limit
 	}
 	if from <= saved {
 		err := pebbledb.Scan(l.db, runKey(s.number, from), runKey(s.number, saved+1), func(key, run []byte) bool {
-			return take(commitsOfRun(run), revisionOf(key))
+			return take(commits.OfRun(run), revisionOf(key))
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
 	take(recent, saved+int64(len(recent)))
-	return commits[:min(len(commits), limit)], nil
-}
-
-func commitsOfRun(run []byte) []uint64 {
-	commits := make([]uint64, 0, len(run))
-	var commit uint64
-	for in := wire.NewReader(run); in.More(); {
-		commit += in.Uint()
-		commits = append(commits, commit)
-	}
-	return commits
+	return numbers[:min(len(numbers), limit)], nil
 }

@@ -13,12 +13,14 @@ import (
 
 // Open opens or creates the database in dir. Tables never span two values of a key's first byte,
 // so keys that only grow under their prefix are moved between levels and not rewritten.
-func Open(dir string, cacheBytes int64) (*pebble.DB, error) {
+// Derived data goes without a write-ahead log: a crash takes it back to its last flush.
+func Open(dir string, cacheBytes int64, derived bool) (*pebble.DB, error) {
 	opts := &pebble.Options{
 		FormatMajorVersion:          pebble.FormatValueSeparation,
+		DisableWAL:                  derived,
 		CacheSize:                   cacheBytes,
 		MemTableSize:                4 << 20,
-		MemTableStopWritesThreshold: 4,
+		MemTableStopWritesThreshold: 3,
 		L0StopWritesThreshold:       48,
 		Logger:                      quietLogger{pebble.DefaultLogger},
 	}

@@ -55,7 +55,7 @@ type DB struct {
 
 // Open opens or creates a generation.
 func (s Shelf) Open(generation int, memory Memory) (*DB, error) {
-	disk, err := pebbledb.Open(s.pathOf(generation), cacheBytes)
+	disk, err := pebbledb.Open(s.pathOf(generation), cacheBytes, true)
 	if err != nil {
 		return nil, err
 	}
@@ -120,6 +120,7 @@ func (db *DB) save() error {
 	if err == nil {
 		db.memory.Saved()
 		db.unsaved, db.savedAt = 0, time.Now()
+		_, err = db.Pebble.AsyncFlush()
 	}
 	return errors.Join(err, batch.Close())
 }
