@@ -1,0 +1,162 @@
+package esdbstandin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/EventStore/EventStore-Client-Go/v4/esdb"
+	"github.com/EventStore/EventStore-Client-Go/v4/protos/shared"
+	"github.com/EventStore/EventStore-Client-Go/v4/protos/streams"
+	"github.com/google/uuid"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/skyledger/skyledger/internal/await"
+)
+
+type (
+	event    = streams.ReadResp_ReadEvent_RecordedEvent
+	proposal = streams.AppendReq_ProposedMessage
+)
+
+// What an append can expect, beside the revision of the stream's last event.
+const (
+	noStream = -1 - iota
+	anyRevision
+	streamExists
+)
+
+// recordOverhead stands for an event's header on disk. Positions are byte offsets.
+const recordOverhead = 97
+
+// store only ever grows, so a slice of it can be read without a lock.
+type store struct {
+	all await.Value[[]*event]
+
+	mu      sync.Mutex
+	streams map[string][]*event
+	end     uint64
+}
+
+// append returns the last event of a batch that is now in the stream, whether it was written or replayed.
+// With a conflict, or an empty batch, it returns the last event of the stream, if there is one.
+func (s *store) append(name string, expected int64, batch []*proposal) (last *event, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stream := s.streams[name]
+	at, ok := placeOf(stream, expected, batch)
+	if !ok {
+		return lastOf(stream), false
+	}
+	if at == len(stream) && len(batch) > 0 {
+		s.write(name, batch...)
+		if at == 0 && !strings.HasPrefix(name, "$") {
+			s.write("$streams", linkTo(name)) // as a standard projection does
+		}
+	}
+	return lastOf(s.streams[name][:at+len(batch)]), true
+}
+
+// placeOf returns where a batch belongs: at the end, or where its ids already are. Payloads are never compared.
+func placeOf(stream []*event, expected int64, batch []*proposal) (at int, ok bool) {
+	at = int(expected) + 1
+	if expected < noStream {
+		if expected == streamExists && len(stream) == 0 {
+			return 0, false
+		}
+		at = recentIndex(stream, batch)
+	}
+	return at, at == len(stream) || at+len(batch) <= len(stream) && slices.EqualFunc(stream[at:at+len(batch)], batch, sameID)
+}
+
+// recentIndex finds a batch's first id among a stream's latest, or else returns the stream's end.
+// The real server also remembers only recent ids.
+func recentIndex(stream []*event, batch []*proposal) int {
+	const recent = 64
+	for i := max(len(stream)-recent, 0); i < len(stream) && len(batch) > 0; i++ {
+		if sameID(stream[i], batch[0]) {
+			return i
+		}
+	}
+	return len(stream)
+}
+
+func sameID(e *event, p *proposal) bool { return proto.Equal(e.GetId(), p.GetId()) }
+
+func lastOf(stream []*event) *event {
+	if len(stream) == 0 {
+		return nil
+	}
+	return stream[len(stream)-1]
+}
+
+func (s *store) write(name string, batch ...*proposal) {
+	if s.streams == nil {
+		s.streams = map[string][]*event{}
+	}
+	id, before := &shared.StreamIdentifier{StreamName: []byte(name)}, len(s.streams[name])
+	// In ticks of 100 ns. The client exits the process if it cannot read them.
+	created := strconv.FormatInt(time.Now().UnixNano()/100, 10)
+	for i, p := range batch {
+		s.streams[name] = append(s.streams[name], &event{
+			Id: p.GetId(), StreamIdentifier: id, StreamRevision: uint64(before + i), CommitPosition: s.end, PreparePosition: s.end,
+			Metadata:       map[string]string{"type": p.GetMetadata()["type"], "content-type": p.GetMetadata()["content-type"], "created": created},
+			CustomMetadata: p.GetCustomMetadata(), Data: p.GetData(),
+		})
+		s.end += uint64(recordOverhead + sizeOf(p))
+	}
+	s.all.Update(func(all *[]*event) { *all = append(*all, s.streams[name][before:]...) })
+}
+
+func linkTo(name string) *proposal {
+	high, low := esdb.UUIDAsInt64(uuid.New())
+	return &proposal{
+		Id:       &shared.UUID{Value: &shared.UUID_Structured_{Structured: &shared.UUID_Structured{MostSignificantBits: high, LeastSignificantBits: low}}},
+		Metadata: map[string]string{"type": "$>", "content-type": "application/octet-stream"},
+		Data:     fmt.Append(nil, "0@", name),
+	}
+}
+
+// stream returns the events that a stream's $maxCount leaves. They all stay in $all, as until a scavenge.
+func (s *store) stream(name string) []*event {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stream := s.streams[name]
+	var settings struct {
+		MaxCount int `json:"$maxCount"`
+	}
+	if json.Unmarshal(lastOf(s.streams["$$"+name]).GetData(), &settings) != nil || settings.MaxCount <= 0 {
+		return stream
+	}
+	return stream[max(len(stream)-settings.MaxCount, 0):]
+}
+
+// awaitMore blocks until $all holds more than so many events.
+func (s *store) awaitMore(ctx context.Context, count int) error {
+	return s.all.Until(ctx, func(all []*event) bool { return len(all) > count })
+}
+
+// indexOf returns how many events lie before a place in $all, and whether one lies exactly there.
+func indexOf(all []*event, place *streams.ReadReq_Options_AllOptions) (index int, exact bool, err error) {
+	switch {
+	case place.GetStart() != nil:
+		return 0, false, nil
+	case place.GetEnd() != nil:
+		return len(all), false, nil
+	}
+	index, exact = slices.BinarySearchFunc(all, place.GetPosition().GetCommitPosition(), func(e *event, commit uint64) int {
+		return cmp.Compare(e.GetCommitPosition(), commit)
+	})
+	if !exact {
+		return 0, false, status.Error(codes.InvalidArgument, "no record starts at that position")
+	}
+	return index, true, nil
+}
