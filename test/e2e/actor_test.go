@@ -220,13 +220,12 @@ func (a answer) accepts(points int) {
 }
 
 // refused checks that the answer is an RFC 9457 problem with this status and code.
-func (a answer) refused(status int, code string) object {
+func (a answer) refused(status int, code string) {
 	a.t.Helper()
 	problem := a.is(status)
 	same(a.t, a.String(),
 		list{a.Header.Get("Content-Type"), problem["status"], problem["code"], field[string](a.t, problem, "detail") != ""},
 		list{"application/problem+json", status, code, true})
-	return problem
 }
 
 // blames checks that the answer finds fault with this field alone, and says why.
