@@ -1,0 +1,2 @@
+-- +goose Up
+INSERT INTO log_head (id) VALUES (1);
