@@ -3,9 +3,9 @@ CREATE TABLE devices (
     generation INT NOT NULL,
     tenant VARCHAR(64) COLLATE `binary` NOT NULL,
     id VARCHAR(64) COLLATE `binary` NOT NULL,
-    kind VARCHAR(32) NOT NULL,
-    status VARCHAR(32) NOT NULL,
-    owner_id VARCHAR(64) COLLATE `binary` NOT NULL,
-    doc LONGTEXT NOT NULL,
+    kind VARCHAR(32) COLLATE `binary` NOT NULL,
+    status VARCHAR(32) COLLATE `binary` NOT NULL,
+    owner_id VARCHAR(256) COLLATE `binary` NOT NULL,
+    doc LONGBLOB NOT NULL,
     PRIMARY KEY (generation, tenant, id)
 );

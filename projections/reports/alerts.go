@@ -9,6 +9,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sqlkit"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -130,7 +131,7 @@ func (v *Alerts) Get(ctx context.Context, tenant, id string) (domain.Alert, erro
 func (v *Alerts) find(ctx context.Context, limit int, conditions ...condition) ([]domain.Alert, error) {
 	where := all(conditions...)
 	alerts := []domain.Alert{}
-	err := eachRow(ctx, v.shelf.db.read, "SELECT doc, fixes, last_ms FROM alerts LEFT JOIN alert_progress USING (generation, tenant, id) WHERE "+
+	err := sqlkit.EachRow(ctx, v.shelf.db.read, "SELECT doc, fixes, last_ms FROM alerts LEFT JOIN alert_progress USING (generation, tenant, id) WHERE "+
 		where.text+" ORDER BY started_ms DESC, id DESC LIMIT ?", append(where.args, limit), func(row *sql.Rows) error {
 		var alert domain.Alert
 		var fixes, last sql.NullInt64

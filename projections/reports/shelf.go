@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sqlkit"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -19,7 +20,7 @@ type shelf struct {
 }
 
 func (s shelf) Catalog(ctx context.Context) (c projections.Catalog, err error) {
-	err = eachRow(ctx, s.db.read, "SELECT live_number, live_version, next_number, next_version FROM view_catalogs WHERE name = ?",
+	err = sqlkit.EachRow(ctx, s.db.read, "SELECT live_number, live_version, next_number, next_version FROM view_catalogs WHERE name = ?",
 		[]any{s.tables[0]}, func(row *sql.Rows) error {
 			return row.Scan(&c.Live.Number, &c.Live.Version, &c.Next.Number, &c.Next.Version)
 		})
@@ -30,7 +31,7 @@ func (s shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) err
 	values := []any{to.Live.Number, to.Live.Version, to.Next.Number, to.Next.Version, s.tables[0]}
 	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		if from == (projections.Catalog{}) {
-			return compareAndSet(ctx, tx, `INSERT INTO view_catalogs (live_number, live_version, next_number, next_version, name)
+			return compareAndSet(ctx, tx, s.db.insertNew+` view_catalogs (live_number, live_version, next_number, next_version, name)
 				VALUES (?, ?, ?, ?, ?)`, values...)
 		}
 		return compareAndSet(ctx, tx, `UPDATE view_catalogs SET live_number = ?, live_version = ?, next_number = ?, next_version = ?
@@ -43,20 +44,14 @@ func (s shelf) DropBefore(ctx context.Context, generation int) error {
 	_, err := s.db.write.ExecContext(ctx, "DELETE FROM view_checkpoints WHERE name = ? AND generation < ?", s.tables[0], generation)
 	for _, table := range s.tables {
 		for deleted := int64(rowsPerDrop); err == nil && deleted == rowsPerDrop; {
-			var result sql.Result
-			// MySQL takes a LIMIT within IN only from a derived table.
-			result, err = s.db.write.ExecContext(ctx, "DELETE FROM "+table+" WHERE (generation, tenant, id) IN (SELECT * FROM (SELECT generation, tenant, id FROM "+
-				table+" WHERE generation < ? LIMIT ?) AS old)", generation, rowsPerDrop)
-			if err == nil {
-				deleted, err = result.RowsAffected()
-			}
+			deleted, err = sqlkit.Affect(ctx, s.db.write, s.db.deleteOld(table), generation, rowsPerDrop)
 		}
 	}
 	return err
 }
 
 func (s shelf) checkpoint(ctx context.Context, generation int) (checkpoint projections.Checkpoint, err error) {
-	err = eachRow(ctx, s.db.read, "SELECT checkpoint FROM view_checkpoints WHERE name = ? AND generation = ?",
+	err = sqlkit.EachRow(ctx, s.db.read, "SELECT checkpoint FROM view_checkpoints WHERE name = ? AND generation = ?",
 		[]any{s.tables[0], generation}, func(row *sql.Rows) error { return scanJSON(row, &checkpoint) })
 	return checkpoint, err
 }
@@ -68,7 +63,10 @@ func (s shelf) moveCheckpoint(ctx context.Context, tx *sql.Tx, generation int, f
 	}
 	values := []any{to.ID.String(), string(text), s.tables[0], generation}
 	if from.Mark == (events.Mark{}) {
-		return compareAndSet(ctx, tx, "INSERT INTO view_checkpoints (event_id, checkpoint, name, generation) VALUES (?, ?, ?, ?)", values...)
+		// A follower that slept through a rebuild must not start its dropped generation again.
+		return compareAndSet(ctx, tx, s.db.insertNew+` view_checkpoints (event_id, checkpoint, name, generation) SELECT ?, ?, ?, ?
+			FROM (SELECT COUNT(*) AS newer FROM view_catalogs WHERE name = ? AND live_number > ?) AS live WHERE newer = 0`,
+			append(values, s.tables[0], generation)...)
 	}
 	return compareAndSet(ctx, tx, "UPDATE view_checkpoints SET event_id = ?, checkpoint = ? WHERE name = ? AND generation = ? AND event_id = ?",
 		append(values, from.ID.String())...)

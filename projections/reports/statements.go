@@ -3,11 +3,10 @@ package reports
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/skyledger/skyledger/internal/sqlkit"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -45,40 +44,14 @@ func all(conditions ...condition) condition {
 	return joined
 }
 
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-func eachRow(ctx context.Context, db querier, query string, args []any, scan func(*sql.Rows) error) error {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	return errors.Join(err, rows.Err(), rows.Close())
-}
-
 // replaceRows inserts or overwrites rows, given as their values one after another.
 func replaceRows(ctx context.Context, tx *sql.Tx, table string, columns []string, values []any) error {
-	row := ",(?" + strings.Repeat(",?", len(columns)-1) + ")"
-	for part := range slices.Chunk(values, rowsPerStatement*len(columns)) {
-		statement := "REPLACE INTO " + table + " (" + strings.Join(columns, ", ") + ") VALUES " + strings.Repeat(row, len(part)/len(columns))[1:]
-		if _, err := tx.ExecContext(ctx, statement, part...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return sqlkit.Insert{Into: "REPLACE INTO " + table, Columns: columns, MostRows: rowsPerStatement}.Run(ctx, tx, values)
 }
 
 // compareAndSet runs a statement that must change a row.
 func compareAndSet(ctx context.Context, tx *sql.Tx, statement string, args ...any) error {
-	result, err := tx.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return err
-	}
-	changed, err := result.RowsAffected()
+	changed, err := sqlkit.Affect(ctx, tx, statement, args...)
 	if err == nil && changed == 0 {
 		return projections.ErrMoved
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sqlkit"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -100,7 +101,7 @@ func (t *table[A, P]) load(ctx context.Context, tx *sql.Tx, tenant string, byID 
 		return states, nil
 	}
 	where := all(t.within(tenant), t.shelf.db.among("id", ids))
-	return states, eachRow(ctx, tx, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args, func(row *sql.Rows) error {
+	return states, sqlkit.EachRow(ctx, tx, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args, func(row *sql.Rows) error {
 		var state A
 		err := scanJSON(row, &state)
 		states[P(&state).Identity().ID] = state
@@ -122,7 +123,7 @@ type Page struct {
 func (t *table[A, P]) list(ctx context.Context, page Page, conditions ...condition) ([]A, error) {
 	where := all(t.within(page.Tenant), condition{"id > ?", []any{page.AfterID}}, all(conditions...))
 	states := []A{}
-	err := eachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text+" ORDER BY id LIMIT ?", append(where.args, page.Limit),
+	err := sqlkit.EachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text+" ORDER BY id LIMIT ?", append(where.args, page.Limit),
 		func(row *sql.Rows) error {
 			states = append(states, *new(A))
 			return scanJSON(row, &states[len(states)-1])
@@ -133,7 +134,7 @@ func (t *table[A, P]) list(ctx context.Context, page Page, conditions ...conditi
 // Get returns an aggregate, which is zero when there is none.
 func (t *table[A, P]) Get(ctx context.Context, tenant, id string) (state A, err error) {
 	where := all(t.within(tenant), condition{"id = ?", []any{id}})
-	err = eachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args,
+	err = sqlkit.EachRow(ctx, t.shelf.db.read, "SELECT doc FROM "+t.name()+" WHERE "+where.text, where.args,
 		func(row *sql.Rows) error { return scanJSON(row, &state) })
 	return state, err
 }

@@ -1,0 +1,34 @@
+package reports
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/internal/mysqldb"
+	"github.com/skyledger/skyledger/internal/sqlkit"
+	"github.com/skyledger/skyledger/migrations"
+)
+
+var mysqlDialect = dialect{
+	insertNew: "INSERT IGNORE INTO",
+	among: func(column string, values []string) condition {
+		if len(values) == 0 {
+			return condition{text: "FALSE"}
+		}
+		return condition{column + " IN (" + sqlkit.Repeat("?", len(values)) + ")", sqlkit.Args(values)}
+	},
+	deleteOld: func(table string) string {
+		return "DELETE FROM " + table + " WHERE generation < ? ORDER BY generation, tenant, id LIMIT ?"
+	},
+}
+
+// OpenMySQL opens or creates the views in a MySQL or MariaDB database. The URL is that of mysqldb.Open.
+//
+// Any number of nodes may fill them. A commit moves its checkpoint first, and so holds that row against
+// the others. Should its process pause, the server rolls the commit back within seconds.
+func OpenMySQL(ctx context.Context, url string) (*DB, error) {
+	db, err := mysqldb.OpenMigrated(ctx, url, migrations.Reports, migrationsFolder)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{read: db, write: db, dialect: mysqlDialect}, nil
+}
