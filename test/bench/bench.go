@@ -25,6 +25,8 @@ var scenarios = []struct {
 	{"rebuild-business", (*bench).rebuildBusiness},
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
 	{"restart", (*bench).restart},
+	{"stack-single", (*bench).stackSingle},
+	{"stack-batched", (*bench).stackBatched},
 	{"soak", (*bench).soak},
 }
 

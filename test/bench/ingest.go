@@ -19,7 +19,7 @@ func (b *bench) direct(ctx context.Context) error {
 }
 
 func (b *bench) single(ctx context.Context) error {
-	rate, err := b.measureIngest(ctx, singleTraffic)
+	rate, err := b.measureIngest(ctx, singleTraffic, warmUp, b.Duration)
 	if err != nil {
 		return err
 	}
@@ -69,11 +69,11 @@ func (b *bench) measureDirect(ctx context.Context) (float64, error) {
 }
 
 func (b *bench) measureBatched(ctx context.Context) (float64, error) {
-	return b.batchedRate.get(func() (float64, error) { return b.measureIngest(ctx, batchedTraffic) })
+	return b.batchedRate.get(func() (float64, error) { return b.measureIngest(ctx, batchedTraffic, warmUp, b.Duration) })
 }
 
 // measureIngest makes all its runs on one server, so that each pays for work the one before put off.
-func (b *bench) measureIngest(ctx context.Context, t traffic) (rate float64, err error) {
+func (b *bench) measureIngest(ctx context.Context, t traffic, warmUp, length time.Duration, env ...string) (rate float64, err error) {
 	err = b.withSkyledger(ctx, fleetSize, func(s *skyledger) error {
 		fleet := standardFleet(b.Seed)
 		load := newGenerator(t, s.gateway, fleet.drones)
@@ -82,13 +82,13 @@ func (b *bench) measureIngest(ctx context.Context, t traffic) (rate float64, err
 		}
 		rate, err = b.median(t.name+", points/s", func(run int) (rate float64, err error) {
 			defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", t.name, run)))
-			if rate, err = s.ingestRate(ctx, load, b.Duration); err != nil {
+			if rate, err = s.ingestRate(ctx, load, length); err != nil {
 				return 0, err
 			}
 			return rate, spotCheck(ctx, s.tenant, fleet)
 		})
 		return err
-	})
+	}, env...)
 	return rate, err
 }
 

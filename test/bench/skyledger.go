@@ -19,13 +19,13 @@ type skyledger struct {
 
 // withSkyledger runs use against a new server that knows the fences and the given number of drones,
 // then stops it cleanly. Every scenario gets its server here.
-func (b *bench) withSkyledger(ctx context.Context, drones int, use func(*skyledger) error) error {
+func (b *bench) withSkyledger(ctx context.Context, drones int, use func(*skyledger) error, env ...string) error {
 	dir, err := os.MkdirTemp(b.scratch, "skyledger-")
 	if err != nil {
 		return err
 	}
 	s := new(skyledger)
-	config := rig.Config{Binary: b.Binary, DataDir: dir}
+	config := rig.Config{Binary: b.Binary, DataDir: dir, Env: env}
 	if b.Profile != "" {
 		if s.pprofAddr, err = rig.FreeAddr(); err != nil {
 			return err
