@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,10 +23,8 @@ type item struct {
 }
 
 func TestCommands(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "skyledger")
-	if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/skyledger").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, output)
-	}
+	binary, err := rig.Binary()
+	must(t, err)
 	t.Run("demo", func(t *testing.T) { testDemo(t, binary) })
 	t.Run("simulate", func(t *testing.T) { testSimulate(t, binary) })
 }

@@ -38,6 +38,10 @@ func deploy(t *testing.T, s settings) *deployment {
 }
 
 func launch(ctx context.Context, s settings) (*deployment, error) {
+	binary, err := rig.Binary()
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp(scratch, "data-")
 	if err != nil {
 		return nil, err
@@ -59,7 +63,8 @@ func launch(ctx context.Context, s settings) (*deployment, error) {
 // host is the admin of tenant default.
 func (d *deployment) host(t *testing.T) actor {
 	t.Helper()
-	must(t, dependOnSources())
+	_, err := rig.Binary() // for the test cache, which does not watch TestMain
+	must(t, err)
 	return actor{t: t, client: d.server.Admin, writes: new(journal)}
 }
 

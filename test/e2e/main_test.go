@@ -7,25 +7,13 @@ package e2e
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime/debug"
-	"slices"
-	"strings"
-	"sync"
 	"testing"
 )
 
-const moduleRoot = "../.."
-
-var (
-	binary  = os.Getenv("SKYLEDGER_TEST_BINARY")
-	scratch string // holds the binary and every deployment's data
-)
+// scratch holds every deployment's data.
+var scratch string
 
 func TestMain(m *testing.M) {
 	if err := run(m); err != nil {
@@ -39,12 +27,6 @@ func run(m *testing.M) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 
-	if binary == "" {
-		binary = filepath.Join(scratch, "skyledger")
-		if err := build(binary); err != nil {
-			return err
-		}
-	}
 	if common, err = launch(context.Background(), settings{}); err != nil {
 		return err
 	}
@@ -53,30 +35,3 @@ func run(m *testing.M) (err error) {
 	}
 	return common.stop()
 }
-
-func build(output string) error {
-	args := []string{"build", "-o", output}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
-	}
-	cmd := exec.CommandContext(context.Background(), "go", append(args, "./cmd/skyledger")...)
-	cmd.Dir = moduleRoot
-	if said, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("build the server: %w\n%s", err, said)
-	}
-	return nil
-}
-
-// dependOnSources keeps go test from reusing a pass after the server has changed. The suite imports
-// none of it, so the cache knows only of the folders that a running test has listed.
-var dependOnSources = sync.OnceValue(func() error {
-	return filepath.WalkDir(moduleRoot, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && path != moduleRoot && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") {
-			return fs.SkipDir
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		return err
-	})
-})
