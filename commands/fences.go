@@ -25,8 +25,8 @@ func (c *Commands) routeFences(api *rest.API) {
 	handleCreation(api, c, post("createFences", "/fences", "Create a fence, or an array of them", events.Approver), fences,
 		func(body *newFence) *string { return body.ID },
 		func(_ *request, body *newFence) *change[domain.Fence] {
-			return &change[domain.Fence]{decide: func(f *domain.Fence, _ *authority.Authority, now time.Time) (events.Event, error) {
-				return f.Create(body.FenceTerms, now)
+			return &change[domain.Fence]{decide: func(f *domain.Fence, a *authority.Authority, now time.Time) (events.Event, error) {
+				return f.Create(body.FenceTerms, a.Tenant.Policy, now)
 			}}
 		})
 
@@ -35,21 +35,23 @@ func (c *Commands) routeFences(api *rest.API) {
 			if body.ID != nil && *body.ID != req.id {
 				return nil, domain.InvalidField("id", "differs from the id in the path; an id cannot change")
 			}
-			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence) (events.Event, error) { return f.Change(body.FenceTerms) }))
+			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence, policy events.Policy) (events.Event, error) {
+				return f.Change(body.FenceTerms, policy)
+			}))
 		})
 
 	handle(api, post("retireFence", "/fences/{id}/retire", "End a fence for good", events.Approver),
 		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Fence], error) {
-			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence) (events.Event, error) { return f.Retire(grounds) }))
+			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence, _ events.Policy) (events.Event, error) { return f.Retire(grounds) }))
 		})
 }
 
 // onFence is a change to the fence in the request's path.
-func onFence(req *request, decide func(*domain.Fence) (events.Event, error)) *change[domain.Fence] {
-	return &change[domain.Fence]{id: req.id, decide: func(f *domain.Fence, _ *authority.Authority, _ time.Time) (events.Event, error) {
+func onFence(req *request, decide func(*domain.Fence, events.Policy) (events.Event, error)) *change[domain.Fence] {
+	return &change[domain.Fence]{id: req.id, decide: func(f *domain.Fence, a *authority.Authority, _ time.Time) (events.Event, error) {
 		if !f.Exists() {
 			return nil, domain.Missing("fence", req.id)
 		}
-		return decide(f)
+		return decide(f, a.Tenant.Policy)
 	}}
 }

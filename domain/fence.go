@@ -3,8 +3,10 @@ package domain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -19,14 +21,14 @@ type Fence struct {
 }
 
 // Create adds the fence. Its terms are recorded with every default filled in.
-func (f *Fence) Create(terms events.FenceTerms, now time.Time) (events.Event, error) {
-	terms, err := settle(terms, now)
+func (f *Fence) Create(terms events.FenceTerms, policy events.Policy, now time.Time) (events.Event, error) {
+	terms, err := settle(terms, policy, now)
 	return unless(&events.FenceCreated{FenceTerms: terms}, err, checkNew("fence", f.Meta))
 }
 
 // Change replaces the terms from now on. Earlier flights stay judged by the earlier terms.
-func (f *Fence) Change(terms events.FenceTerms) (events.Event, error) {
-	terms, err := settle(terms, f.Start)
+func (f *Fence) Change(terms events.FenceTerms, policy events.Policy) (events.Event, error) {
+	terms, err := settle(terms, policy, f.Start)
 	return unless(&events.FenceChanged{FenceTerms: terms}, err, checkStatus("fence", f.Meta, f.Status, "changed", Active))
 }
 
@@ -48,7 +50,7 @@ func (f *Fence) Evolve(e events.Event, r *events.Record) {
 	}
 }
 
-func settle(terms events.FenceTerms, usualStart time.Time) (events.FenceTerms, error) {
+func settle(terms events.FenceTerms, policy events.Policy, usualStart time.Time) (events.FenceTerms, error) {
 	if terms.Start.IsZero() {
 		terms.Start = usualStart
 	}
@@ -70,5 +72,25 @@ func settle(terms events.FenceTerms, usualStart time.Time) (events.FenceTerms, e
 			return terms, err
 		}
 	}
-	return terms, cmp.Or(checkFootprint(terms.Footprint), checkBand(terms.Band), checkWindow(terms.Start, terms.End))
+	terms.Schedule = slices.Clone(terms.Schedule)
+	for i := range terms.Schedule {
+		p := &terms.Schedule[i]
+		p.Start, p.End, p.TimeZone = normal(p.Start), normal(p.End), cmp.Or(p.TimeZone, policy.TimeZone)
+	}
+	if _, err := timetable.Of(terms.Schedule); err != nil {
+		return terms, InvalidField(err.Field, "%s", err.Detail)
+	}
+	return terms, cmp.Or(checkFootprint(terms.Footprint), checkBand(terms.Band), checkWindow(terms.Start, terms.End), checkLayers(&terms))
+}
+
+func checkLayers(terms *events.FenceTerms) error {
+	if terms.Kind == events.KeepIn && len(terms.Layers) > 0 {
+		return InvalidField("layers", "a keep_in fence has one band of heights; use a MultiPolygon for several areas")
+	}
+	for i, layer := range terms.Layers {
+		if err := cmp.Or(checkFootprint(layer.Footprint), checkBand(layer.Band)); err != nil {
+			return Within(fmt.Sprintf("layers[%d]", i), err)
+		}
+	}
+	return nil
 }

@@ -1,9 +1,7 @@
 package domain
 
 import (
-	"time"
-	_ "time/tzdata" // zone names must mean the same on every host
-
+	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -55,8 +53,8 @@ func (t *Tenant) Evolve(e events.Event, r *events.Record) {
 }
 
 func checkTimeZone(name string) error {
-	if _, err := time.LoadLocation(name); err != nil || name == "" || name == "Local" {
-		return InvalidField("timeZone", "%q is not an IANA time zone, such as Asia/Shanghai", name)
+	if _, err := timetable.Zone(name); err != nil {
+		return InvalidField("timeZone", "%v", err)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ type Policy struct {
 	TimeZone    string  `json:"timeZone"`
 	RequirePlan bool    `json:"requirePlan"`
 	CeilingM    float64 `json:"ceilingM" doc:"The highest that a drone may fly, above ground."`
+	AutoApprove bool    `json:"autoApprove,omitempty" doc:"Plans with no conflict and no warning are approved on submission."`
 }
 
 // TenantCreated founds an authority of its own.

@@ -6,6 +6,7 @@ type AlertType string
 // The types of alert.
 const (
 	FenceBreach        AlertType = "FENCE_BREACH"
+	RouteDeviation     AlertType = "ROUTE_DEVIATION"
 	UnauthorizedFlight AlertType = "UNAUTHORIZED_FLIGHT"
 	AltitudeLimit      AlertType = "ALTITUDE_LIMIT"
 	LowBattery         AlertType = "LOW_BATTERY"
@@ -24,6 +25,8 @@ type Breach struct {
 type Evidence struct {
 	Cause            string  `json:"cause,omitempty" doc:"What made it a breach, where the type leaves that open."`
 	FenceVersion     int64   `json:"fenceVersion,omitempty"`
+	PlanID           string  `json:"planId,omitempty"`
+	PlanVersion      int64   `json:"planVersion,omitempty"`
 	Lng              float64 `json:"lng,omitempty"`
 	Lat              float64 `json:"lat,omitempty"`
 	HeightsUncertain bool    `json:"heightsUncertain,omitempty" doc:"The heights could not be compared, and were taken to overlap."`

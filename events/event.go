@@ -21,6 +21,7 @@ var catalogue = catalogueOf(
 	FenceCreated{}, FenceChanged{}, FenceRetired{},
 	PlanSubmitted{}, PlanApproved{}, PlanRejected{}, PlanCancelled{},
 	PlanStarted{}, PlanCompleted{}, PlanAborted{}, PlanExpired{},
+	PlanAmended{}, PlanDisplaced{}, PlanContested{}, AirspaceReserved{},
 	PointsRecorded{}, IncidentChanged{},
 	AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{},
 )

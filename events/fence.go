@@ -10,19 +10,43 @@ const (
 	NoFly      FenceRule = "no_fly"
 	Restricted FenceRule = "restricted"
 	KeepIn     FenceRule = "keep_in"
+	Advisory   FenceRule = "advisory" // only shown, as official files ask of some zones
 )
 
 // FenceTerms say where, when and for whom a fence holds.
 type FenceTerms struct {
-	Kind FenceRule `json:"kind" enum:"no_fly,restricted,keep_in"`
+	Kind FenceRule `json:"kind" enum:"no_fly,restricted,keep_in,advisory"`
 	Name string    `json:"name,omitempty" maxLength:"500"`
 	Footprint
 	MarginM *float64 `json:"marginM,omitempty" minimum:"0" maximum:"100000" doc:"How far beyond its outline the fence reaches. By default 50 for no_fly, else 0."`
 	Band
+	Layers      []Layer       `json:"layers,omitempty" maxItems:"100" doc:"Further parts of the fence, each with its own shape and heights."`
 	Start       time.Time     `json:"start,omitzero" doc:"Its creation, by default."`
 	End         time.Time     `json:"end,omitzero"`
+	Schedule    []Period      `json:"schedule,omitempty" maxItems:"400" doc:"Between start and end, the fence holds only during these."`
 	DeviceIDs   []string      `json:"deviceIds,omitempty" maxItems:"10000" doc:"Binds these devices."`
 	DeviceKinds []DeviceClass `json:"deviceKinds,omitempty" enum:"drone,vehicle,equipment" doc:"Binds these kinds. With neither list, keep_in binds every device and the others bind drones."`
+}
+
+// Layer is a shape on the ground, at some heights.
+type Layer struct {
+	Footprint
+	Band
+}
+
+// Parts lists the fence's own shape and heights, then its further layers.
+func (t *FenceTerms) Parts() []Layer { return append([]Layer{{t.Footprint, t.Band}}, t.Layers...) }
+
+// Period is a time in which a fence holds: where all of the fields that are set agree.
+type Period struct {
+	Start    time.Time `json:"start,omitzero"`
+	End      time.Time `json:"end,omitzero"`
+	TimeZone string    `json:"timeZone,omitempty" maxLength:"64" doc:"An IANA name, or an offset such as +08:00. The tenant's, by default."`
+	Days     []string  `json:"days,omitempty" enum:"mon,tue,wed,thu,fri,sat,sun" maxItems:"7"`
+	From     string    `json:"from,omitempty" maxLength:"8" doc:"A time of day, such as 08:00."`
+	To       string    `json:"to,omitempty" maxLength:"8" doc:"On the next day when it is not after from."`
+	FirstDay string    `json:"firstDay,omitempty" maxLength:"5" doc:"Of a season that comes each year, such as 04-15."`
+	LastDay  string    `json:"lastDay,omitempty" maxLength:"5" doc:"Included."`
 }
 
 // FenceCreated adds a fence.

@@ -17,6 +17,7 @@ type Flight struct {
 	DeviceID string   `json:"deviceId" minLength:"1" maxLength:"64"`
 	PilotID  string   `json:"pilotId,omitempty" maxLength:"64" doc:"The caller, by default. Only an admin may name someone else."`
 	Priority int      `json:"priority" required:"false" minimum:"-1000000" maximum:"1000000" doc:"Higher wins."`
+	Ground   *Height  `json:"ground,omitempty" doc:"Height of the ground under the flight, amsl or wgs84. The device's, by default."`
 	Volumes  []Volume `json:"volumes" minItems:"1" maxItems:"1000" nullable:"false"`
 }
 
@@ -24,7 +25,33 @@ type Flight struct {
 type PlanSubmitted struct{ Flight }
 
 // PlanApproved authorises the flight, for the whole of its windows.
-type PlanApproved struct{ Grounds }
+type PlanApproved struct {
+	Grounds
+	Reservation int64 `json:"reservation,omitempty"` // the revision of the airspace stream that decided it
+	Clearance
+}
+
+// PlanAmended replaces the flight, which then needs approval again.
+type PlanAmended struct{ Flight }
+
+// Obstacle is what has come in the way of an approved plan.
+type Obstacle struct {
+	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended"`
+	ID    string `json:"id" doc:"Of the other plan, the fence or the device."`
+}
+
+// The causes of an obstacle.
+const (
+	HigherPriority = "higher_priority"
+	NewFence       = "fence"
+	Grounded       = "device_suspended"
+)
+
+// PlanDisplaced takes an approval back, and returns the plan to pending.
+type PlanDisplaced struct{ Obstacle }
+
+// PlanContested says that a flight under way has lost its airspace. It raises an alert.
+type PlanContested struct{ Obstacle }
 
 // PlanRejected refuses the flight.
 type PlanRejected struct{ Grounds }

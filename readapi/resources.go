@@ -67,7 +67,7 @@ func (r *Reads) listDevices(ctx context.Context, caller *domain.Caller, in *devi
 
 type fenceQuery struct {
 	Paged
-	Kind   events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in"`
+	Kind   events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in,advisory"`
 	Status domain.Status    `query:"status" enum:"active,retired"`
 }
 

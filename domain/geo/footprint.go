@@ -155,8 +155,7 @@ func checkPolygon(rings [][]s2.Point) error {
 }
 
 func (s stretch) crossing(other stretch) (s2.Point, bool) {
-	if !s.radius.IsInfinity() && !other.radius.IsInfinity() &&
-		s2.ChordAngleBetweenPoints(s.center, other.center) > s.radius.Add(other.radius) {
+	if apart(s.center, s.radius, other.center, other.radius) {
 		return s2.Point{}, false
 	}
 	for i := range len(s.vertices) - 1 {

@@ -7,7 +7,7 @@ import (
 
 // Index finds the items whose boxes overlap a box. It is a stack of grids in plain degrees, each item in
 // the grid that suits its size, so that a fix far from everything costs a map look-up and no trigonometry.
-// The zero Index is empty. Searches may run together, but not with Add.
+// The zero Index is empty. Searches may run together, but not with Add or Remove.
 type Index[T comparable] struct {
 	grids []grid[T]
 }
@@ -30,6 +30,24 @@ const (
 
 // Add files an item under its box.
 func (x *Index[T]) Add(box Box, item T) {
+	g := x.gridFor(box)
+	g.all = append(g.all, boxed[T]{box, item})
+	g.eachCell(box, func(cell int64) { g.cells[cell] = append(g.cells[cell], boxed[T]{box, item}) })
+}
+
+// Remove undoes an Add.
+func (x *Index[T]) Remove(box Box, item T) {
+	g := x.gridFor(box)
+	isItem := func(b boxed[T]) bool { return b.item == item }
+	g.all = slices.DeleteFunc(g.all, isItem)
+	g.eachCell(box, func(cell int64) {
+		if g.cells[cell] = slices.DeleteFunc(g.cells[cell], isItem); len(g.cells[cell]) == 0 {
+			delete(g.cells, cell)
+		}
+	})
+}
+
+func (x *Index[T]) gridFor(box Box) *grid[T] {
 	columns := int64(finestColumns)
 	for max(box.East-box.West, box.North-box.South) > cellsAcross*360/float64(columns) {
 		columns /= 4
@@ -39,12 +57,14 @@ func (x *Index[T]) Add(box Box, item T) {
 		at = len(x.grids)
 		x.grids = append(x.grids, grid[T]{columns: columns, cells: map[int64][]boxed[T]{}})
 	}
-	g := &x.grids[at]
-	g.all = append(g.all, boxed[T]{box, item})
+	return &x.grids[at]
+}
+
+func (g *grid[T]) eachCell(box Box, visit func(cell int64)) {
 	west, south, east, north := g.span(box)
 	for column := west; column <= east; column++ {
 		for row := south; row <= north; row++ {
-			g.cells[g.cell(column, row)] = append(g.cells[g.cell(column, row)], boxed[T]{box, item})
+			visit(g.cell(column, row))
 		}
 	}
 }
@@ -52,23 +72,27 @@ func (x *Index[T]) Add(box Box, item T) {
 // Search appends the items that overlap box to found, each once.
 func (x *Index[T]) Search(box Box, found []T) []T {
 	for i := range x.grids {
-		g := &x.grids[i]
+		g, before := &x.grids[i], len(found)
 		west, south, east, north := g.span(box)
-		if (east-west+1)*(north-south+1) > int64(len(g.all)) {
-			found = collect(found, g.all, box)
-			continue
-		}
-		for column := west; column <= east; column++ {
-			for row := south; row <= north; row++ {
-				found = collect(found, g.cells[g.cell(column, row)], box)
+		// Telling repeats apart costs the square of their number, so a crowd is cheaper to meet once, in the list of all.
+		crowded := (east-west+1)*(north-south+1) > int64(len(g.all))
+		for column := west; column <= east && !crowded; column++ {
+			for row := south; row <= north && !crowded; row++ {
+				if earlier := len(found) - before; earlier*earlier > len(g.all) {
+					crowded = true
+				} else {
+					found = collect(found, found[before:], g.cells[g.cell(column, row)], box)
+				}
 			}
+		}
+		if crowded {
+			found = collect(found[:before], nil, g.all, box)
 		}
 	}
 	return found
 }
 
-func collect[T comparable](found []T, candidates []boxed[T], box Box) []T {
-	earlier := found // one cell never repeats an item
+func collect[T comparable](found, earlier []T, candidates []boxed[T], box Box) []T {
 	for i := range candidates {
 		if c := &candidates[i]; c.box.Overlaps(box) && !slices.Contains(earlier, c.item) {
 			found = append(found, c.item)
