@@ -3,7 +3,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +34,8 @@ type Commands struct {
 	// Requests with one Idempotency-Key take turns.
 	keyLocks [256]sync.Mutex
 	keySeed  maphash.Seed
+
+	stewardships sync.Map // by tenant
 }
 
 // New returns the write side of a log.
@@ -64,6 +65,8 @@ type aggregate[A any] struct {
 	// load, for a kind that the registry does not hold, runs before each attempt.
 	// It returns what the request has already written there.
 	load func(context.Context) (registry.Request, error)
+	// restore, unless nil, gives the state after an event without the events before it.
+	restore func(last *events.Record) A
 }
 
 // execute carries out changes of one request. All are decided before any is written. Those that an
@@ -76,7 +79,11 @@ func execute[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req
 	}
 	x := execution[A, P]{c, req, of, changes}
 	for range maxAttempts {
-		if err := x.attempt(ctx); !errors.Is(err, events.ErrConflict) {
+		err := x.attempt(ctx)
+		if err == nil && (of.kind == events.FenceKind || of.kind == events.DeviceKind) {
+			c.followUp(context.WithoutCancel(ctx), req)
+		}
+		if !errors.Is(err, events.ErrConflict) {
 			return err
 		}
 	}
@@ -138,11 +145,17 @@ func (x *execution[A, P]) replay(ctx context.Context, earlier registry.Request) 
 		if ch.done || earlier.Written[stream] == 0 {
 			continue
 		}
-		records, err := x.log.ReadStream(ctx, stream, 1, int(earlier.Written[stream]))
-		if err != nil {
-			return err
+		from, through := int64(1), earlier.Written[stream]
+		if x.of.restore != nil {
+			from = through
 		}
-		if ch.state, err = domain.Fold[A, P](records); err != nil {
+		records, err := x.log.ReadStream(ctx, stream, from, int(through-from+1))
+		if err == nil && x.of.restore != nil {
+			ch.state = x.of.restore(&records[0])
+		} else if err == nil {
+			ch.state, err = domain.Fold[A, P](records)
+		}
+		if err != nil {
 			return err
 		}
 		ch.position, ch.done, ch.replayed = records[len(records)-1].Position, true, true
@@ -171,10 +184,7 @@ func (x *execution[A, P]) decide(ch *change[A], origin *events.Origin) (w write[
 		w.event, err = ch.decide(&ch.state, a, origin.RecordedAt)
 	})
 	version := P(&ch.state).Identity().Version
-	// A version tells something, so only those who may act on the aggregate get to test it.
-	if refusal, ok := errors.AsType[*domain.Refusal](err); !ok || refusal.Objection != domain.NotFound && refusal.Objection != domain.Forbidden {
-		err = cmp.Or(x.req.checkVersion(version), err)
-	}
+	err = x.req.precondition(version, err)
 	if err != nil || w.event == nil {
 		return w, err
 	}

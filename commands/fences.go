@@ -32,8 +32,8 @@ func (c *Commands) routeFences(api *rest.API) {
 
 	handle(api, using(http.MethodPut, post("changeFence", "/fences/{id}", "Replace a fence's terms from now on", events.Approver)),
 		func(ctx context.Context, req *request, body newFence) (*answer[domain.Fence], error) {
-			if body.ID != nil && *body.ID != req.id {
-				return nil, domain.InvalidField("id", "differs from the id in the path; an id cannot change")
+			if err := req.checkSameID(body.ID); err != nil {
+				return nil, err
 			}
 			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence, policy events.Policy) (events.Event, error) {
 				return f.Change(body.FenceTerms, policy)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -25,25 +26,44 @@ type newPlan struct {
 
 func (c *Commands) routePlans(api *rest.API) {
 	handle(api, created(post("submitPlan", "/plans", "Submit a flight plan", events.Pilot)), c.submitPlan)
+	handle(api, using(http.MethodPut, post("amendPlan", "/plans/{id}", "Replace your plan's flight, which then needs approval again", events.Pilot)), c.amendPlan)
+	handle(api, post("approvePlan", "/plans/{id}/approve", "Approve someone else's plan", events.Approver), c.approvePlan)
+	c.routeChecks(api)
 
-	step := func(action, summary string, decide func(*domain.Plan, domain.Step) (events.Event, error), roles ...events.Role) {
+	step := func(action, summary string, decide planDecision, roles ...events.Role) {
 		handle(api, post(action+"Plan", "/plans/{id}/"+action, summary, roles...),
 			func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Plan], error) {
-				return run(ctx, c, req, plans, &change[domain.Plan]{id: req.id,
-					decide: func(p *domain.Plan, a *authority.Authority, now time.Time) (events.Event, error) {
-						if !req.caller.SeesPlan(p) {
-							return nil, domain.Missing("plan", req.id)
-						}
-						return decide(p, domain.Step{By: req.caller, Device: a.Device(p.DeviceID), Now: now, Grounds: grounds})
-					}})
+				return run(ctx, c, req, plans, onPlan(req, grounds, decide))
 			})
 	}
-	step("approve", "Approve someone else's plan", (*domain.Plan).Approve, events.Approver)
-	step("reject", "Reject someone else's plan", (*domain.Plan).Reject, events.Approver)
-	step("cancel", "Withdraw a plan that has not started", (*domain.Plan).Cancel, events.Pilot, events.Approver)
-	step("start", "Start your approved plan", (*domain.Plan).Begin, events.Pilot)
-	step("complete", "End your flight as planned", (*domain.Plan).Complete, events.Pilot)
-	step("abort", "End a flight early", (*domain.Plan).Abort, events.Pilot, events.Approver)
+	alone := func(decide func(*domain.Plan, domain.Step) (events.Event, error)) planDecision {
+		return func(p *domain.Plan, s domain.Step, _ *authority.Authority) (events.Event, error) { return decide(p, s) }
+	}
+	step("reject", "Reject someone else's plan", alone((*domain.Plan).Reject), events.Approver)
+	step("cancel", "Withdraw a plan that has not started", alone((*domain.Plan).Cancel), events.Pilot, events.Approver)
+	step("start", "Start your approved plan", startPlan, events.Pilot)
+	step("complete", "End your flight as planned", alone((*domain.Plan).Complete), events.Pilot)
+	step("abort", "End a flight early", alone((*domain.Plan).Abort), events.Pilot, events.Approver)
+}
+
+type planDecision func(*domain.Plan, domain.Step, *authority.Authority) (events.Event, error)
+
+// onPlan is a change to the plan in the request's path.
+func onPlan(req *request, grounds events.Grounds, decide planDecision) *change[domain.Plan] {
+	return &change[domain.Plan]{id: req.id, decide: func(p *domain.Plan, a *authority.Authority, now time.Time) (events.Event, error) {
+		if !req.caller.SeesPlan(p) {
+			return nil, domain.Missing("plan", req.id)
+		}
+		return decide(p, domain.Step{By: req.caller, Device: a.Device(p.DeviceID), Now: now, Grounds: grounds}, a)
+	}}
+}
+
+func startPlan(p *domain.Plan, s domain.Step, a *authority.Authority) (events.Event, error) {
+	e, err := p.Begin(s)
+	if err == nil {
+		err = a.CheckStart(p, s.Now)
+	}
+	return e, err
 }
 
 func (c *Commands) submitPlan(ctx context.Context, req *request, body newPlan) (*answer[domain.Plan], error) {
@@ -51,39 +71,73 @@ func (c *Commands) submitPlan(ctx context.Context, req *request, body newPlan) (
 	if err != nil {
 		return nil, err
 	}
-	return run(ctx, c, req, plans, &change[domain.Plan]{id: id,
+	return c.apply(ctx, req, &change[domain.Plan]{id: id,
 		decide: func(p *domain.Plan, a *authority.Authority, now time.Time) (events.Event, error) {
-			device := a.Device(body.DeviceID)
-			if !req.caller.SeesDevice(&device) {
-				missing := domain.Missing("device", body.DeviceID)
-				missing.Field = "deviceId"
-				return nil, missing
-			}
-			flight, err := withFenceShapes(a, body.Flight)
+			flight, step, err := prepareFlight(req.caller, a, body.Flight, now)
 			if err != nil {
 				return nil, err
 			}
-			e, err := p.Submit(domain.Step{By: req.caller, Device: device, Now: now}, flight, a.Tenant.Policy)
-			return e, cmp.Or(err, a.CheckUser("pilotId", flight.PilotID))
+			e, err := p.Submit(step, flight, a.Tenant.Policy)
+			return e, cmp.Or(err, checkPilot(a, flight.PilotID))
 		}})
 }
 
-// withFenceShapes copies in the fences that volumes name, so that a later change to one does not move the plan.
-func withFenceShapes(a *authority.Authority, flight events.Flight) (events.Flight, error) {
+func (c *Commands) amendPlan(ctx context.Context, req *request, body newPlan) (*answer[domain.Plan], error) {
+	if err := req.checkSameID(body.ID); err != nil {
+		return nil, err
+	}
+	return c.apply(ctx, req, onPlan(req, events.Grounds{}, func(p *domain.Plan, s domain.Step, a *authority.Authority) (events.Event, error) {
+		flight, step, err := prepareFlight(req.caller, a, body.Flight, s.Now)
+		if err != nil {
+			return nil, err
+		}
+		return p.Amend(step, flight, a.Tenant.Policy)
+	}))
+}
+
+// apply puts a flight up for approval, which the tenant's policy may give at once.
+func (c *Commands) apply(ctx context.Context, req *request, ch *change[domain.Plan]) (*answer[domain.Plan], error) {
+	pending, err := run(ctx, c, req, plans, ch)
+	if err != nil {
+		return nil, err
+	}
+	if approved, err := c.approveByPolicy(ctx, req, &pending.Body); approved != nil || err != nil {
+		return approved, err
+	}
+	return pending, nil
+}
+
+// prepareFlight finds a flight's device, and copies in the fences that its volumes name,
+// so that a later change to one does not move the plan.
+func prepareFlight(caller *domain.Caller, a *authority.Authority, flight events.Flight, now time.Time) (events.Flight, domain.Step, error) {
+	step := domain.Step{By: caller, Device: a.Device(flight.DeviceID), Now: now}
+	if !caller.SeesDevice(&step.Device) {
+		missing := domain.Missing("device", flight.DeviceID)
+		missing.Field = "deviceId"
+		return flight, step, missing
+	}
 	flight.Volumes = slices.Clone(flight.Volumes)
 	for i := range flight.Volumes {
 		v, place := &flight.Volumes[i], fmt.Sprintf("volumes[%d]", i)
 		fence := a.Fences[v.FenceID]
 		switch drawn := v.Geometry.Type != ""; {
 		case drawn == (v.FenceID != ""):
-			return flight, domain.InvalidField(place, "needs either geometry or fenceId")
+			return flight, step, domain.InvalidField(place, "needs either geometry or fenceId")
 		case drawn:
 			v.FenceVersion = 0
 		case fence == nil || fence.Status != domain.Active:
-			return flight, domain.InvalidField(place+".fenceId", "there is no active fence %q", v.FenceID)
+			return flight, step, domain.InvalidField(place+".fenceId", "there is no active fence %q", v.FenceID)
 		default:
 			v.Geometry, v.RadiusM, v.FenceVersion = fence.Geometry, cmp.Or(v.RadiusM, fence.RadiusM), fence.Version
 		}
 	}
-	return flight, nil
+	return flight, step, nil
+}
+
+// checkPilot refuses to make a plan out to someone who could never start it.
+func checkPilot(a *authority.Authority, id string) error {
+	if user := a.Users[id]; id != "" && (user == nil || !(&domain.Caller{Roles: user.Roles}).Is(events.Pilot)) {
+		return domain.InvalidField("pilotId", "there is no user %q with the role pilot", id)
+	}
+	return nil
 }

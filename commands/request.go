@@ -1,8 +1,10 @@
 package commands
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,6 +26,9 @@ type request struct {
 	ifMatch     string
 	key, hash   string
 	correlation events.ID
+
+	// sequel is the position of the last event that the request set off in other streams.
+	sequel string
 }
 
 // systemRequest is a command that the server gives itself.
@@ -62,6 +67,25 @@ func (r *request) idFor(chosen *string, n int) (string, error) {
 		return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%s\n%s\n%d", r.actor, r.key, n)).String(), nil
 	}
 	return uuid.NewString(), nil
+}
+
+// checkSameID refuses a body that names another resource than the path.
+func (r *request) checkSameID(stated *string) error {
+	if stated != nil && *stated != r.id {
+		return domain.InvalidField("id", "differs from the id in the path; an id cannot change")
+	}
+	return nil
+}
+
+func (r *request) namesVersion() bool { return r.ifMatch != "" && !strings.Contains(r.ifMatch, "*") }
+
+// precondition puts If-Match before a decision's own objection. A version tells something,
+// so only those who may act on the aggregate get to test it.
+func (r *request) precondition(version int64, objection error) error {
+	if refusal, ok := errors.AsType[*domain.Refusal](objection); ok && (refusal.Objection == domain.NotFound || refusal.Objection == domain.Forbidden) {
+		return objection
+	}
+	return cmp.Or(r.checkVersion(version), objection)
 }
 
 func (r *request) checkVersion(version int64) error {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -163,6 +164,7 @@ func handleBytes[R any](api *rest.API, route rest.Route, command func(context.Co
 		answer, err := command(ctx, req, body.Bytes())
 		if err == nil {
 			answer.Correlation = req.correlation.String()
+			answer.Position = cmp.Or(req.sequel, answer.Position)
 		}
 		return answer, err
 	})

@@ -24,12 +24,14 @@ type PolicyChange struct {
 	TimeZone    *string  `json:"timeZone,omitempty" maxLength:"64" doc:"An IANA name. UTC by default."`
 	RequirePlan *bool    `json:"requirePlan,omitempty" doc:"Whether every flight needs an approved plan. True by default."`
 	CeilingM    *float64 `json:"ceilingM,omitempty" exclusiveMinimum:"0" maximum:"100000" doc:"Above ground. 120 by default."`
+	AutoApprove *bool    `json:"autoApprove,omitempty" doc:"Approve plans with no conflict and no warning on submission. False by default."`
 }
 
 func (c *PolicyChange) over(policy events.Policy) events.Policy {
 	overwrite(&policy.TimeZone, c.TimeZone)
 	overwrite(&policy.RequirePlan, c.RequirePlan)
 	overwrite(&policy.CeilingM, c.CeilingM)
+	overwrite(&policy.AutoApprove, c.AutoApprove)
 	return policy
 }
 

@@ -139,7 +139,7 @@ func (a *Alert) describe(f *events.Finding) {
 }
 
 func severityOf(t events.AlertType) Severity {
-	if t == events.FenceBreach || t == events.UnauthorizedFlight || t == events.LinkLost {
+	if t == events.FenceBreach || t == events.RouteDeviation || t == events.UnauthorizedFlight || t == events.LinkLost {
 		return Critical
 	}
 	return Warning

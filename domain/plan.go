@@ -24,9 +24,23 @@ type Plan struct {
 	Start       time.Time `json:"start" doc:"Of its earliest volume."`
 	End         time.Time `json:"end" doc:"Of its latest volume."`
 	SubmittedBy string    `json:"submittedBy"`
-	Approval    *Decision `json:"approval,omitempty"`
+	Amended     bool      `json:"amended,omitempty" doc:"It has been changed since it was submitted, so approving it needs If-Match."`
+	Approval    *Approval `json:"approval,omitempty"`
+	Setback     *Setback  `json:"setback,omitempty" doc:"Why it lost its approval or, once under way, its airspace."`
 	Departure   *Decision `json:"departure,omitempty"`
 	Closure     *Decision `json:"closure,omitempty" doc:"Its rejection, cancellation, completion, abort or expiry."`
+}
+
+// Approval is the decision on a plan, with its terms.
+type Approval struct {
+	Decision
+	events.Clearance
+}
+
+// Setback is what came in a plan's way, and when.
+type Setback struct {
+	events.Obstacle
+	At time.Time `json:"at"`
 }
 
 // Step is the circumstances of a command to a plan.
@@ -37,9 +51,8 @@ type Step struct {
 	events.Grounds
 }
 
-// Submit asks for approval. A volume reaches from the ground to the tenant's ceiling unless it says otherwise.
-func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
-	flight.PilotID = cmp.Or(flight.PilotID, s.By.UserID)
+// Settle checks a flight and fills in its defaults: a volume reaches from the ground to the tenant's ceiling.
+func Settle(flight events.Flight, policy events.Policy, now time.Time) (events.Flight, error) {
 	flight.Volumes = slices.Clone(flight.Volumes)
 	for i := range flight.Volumes {
 		v := &flight.Volumes[i]
@@ -47,21 +60,60 @@ func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (event
 		v.Floor = cmp.Or(v.Floor, &events.Height{Ref: events.AGL})
 		v.Ceiling = cmp.Or(v.Ceiling, &events.Height{M: policy.CeilingM, Ref: events.AGL})
 		if err := checkVolume(v); err != nil {
-			return nil, Within(fmt.Sprintf("volumes[%d]", i), err)
+			return flight, Within(fmt.Sprintf("volumes[%d]", i), err)
 		}
 	}
-	if _, end := windowOf(flight); !s.Now.Before(end) {
-		return nil, InvalidField("volumes", "the flight's end, %s, has passed; a plan may have begun, but not ended", end.Format(time.RFC3339))
+	if _, end := windowOf(flight); !now.Before(end) {
+		return flight, InvalidField("volumes", "the flight's end, %s, has passed; a plan may have begun, but not ended", end.Format(time.RFC3339))
 	}
-	return unless(&events.PlanSubmitted{Flight: flight}, s.checkMayFly(),
+	return flight, checkGround(flight.Ground)
+}
+
+// Submit asks for approval.
+func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
+	flight.PilotID = cmp.Or(flight.PilotID, s.By.UserID)
+	flight, err := Settle(flight, policy, s.Now)
+	return unless(&events.PlanSubmitted{Flight: flight}, err, s.checkMayFly(),
 		s.By.checkActsFor(flight.PilotID, "not_pilot", "only an admin may submit a plan for someone else"),
 		checkNew("plan", p.Meta))
 }
 
-// Approve authorises the flight.
-func (p *Plan) Approve(s Step) (events.Event, error) {
-	return unless(&events.PlanApproved{Grounds: s.Grounds},
-		p.checkImpartial(s.By), p.checkStatus("approved", Pending), p.checkNotOver(s.Now), s.checkAirworthy())
+// Amend replaces the flight of a plan that has not started. Any approval is lost.
+func (p *Plan) Amend(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
+	flight.PilotID = cmp.Or(flight.PilotID, p.PilotID)
+	flight, err := Settle(flight, policy, s.Now)
+	if err == nil && flight.PilotID != p.PilotID {
+		err = InvalidField("pilotId", "cannot change; submit another plan")
+	}
+	return unless(&events.PlanAmended{Flight: flight}, p.checkFlownBy(s.By), s.checkMayFly(), err, p.checkStatus("amended", Pending, Approved))
+}
+
+// CheckApprovable refuses an approval on the plan's own account. Read says that the approver named its version.
+func (p *Plan) CheckApprovable(s Step, read bool) error {
+	var unread error
+	if p.Amended && !read {
+		unread = Refuse(Stale, "if_match_required", "plan %q has been amended; read it, and send its ETag as If-Match", p.ID)
+	}
+	return cmp.Or(p.checkImpartial(s.By), p.checkStatus("approved", Pending), unread, p.checkNotOver(s.Now), s.checkAirworthy())
+}
+
+// Confirm takes the approval that a reservation decided, and returns nil once the plan has moved on.
+func (p *Plan) Confirm(e *events.AirspaceReserved, reservation int64) events.Event {
+	if p.Version != e.Plan.Version {
+		return nil
+	}
+	return &events.PlanApproved{Grounds: e.Grounds, Reservation: reservation, Clearance: e.Clearance}
+}
+
+// GiveWay takes an approval back, or contests a flight that is under way. It returns nil when there is neither.
+func (p *Plan) GiveWay(obstacle events.Obstacle) events.Event {
+	switch {
+	case p.Status == Approved:
+		return &events.PlanDisplaced{Obstacle: obstacle}
+	case p.Status == Active && p.Setback == nil:
+		return &events.PlanContested{Obstacle: obstacle}
+	}
+	return nil
 }
 
 // Reject refuses the flight.
@@ -76,8 +128,12 @@ func (p *Plan) Cancel(s Step) (events.Event, error) {
 
 // Begin starts an approved flight.
 func (p *Plan) Begin(s Step) (events.Event, error) {
-	return unless(&events.PlanStarted{Grounds: s.Grounds}, p.checkFlownBy(s.By), p.checkStatus("started", Approved),
-		p.checkNotEarly(s.Now), p.checkNotOver(s.Now), s.checkAirworthy(), s.checkMayFly())
+	return unless(&events.PlanStarted{Grounds: s.Grounds}, p.checkFlownBy(s.By), cmp.Or(p.Hindrances(s)...), s.checkMayFly())
+}
+
+// Hindrances has an entry, nil or not, for each thing that could keep anyone from starting the plan.
+func (p *Plan) Hindrances(s Step) []error {
+	return []error{p.checkStatus("started", Approved), p.checkNotEarly(s.Now), p.checkNotOver(s.Now), s.checkAirworthy()}
 }
 
 // Complete ends a flight as planned.
@@ -101,19 +157,6 @@ func (p *Plan) Expire(now time.Time) events.Event {
 	return &events.PlanExpired{}
 }
 
-// Authorises reports whether the plan allows flight at a moment, in epoch milliseconds.
-func (p *Plan) Authorises(at int64) bool {
-	if p.Approval == nil || at >= p.End.UnixMilli() || p.Closure != nil && at >= p.Closure.At.UnixMilli() {
-		return false
-	}
-	for i := range p.Volumes {
-		if v := &p.Volumes[i]; v.Start.UnixMilli() <= at && at < v.End.UnixMilli() {
-			return true
-		}
-	}
-	return false
-}
-
 // Evolve implements Aggregate.
 func (p *Plan) Evolve(e events.Event, r *events.Record) {
 	p.advance(r)
@@ -122,7 +165,14 @@ func (p *Plan) Evolve(e events.Event, r *events.Record) {
 		p.Status, p.Flight, p.SubmittedBy = Pending, e.Flight, r.Actor
 		p.Start, p.End = windowOf(e.Flight)
 	case *events.PlanApproved:
-		p.Status, p.Approval = Approved, decisionIn(r, e.Grounds)
+		p.Status, p.Approval, p.Setback = Approved, &Approval{*decisionIn(r, e.Grounds), e.Clearance}, nil
+	case *events.PlanAmended:
+		p.Status, p.Flight, p.Amended, p.Approval = Pending, e.Flight, true, nil
+		p.Start, p.End = windowOf(e.Flight)
+	case *events.PlanDisplaced:
+		p.Status, p.Approval, p.Setback = Pending, nil, &Setback{e.Obstacle, r.RecordedAt}
+	case *events.PlanContested:
+		p.Setback = &Setback{e.Obstacle, r.RecordedAt}
 	case *events.PlanStarted:
 		p.Status, p.Departure = Active, decisionIn(r, e.Grounds)
 	case *events.PlanRejected:

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -24,12 +25,15 @@ const (
 
 // Problem is an error as RFC 9457 words it.
 type Problem struct {
-	Title    string      `json:"title"`
-	Status   int         `json:"status"`
-	Code     string      `json:"code" doc:"Stable, for programs."`
-	Detail   string      `json:"detail"`
-	Errors   []Fault     `json:"errors,omitempty" doc:"The fields at fault."`
-	Rejected []Rejection `json:"rejected,omitempty" doc:"For telemetry, why each point was refused."`
+	Title       string                 `json:"title"`
+	Status      int                    `json:"status"`
+	Code        string                 `json:"code" doc:"Stable, for programs."`
+	Detail      string                 `json:"detail"`
+	Errors      []Fault                `json:"errors,omitempty" doc:"The fields at fault."`
+	Rejected    []Rejection            `json:"rejected,omitempty" doc:"For telemetry, why each point was refused."`
+	Conflicts   []authority.Conflict   `json:"conflicts,omitempty" doc:"For a plan, what is in its way."`
+	Suggestions []authority.Suggestion `json:"suggestions,omitempty"`
+	Warnings    []string               `json:"warnings,omitempty"`
 }
 
 // Fault is what is wrong with one field.
@@ -93,6 +97,9 @@ func ProblemOf(err error) *Problem {
 	}
 	problem := newProblem(statusOf[refusal.Objection], refusal.Error())
 	problem.Code = refusal.Code
+	if blocked, ok := errors.AsType[authority.Blocked](err); ok {
+		problem.Conflicts, problem.Suggestions, problem.Warnings = blocked.Conflicts, blocked.Suggestions, blocked.Warnings
+	}
 	if refusal.Field != "" {
 		problem.Errors = []Fault{{refusal.Field, refusal.Detail}}
 	}

@@ -34,7 +34,7 @@ func (n *node) openIntake(ctx context.Context) error {
 	}
 	desk := recorder.NewDesk(recorder.New(n.log, n.registry, n.reads.Silence))
 	n.own(desk)
-	n.runOnce("managers", carrier.Run, n.write.ExpirePlans)
+	n.runOnce("managers", carrier.Run, n.write.Steward)
 	if n.kafka == nil {
 		local := intake.NewLocal(desk, n.IntakeQueue)
 		n.sink = local

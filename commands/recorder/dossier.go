@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	snapshotFormat = 2
+	snapshotFormat = 3
 	eventsPerRead  = 1000
 )
 

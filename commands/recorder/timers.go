@@ -56,14 +56,16 @@ func (r *Recorder) WarmUp(ctx context.Context, keeper Timekeeper) (more bool) {
 func (r *Recorder) Tick(ctx context.Context, keeper Timekeeper, idle bool) {
 	round, stale := r.round[:0], time.Now().Add(-snapshotAge).UnixMilli()
 	var due []*device
-	for _, d := range r.all {
-		if d.loaded && (d.state.Airborne || len(d.state.Open) > 0) {
-			round = append(round, d)
+	r.registry.ReadAll(func(map[string]*authority.Authority) {
+		for _, d := range r.all {
+			if d.loaded && (d.state.Airborne || len(d.state.Open) > 0 || len(d.craft.Held()) > 0) {
+				round = append(round, d)
+			}
+			if d.dirty() && (idle || d.dirtySince < stale) {
+				due = append(due, d)
+			}
 		}
-		if d.dirty() && (idle || d.dirtySince < stale) {
-			due = append(due, d)
-		}
-	}
+	})
 	r.round = round
 	r.snapshot(ctx, due)
 	r.commit(ctx, round, func(d *device) *watch.Outcome {

@@ -11,7 +11,7 @@ import (
 )
 
 // Kinds are the streams that an Authority follows.
-var Kinds = events.KindsOf(events.TenantKind, events.UserKind, events.DeviceKind, events.FenceKind, events.PlanKind)
+var Kinds = events.KindsOf(events.TenantKind, events.UserKind, events.DeviceKind, events.FenceKind, events.PlanKind, events.AirspaceKind)
 
 // Authority is one tenant's state. Reads may run together, but not with Evolve.
 type Authority struct {
@@ -28,6 +28,15 @@ type Authority struct {
 	// OpenPlans are those that have yet to close.
 	OpenPlans map[string]*domain.Plan
 
+	Airspace domain.Airspace
+	// Bookings are the reservations that have not lapsed, by plan.
+	Bookings map[string]*Booking
+	// Unconfirmed are those that their plans' streams have yet to take, oldest first.
+	Unconfirmed []*Booking
+	// Suspects grows by each booking that something may have come in the way of.
+	Suspects []*Booking
+
+	booked   geo.Index[*Block]
 	policies timeline[events.Policy]
 	flownBy  map[string]map[string]bool // user → devices
 
@@ -45,6 +54,7 @@ func New() *Authority {
 		Fences:        map[string]*domain.Fence{},
 		Plans:         map[string]*domain.Plan{},
 		OpenPlans:     map[string]*domain.Plan{},
+		Bookings:      map[string]*Booking{},
 		flownBy:       map[string]map[string]bool{},
 		versions:      map[string][]*Zone{},
 		keepInByClass: map[events.DeviceClass][]*Zone{},
@@ -52,12 +62,17 @@ func New() *Authority {
 	}
 }
 
-// Evolve applies the tenant's next event. It fails only for a fence whose geometry cannot be read.
+// Evolve applies the tenant's next event. It fails only for a geometry or a schedule that cannot be read.
 func (a *Authority) Evolve(e events.Event, r *events.Record) error {
 	_, id := r.Stream.Split()
 	switch r.Stream.Kind() {
 	case events.UserKind:
 		entry(a.Users, id).Evolve(e, r)
+		return nil
+	case events.AirspaceKind:
+		if reserved, ok := e.(*events.AirspaceReserved); ok {
+			return a.reserve(reserved, r)
+		}
 		return nil
 	case events.TenantKind:
 		a.Tenant.Evolve(e, r)
@@ -85,9 +100,8 @@ func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Reco
 	if plan.Closure != nil {
 		delete(a.OpenPlans, plan.ID)
 	}
-	if _, approved := e.(*events.PlanApproved); approved && a.Crafts[plan.DeviceID] != nil {
-		craft := a.Crafts[plan.DeviceID]
-		craft.approvedPlans = append(craft.approvedPlans, plan)
+	if booking := a.Bookings[plan.ID]; booking != nil {
+		a.follow(booking, plan, e)
 	}
 }
 

@@ -15,8 +15,8 @@ type Craft struct {
 	Telemetry events.Stream
 
 	domain.Device
-	statuses      timeline[domain.Status]
-	approvedPlans []*domain.Plan
+	statuses       timeline[domain.Status]
+	bookings, held []*Booking // all there have been, and those that have not lapsed
 }
 
 func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
@@ -29,6 +29,9 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	}
 	c.Evolve(e, r)
 	c.statuses.note(r.RecordedAt, c.Status)
+	if c.Status == domain.Suspended {
+		a.Suspects = append(a.Suspects, c.held...)
+	}
 	for _, user := range c.Flyers() {
 		if a.flownBy[user] == nil {
 			a.flownBy[user] = map[string]bool{}
@@ -50,14 +53,4 @@ func (c *Craft) StatusAt(at int64) domain.Status {
 		return c.statuses[1].value
 	}
 	return *status
-}
-
-// PlanAt returns a plan that authorises flight at a moment, or nil.
-func (c *Craft) PlanAt(at int64) *domain.Plan {
-	for _, plan := range slices.Backward(c.approvedPlans) {
-		if plan.Authorises(at) {
-			return plan
-		}
-	}
-	return nil
 }

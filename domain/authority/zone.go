@@ -1,71 +1,92 @@
 package authority
 
 import (
-	"math"
 	"slices"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 )
 
-// Zone is one version of a fence, for the time in which that version held.
+// Zone is one layer of one version of a fence, for the time in which that version held.
 type Zone struct {
-	From, Until int64 // epoch milliseconds; Until is the first that is not included
-	Shape       *geo.Shape
-	Rule        events.FenceRule
+	timetable.Span
+	Shape *geo.Shape
+	Rule  events.FenceRule
 	events.Band
-	FenceID string
-	Version int64
+	Schedule timetable.Timetable
+	FenceID  string
+	Version  int64
 
 	classes []events.DeviceClass
 	devices map[string]bool
 }
 
+// During returns the stretches of a span in which the zone is in force.
+func (z *Zone) During(span timetable.Span) []timetable.Span {
+	return z.Schedule.All(span.Intersect(z.Span))
+}
+
+// FirstDuring returns the first of those, which is empty when there is none.
+func (z *Zone) FirstDuring(span timetable.Span) timetable.Span {
+	return z.Schedule.First(span.Intersect(z.Span))
+}
+
 // HoldsAt reports whether the zone was in force at a moment.
-func (z *Zone) HoldsAt(at int64) bool { return z.From <= at && at < z.Until }
+func (z *Zone) HoldsAt(at int64) bool {
+	return !z.FirstDuring(timetable.Span{From: at, Until: at + 1}).Empty()
+}
 
 // Binds reports whether the zone applies to a device.
 func (z *Zone) Binds(c *Craft) bool { return slices.Contains(z.classes, c.Kind) || z.devices[c.ID] }
 
-// rezone ends the fence's last zone and begins its next. Only a fence's first version reaches into the past.
+// rezone ends the fence's zones and begins its next. Only a fence's first version reaches into the past.
 func (a *Authority) rezone(fence *domain.Fence) error {
-	from, now := fence.Start.UnixMilli(), fence.UpdatedAt.UnixMilli()
-	if earlier := a.versions[fence.ID]; len(earlier) > 0 {
-		last := earlier[len(earlier)-1]
-		last.Until, from = min(last.Until, now), max(from, now)
+	span, now := timetable.Between(fence.Start, fence.End), fence.UpdatedAt.UnixMilli()
+	for _, earlier := range a.versions[fence.ID] {
+		earlier.Until = min(earlier.Until, now)
 	}
-	if fence.Status == domain.Retired {
+	if fence.Version > 1 {
+		span.From = max(span.From, now)
+	}
+	if fence.Status == domain.Retired || fence.Kind == events.Advisory {
 		return nil
 	}
 
-	shape, err := geo.ShapeOf(fence.Footprint, *fence.MarginM)
-	if err != nil {
-		return err
+	schedule, invalid := timetable.Of(fence.Schedule)
+	if invalid != nil {
+		return invalid
 	}
-	zone := &Zone{
-		From: from, Until: math.MaxInt64, Shape: shape, Rule: fence.Kind, Band: fence.Band,
-		FenceID: fence.ID, Version: fence.Version, classes: fence.DeviceKinds,
-	}
-	if !fence.End.IsZero() {
-		zone.Until = fence.End.UnixMilli()
-	}
-	if !geo.Raised(zone.Floor) {
-		zone.Floor = nil
-	}
+	var devices map[string]bool
 	if len(fence.DeviceIDs) > 0 {
-		zone.devices = map[string]bool{}
+		devices = map[string]bool{}
 		for _, id := range fence.DeviceIDs {
-			zone.devices[id] = true
+			devices[id] = true
 		}
 	}
-	a.versions[fence.ID] = append(a.versions[fence.ID], zone)
-	a.index(zone)
+	for _, part := range fence.Parts() {
+		shape, err := geo.ShapeOf(part.Footprint, *fence.MarginM)
+		if err != nil {
+			return err
+		}
+		zone := &Zone{
+			Span: span, Shape: shape, Rule: fence.Kind, Band: geo.Grounded(part.Band), Schedule: schedule,
+			FenceID: fence.ID, Version: fence.Version, classes: fence.DeviceKinds, devices: devices,
+		}
+		a.versions[fence.ID] = append(a.versions[fence.ID], zone)
+		a.index(zone)
+	}
 	return nil
 }
 
 // index files a zone by place, or by device when it is broken everywhere but in one place.
 func (a *Authority) index(zone *Zone) {
+	if zone.Rule == events.NoFly {
+		for _, booked := range a.booked.Search(zone.Shape.Box(), nil) {
+			a.Suspects = append(a.Suspects, booked.booking)
+		}
+	}
 	if zone.Rule != events.KeepIn {
 		a.keepOut.Add(zone.Shape.Box(), zone)
 		return
@@ -88,16 +109,17 @@ func (c *Craft) ZonesFor(box geo.Box, zones []*Zone) []*Zone {
 	return slices.DeleteFunc(zones, func(z *Zone) bool { return !z.Binds(c) })
 }
 
-// Lifted returns when a fence stopped binding the craft, if at a moment it no longer did.
-func (c *Craft) Lifted(fenceID string, at int64) (since int64, lifted bool) {
+// Lifted returns the first moment, from one time through another, at which a fence did not bind the craft.
+func (c *Craft) Lifted(fenceID string, from, through int64) (at int64, lifted bool) {
+	left := timetable.Span{From: from, Until: through + 1}
 	for _, zone := range c.Authority.versions[fenceID] {
-		if zone.From > at || !zone.Binds(c) {
-			continue
+		for !left.Empty() && zone.Binds(c) {
+			held := zone.FirstDuring(left)
+			if held.Empty() || held.From > left.From {
+				break
+			}
+			left.From = held.Until
 		}
-		if at < zone.Until {
-			return 0, false
-		}
-		since = max(since, zone.Until)
 	}
-	return since, since > 0
+	return left.From, !left.Empty()
 }

@@ -33,8 +33,51 @@ func HeightOf(p *events.Point, above events.Datum, ground *events.Height) (metre
 	return metres, known
 }
 
-// Raised reports whether a floor leaves room beneath it. One on the ground does not, even for a
-// drone that has flown down from its take-off point.
-func Raised(floor *events.Height) bool {
-	return floor != nil && (floor.M > 0 || !overGround(floor.Ref))
+// Grounded drops a floor that lies on the ground. It leaves no room beneath it, even for a drone
+// that has flown down from its take-off point.
+func Grounded(band events.Band) events.Band {
+	if band.Floor != nil && band.Floor.M <= 0 && overGround(band.Floor.Ref) {
+		band.Floor = nil
+	}
+	return band
 }
+
+// Overlap returns the heights that a closed band shares with another, in the first's datums. Bands that only
+// touch share none. Where a floor and a ceiling cannot be compared, it takes them to overlap, and says so.
+func Overlap(a, b events.Band, groundA, groundB *events.Height) (shared events.Band, met, uncertain bool) {
+	// Both lie over the same ground, so either's height of it will do. That of the one above ground is the better.
+	inTermsOf := func(mine, theirs *events.Height) (metres float64, known bool) {
+		first, second := groundA, groundB
+		if overGround(theirs.Ref) {
+			first, second = groundB, groundA
+		}
+		if metres, known = Convert(*theirs, mine.Ref, first); !known {
+			metres, known = Convert(*theirs, mine.Ref, second)
+		}
+		return metres, known
+	}
+	clears := func(mine, theirs *events.Height, sign float64) bool {
+		if mine == nil || theirs == nil {
+			return false
+		}
+		metres, known := inTermsOf(mine, theirs)
+		uncertain = uncertain || !known
+		return known && sign*(mine.M-metres) >= -sameHeightM
+	}
+	if clears(Grounded(a).Floor, b.Ceiling, 1) || clears(a.Ceiling, Grounded(b).Floor, -1) {
+		return shared, false, false
+	}
+
+	narrow := func(mine, theirs *events.Height, sign float64) *events.Height {
+		if theirs != nil {
+			if metres, known := inTermsOf(mine, theirs); known && sign*(metres-mine.M) > 0 {
+				return &events.Height{M: metres, Ref: mine.Ref}
+			}
+		}
+		return mine
+	}
+	return events.Band{Floor: narrow(a.Floor, b.Floor, 1), Ceiling: narrow(a.Ceiling, b.Ceiling, -1)}, true, uncertain
+}
+
+// sameHeightM absorbs the rounding of a conversion.
+const sameHeightM = 1e-6

@@ -5,6 +5,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -31,7 +32,7 @@ func (r *rules) judgeFences(before, p *events.Point) {
 		o := offence{
 			Breach:   events.Breach{Type: events.FenceBreach, FenceID: zone.FenceID},
 			Evidence: events.Evidence{FenceVersion: zone.Version, HeightsUncertain: uncertain},
-			crossing: crossing,
+			crossing: crossing, scheduled: len(zone.Schedule) > 0,
 		}
 		switch {
 		case zone.Rule == events.Restricted:
@@ -47,7 +48,7 @@ func (r *rules) judgeFences(before, p *events.Point) {
 
 // breaks reports whether a fix breaks a zone, and whether that rests on heights that cannot be compared.
 func (r *rules) breaks(zone *authority.Zone, p *events.Point, place s2.Point) (broken, uncertain bool) {
-	if !zone.HoldsAt(p.Time) || r.admitted(zone, p) {
+	if !zone.HoldsAt(p.Time) {
 		return false, false
 	}
 	part, uncertain := r.withinBand(zone, p, p)
@@ -55,27 +56,26 @@ func (r *rules) breaks(zone *authority.Zone, p *events.Point, place s2.Point) (b
 	if zone.Rule == events.KeepIn {
 		return !inside, false
 	}
-	return inside, uncertain
+	return inside && !r.admitted(zone, p), uncertain
 }
 
 // crosses reports whether the way between two fixes, neither of which breaks the zone, passes through it.
 func (r *rules) crosses(zone *authority.Zone, a, b *events.Point, placeB s2.Point) (crossed, uncertain bool) {
-	part, uncertain := r.withinBand(zone, a, b)
-	part.keepAbove(float64(a.Time), float64(b.Time), float64(zone.From))
-	part.keepAbove(float64(-a.Time), float64(-b.Time), float64(1-zone.Until))
-	if part.empty() || r.admitted(zone, a) || r.admitted(zone, b) {
+	atHeight, uncertain := r.withinBand(zone, a, b)
+	held := zone.FirstDuring(timetable.Span{From: a.Time, Until: b.Time + 1})
+	if atHeight.empty() || held.Empty() {
 		return false, false
 	}
-	placeA := placeOf(a)
-	if !zone.Shape.Touches(s2.Interpolate(part.from, placeA, placeB), s2.Interpolate(part.to, placeA, placeB)) {
-		return false, false
+	for placeA := placeOf(a); !held.Empty(); held = zone.FirstDuring(timetable.Span{From: held.Until, Until: b.Time + 1}) {
+		part := atHeight
+		part.keepAbove(float64(a.Time), float64(b.Time), float64(held.From))
+		part.keepAbove(float64(-a.Time), float64(-b.Time), float64(1-held.Until))
+		if !part.empty() && zone.Shape.Touches(s2.Interpolate(part.from, placeA, placeB), s2.Interpolate(part.to, placeA, placeB)) {
+			leaving, _ := r.breaks(zone, a, placeA)
+			return !leaving && !r.admitted(zone, a) && !r.admitted(zone, b), uncertain
+		}
 	}
-	leaving, _ := r.breaks(zone, a, placeA)
-	return !leaving, uncertain
-}
-
-func (r *rules) admitted(zone *authority.Zone, p *events.Point) bool {
-	return zone.Rule == events.Restricted && r.craft.PlanAt(p.Time) != nil
+	return false, false
 }
 
 // withinBand returns the part of the way from a to b that lies at the zone's heights.
@@ -86,8 +86,8 @@ func (r *rules) withinBand(zone *authority.Zone, a, b *events.Point) (part leg, 
 		if limit == nil {
 			return
 		}
-		atA, knownA := geo.HeightOf(a, limit.Ref, r.craft.Ground)
-		atB, knownB := geo.HeightOf(b, limit.Ref, r.craft.Ground)
+		atA, knownA := geo.HeightOf(a, limit.Ref, r.ground())
+		atB, knownB := geo.HeightOf(b, limit.Ref, r.ground())
 		if knownA && knownB {
 			part.keepAbove(sign*atA, sign*atB, sign*limit.M)
 		} else {

@@ -64,11 +64,13 @@ func (w *pass) seesToo(eventType string, offences []offence) bool {
 
 func (w *pass) count(o *offence, p *events.Point) {
 	incident := w.find(o.Breach)
-	if incident == nil {
+	// A schedule may have lifted the fence and brought it back since the last point.
+	if incident == nil || o.scheduled && closeIfLifted(w.rules, incident, p.Time) {
 		if incident = w.begin(o, p); incident == nil {
 			return
 		}
 	}
+	incident.First = min(incident.First, p.Time) // a timer may have opened it, in the server's time
 	incident.Last, incident.CalmFixes, incident.CalmSince = p.Time, 0, 0
 	if !o.crossing {
 		incident.Fixes++
@@ -109,7 +111,7 @@ func (w *pass) relieve(incident *events.Incident, p *events.Point) {
 
 func (w *pass) find(breach events.Breach) *events.Incident {
 	for i := range w.open {
-		if w.open[i].Breach == breach {
+		if w.open[i].Breach == breach && w.open[i].Open() {
 			return &w.open[i]
 		}
 	}
@@ -121,9 +123,9 @@ func closeIfLifted(r *rules, incident *events.Incident, at int64) bool {
 	if incident.FenceID == "" {
 		return false
 	}
-	since, lifted := r.craft.Lifted(incident.FenceID, at)
+	since, lifted := r.craft.Lifted(incident.FenceID, incident.Last, at)
 	if lifted {
-		end(incident, max(since, incident.Last), clearedFenceLifted)
+		end(incident, since, clearedFenceLifted)
 	}
 	return lifted
 }

@@ -26,6 +26,7 @@ const (
 const (
 	clearedEnded       = "ended"
 	clearedFenceLifted = "fence_lifted"
+	clearedPlanClosed  = "plan_closed"
 	clearedHeard       = "heard_again"
 )
 
@@ -35,6 +36,8 @@ type offence struct {
 	events.Evidence
 	// crossing means that it happened on the way to the point, which is itself in the clear.
 	crossing bool
+	// scheduled means that its fence comes and goes.
+	scheduled bool
 }
 
 // rules judges single points of one device. It remembers nothing from one to the next.
@@ -42,22 +45,24 @@ type rules struct {
 	craft    *authority.Craft
 	offences []offence
 	zones    []*authority.Zone
+	plans    []*authority.Booking // those that govern the point last judged
 }
 
 // judge returns the offences of p, valid until the next call. Before is the fix before it, or nil.
 func (r *rules) judge(before, p *events.Point) []offence {
-	r.offences = r.offences[:0]
+	r.offences, r.plans = r.offences[:0], r.craft.BookingsAt(p.Time, timeTolerance, r.plans[:0])
 	if p.Positioned() {
 		r.judgeFences(before, p)
 	}
+	r.judgeRoute(p)
 	if r.craft.Kind == events.Drone {
 		policy := r.craft.Authority.PolicyAt(judgedAt(p))
-		if height, known := geo.HeightOf(p, events.AGL, r.craft.Ground); known && height > policy.CeilingM+ceilingToleranceM {
+		if height, known := geo.HeightOf(p, events.AGL, r.ground()); known && height > policy.CeilingM+ceilingToleranceM && !r.ceilingWaived() {
 			r.charge(offence{Breach: events.Breach{Type: events.AltitudeLimit}})
 		}
 		if p.Flags&events.InAir != 0 {
-			if cause := r.unauthorised(p); cause != "" {
-				r.charge(offence{Breach: events.Breach{Type: events.UnauthorizedFlight}, Evidence: events.Evidence{Cause: cause}})
+			if evidence := r.unauthorised(p); evidence.Cause != "" {
+				r.charge(offence{Breach: unauthorisedFlight, Evidence: evidence})
 			}
 		}
 	}
@@ -80,17 +85,22 @@ func (r *rules) charge(o offence) {
 	r.offences = append(r.offences, o)
 }
 
-// unauthorised says why the drone may not fly at the time of p, or nothing when it may.
-func (r *rules) unauthorised(p *events.Point) string {
+var unauthorisedFlight = events.Breach{Type: events.UnauthorizedFlight}
+
+// unauthorised says why the drone may not fly at the time of p, and has no cause when it may.
+func (r *rules) unauthorised(p *events.Point) events.Evidence {
 	switch status := r.craft.StatusAt(judgedAt(p)); {
 	case status == domain.Pending:
-		return causeUnapproved
+		return events.Evidence{Cause: causeUnapproved}
 	case status == domain.Suspended:
-		return causeSuspended
-	case r.craft.Authority.PolicyAt(judgedAt(p)).RequirePlan && r.craft.PlanAt(p.Time) == nil:
-		return causeNoPlan
+		return events.Evidence{Cause: causeSuspended}
+	case len(r.plans) == 0 && r.craft.Authority.PolicyAt(judgedAt(p)).RequirePlan:
+		return events.Evidence{Cause: causeNoPlan}
 	}
-	return ""
+	if plan := r.contest(p); plan != nil {
+		return planEvidence(plan, plan.Contest.Cause)
+	}
+	return events.Evidence{}
 }
 
 // judgedAt is the moment whose device status and policy apply. For a live point that is its receipt,
@@ -119,10 +129,12 @@ func (r *rules) reliefOf(incident *events.Incident, p *events.Point) relief {
 	case incident.FenceID != "":
 		tells = p.Positioned()
 	case incident.Type == events.AltitudeLimit:
-		_, tells = geo.HeightOf(p, events.AGL, r.craft.Ground)
+		_, tells = geo.HeightOf(p, events.AGL, r.ground())
 	case incident.Type == events.UnauthorizedFlight:
 		tells = p.Flags&events.OnGround != 0
-		decides = tells && landed(r.craft, p) || r.unauthorised(p) == ""
+		decides = tells && landed(r.craft, p) || r.unauthorised(p).Cause == ""
+	case incident.Type == events.RouteDeviation:
+		tells, decides = p.Positioned(), len(r.plans) == 0 || p.Flags&events.OnGround != 0 && landed(r.craft, p)
 	case incident.Type == events.LowBattery:
 		decides = p.Get(events.Battery) >= batteryRecovered
 	case incident.Type == events.DeviceAlarm:

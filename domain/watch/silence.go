@@ -35,6 +35,7 @@ func (d *Decider) Tick(craft *authority.Craft, state *State, limits SilenceLimit
 	for i := range d.docket.cases {
 		closeIfLifted(&d.rules, &d.docket.cases[i].now, clock.Now)
 	}
+	d.watchPlans(craft, clock.Now)
 
 	// An old flight log that stops in mid-air says nothing about the link today.
 	flying := state.Airborne && state.Heard-state.Newest < day

@@ -1,0 +1,94 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// These routes change nothing. They are on the write side because they ask what a command would decide.
+func (c *Commands) routeChecks(api *rest.API) {
+	handle(api, post("checkPlan", "/plans/check", "Check a flight without submitting it", events.Pilot, events.Approver), c.checkPlan)
+
+	preflight := using(http.MethodGet, post("preflight", "/plans/{id}/preflight", "Ask whether a plan may start now", events.Pilot, events.Approver, events.Dispatcher))
+	rest.Register(api, preflight, c.preflight)
+}
+
+func (c *Commands) checkPlan(_ context.Context, req *request, body newPlan) (*answer[authority.Explanation], error) {
+	var explanation *authority.Explanation
+	var err error
+	c.registry.Read(req.tenant, func(a *authority.Authority) { explanation, err = explain(req.caller, a, body, time.Now()) })
+	if err != nil {
+		return nil, err
+	}
+	return &answer[authority.Explanation]{Body: *explanation}, nil
+}
+
+func explain(caller *domain.Caller, a *authority.Authority, body newPlan, now time.Time) (*authority.Explanation, error) {
+	flight, _, err := prepareFlight(caller, a, body.Flight, now)
+	if err == nil {
+		flight, err = domain.Settle(flight, a.Tenant.Policy, now)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// With its id, this is a change to a plan, which does not conflict with itself.
+	applicant, err := a.Applicant(*cmp.Or(body.ID, new("")), &flight, now)
+	if err != nil {
+		return nil, err
+	}
+	return applicant.Explain(applicant.Check(), flight.Volumes), nil
+}
+
+type verdict struct {
+	Go      bool     `json:"go" doc:"Whether starting the plan now would succeed."`
+	Reasons []reason `json:"reasons" nullable:"false" doc:"Every reason for a no-go."`
+	authority.Findings
+}
+
+type reason struct {
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}
+
+type planInPath struct {
+	ID    string `path:"id"`
+	After string `query:"after" hidden:"true"` // taken, like on any read, though this one is always current
+}
+
+func (c *Commands) preflight(_ context.Context, caller *domain.Caller, in *planInPath) (out *struct{ Body verdict }, err error) {
+	c.registry.Read(caller.Tenant, func(a *authority.Authority) {
+		if plan := held(a.Plans[in.ID]); caller.SeesPlan(&plan) {
+			out = &struct{ Body verdict }{verdictOn(&plan, a, time.Now())}
+		} else {
+			err = domain.Missing("plan", in.ID)
+		}
+	})
+	return out, err
+}
+
+func verdictOn(plan *domain.Plan, a *authority.Authority, now time.Time) verdict {
+	v := verdict{Reasons: []reason{}, Findings: authority.Findings{Conflicts: []authority.Conflict{}, Warnings: []string{}}}
+	for _, err := range plan.Hindrances(domain.Step{Device: a.Device(plan.DeviceID), Now: now}) {
+		if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+			v.Reasons = append(v.Reasons, reason{refusal.Code, refusal.Detail})
+		}
+	}
+	if booking := a.Bookings[plan.ID]; booking != nil {
+		v.Findings = a.Recheck(booking, now)
+	} else if applicant, err := a.Applicant(plan.ID, &plan.Flight, now); err == nil && plan.Closure == nil {
+		v.Findings = applicant.Check()
+	}
+	for _, conflict := range v.Conflicts {
+		v.Reasons = append(v.Reasons, reason{"airspace_conflict", conflict.Detail})
+	}
+	v.Go = len(v.Reasons) == 0
+	return v
+}

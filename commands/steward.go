@@ -1,0 +1,151 @@
+package commands
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+)
+
+const stewardEvery = 500 * time.Millisecond
+
+// Steward does for plans what nobody commands, until ctx ends: it finishes approvals that a crash cut short,
+// takes back those that something has come in the way of, and expires the overdue. It works from
+// the log's state alone, so a restart loses nothing and two at once do no harm.
+func (c *Commands) Steward(ctx context.Context) {
+	await.Forever(ctx, "look after plans", func(ctx context.Context) error {
+		var tenants []string
+		c.registry.ReadAll(func(all map[string]*authority.Authority) { tenants = slices.Collect(maps.Keys(all)) })
+		for _, tenant := range tenants {
+			for _, chore := range []func(context.Context, string) (events.Position, error){c.confirmBookings, c.recheckBookings, c.expirePlans} {
+				if _, err := chore(ctx, tenant); err != nil {
+					return err
+				}
+			}
+		}
+		await.Sleep(ctx, stewardEvery)
+		return nil
+	})
+}
+
+// stewardship is what this process keeps for one tenant.
+type stewardship struct {
+	sync.Mutex // the turn to reserve
+
+	rechecking sync.Mutex
+	rechecked  int // how many of the authority's suspects
+}
+
+func (c *Commands) turnOf(tenant string) *stewardship {
+	s, _ := c.stewardships.LoadOrStore(tenant, new(stewardship))
+	return s.(*stewardship)
+}
+
+// confirmBookings carries reservations out, in their order. The displaced give way first,
+// so that two conflicting plans are at no moment both approved.
+func (c *Commands) confirmBookings(ctx context.Context, tenant string) (last events.Position, err error) {
+	if err := c.registry.CatchUp(ctx); err != nil {
+		return last, err
+	}
+	var bookings []*authority.Booking
+	c.registry.Read(tenant, func(a *authority.Authority) { bookings = slices.Clone(a.Unconfirmed) })
+	for _, b := range bookings {
+		req := &request{tenant: tenant, actor: b.Origin.Actor, correlation: b.Origin.Correlation}
+		var changes []*change[domain.Plan]
+		for _, loser := range b.Displaced {
+			changes = append(changes, &change[domain.Plan]{id: loser.PlanID,
+				decide: func(p *domain.Plan, a *authority.Authority, _ time.Time) (events.Event, error) {
+					if theirs := a.Bookings[p.ID]; theirs == nil || theirs.Number != loser.Reservation || !b.Holds() {
+						return nil, nil
+					}
+					return p.GiveWay(events.Obstacle{Cause: events.HigherPriority, ID: b.Plan.ID}), nil
+				}})
+		}
+		if _, err = c.changePlans(ctx, req, changes); err != nil {
+			return last, err
+		}
+		last, err = c.changePlans(ctx, req, []*change[domain.Plan]{{id: b.Plan.ID,
+			decide: func(p *domain.Plan, _ *authority.Authority, _ time.Time) (events.Event, error) {
+				return p.Confirm(&b.AirspaceReserved, b.Number), nil
+			}}})
+		if err != nil {
+			return last, err
+		}
+	}
+	return last, nil
+}
+
+// recheckBookings has plans give way to the fences and suspensions that have come since the last call.
+func (c *Commands) recheckBookings(ctx context.Context, tenant string) (events.Position, error) {
+	s := c.turnOf(tenant)
+	s.rechecking.Lock()
+	defer s.rechecking.Unlock()
+	var (
+		changes []*change[domain.Plan]
+		through int
+	)
+	c.registry.Read(tenant, func(a *authority.Authority) {
+		seen := map[*authority.Booking]bool{}
+		for _, b := range a.Suspects[s.rechecked:] {
+			if !seen[b] && b.Holds() {
+				seen[b], changes = true, append(changes, &change[domain.Plan]{id: b.Plan.ID, decide: giveWay(b)})
+			}
+		}
+		through = len(a.Suspects)
+	})
+	last, err := c.changePlans(ctx, systemRequest(tenant), changes)
+	if err == nil {
+		s.rechecked = through
+	}
+	return last, err
+}
+
+// followUp has plans give way to a request's fences or suspensions before it is answered. Should that fail, Steward does it.
+func (c *Commands) followUp(ctx context.Context, req *request) {
+	if last, err := c.recheckBookings(ctx, req.tenant); err == nil && last != (events.Position{}) {
+		req.sequel = last.String()
+	}
+}
+
+func giveWay(b *authority.Booking) func(*domain.Plan, *authority.Authority, time.Time) (events.Event, error) {
+	return func(p *domain.Plan, a *authority.Authority, now time.Time) (events.Event, error) {
+		if obstacle, found := a.ObstacleTo(b, now); found {
+			return p.GiveWay(obstacle), nil
+		}
+		return nil, nil
+	}
+}
+
+func (c *Commands) expirePlans(ctx context.Context, tenant string) (events.Position, error) {
+	expire := func(p *domain.Plan, _ *authority.Authority, now time.Time) (events.Event, error) {
+		return p.Expire(now), nil
+	}
+	var changes []*change[domain.Plan]
+	c.registry.Read(tenant, func(a *authority.Authority) {
+		now := time.Now()
+		for id, plan := range a.OpenPlans {
+			if plan.Expire(now) != nil {
+				changes = append(changes, &change[domain.Plan]{id: id, decide: expire})
+			}
+		}
+	})
+	return c.changePlans(ctx, systemRequest(tenant), changes)
+}
+
+// changePlans returns the position of the last event that it wrote.
+func (c *Commands) changePlans(ctx context.Context, req *request, changes []*change[domain.Plan]) (last events.Position, err error) {
+	if len(changes) == 0 {
+		return last, nil
+	}
+	err = execute(ctx, c, req, plans, changes...)
+	for _, ch := range changes {
+		last = last.Max(ch.position)
+	}
+	return last, err
+}

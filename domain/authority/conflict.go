@@ -1,0 +1,217 @@
+package authority
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/events"
+)
+
+// The kinds of conflict. The ceiling's id is its kind.
+const (
+	WithFence   = "fence"
+	WithPlan    = "plan"
+	WithCeiling = "ceiling"
+)
+
+// Conflict is one thing in a flight's way, at the first of its volumes that meets it.
+type Conflict struct {
+	Kind    string `json:"kind" enum:"fence,plan,ceiling"`
+	ID      string `json:"id"`
+	Version int64  `json:"version,omitempty"`
+	Reason  string `json:"reason" enum:"no_fly,same_airspace,same_device,above_ceiling"`
+	Detail  string `json:"detail"`
+
+	Volume int         `json:"volume" doc:"Which of the flight's volumes, from 0."`
+	Place  *[2]float64 `json:"place,omitempty" doc:"A longitude and latitude that both cover."`
+	Start  time.Time   `json:"start"`
+	End    time.Time   `json:"end"`
+	events.Band
+	HeightsUncertain bool `json:"heightsUncertain,omitempty" doc:"The heights cannot be compared, and are taken to overlap. Give the plan or the device a ground height."`
+
+	Waivable bool `json:"waivable" doc:"An approver may name its id in waive. A plan can be waived only for a higher priority."`
+}
+
+// Findings is what a check of a flight finds.
+type Findings struct {
+	Conflicts []Conflict `json:"conflicts" nullable:"false"`
+	Warnings  []string   `json:"warnings" nullable:"false" doc:"For the approver to judge. They stop automatic approval."`
+}
+
+// Applicant is a flight that asks for airspace.
+type Applicant struct {
+	planID   string // its own booking is not in its way
+	craft    *Craft
+	priority int
+	ground   *events.Height
+	blocks   []*Block
+	now      int64
+}
+
+// Applicant makes a valid flight of a known device ready to be checked.
+func (a *Authority) Applicant(planID string, flight *events.Flight, now time.Time) (*Applicant, error) {
+	craft := a.Crafts[flight.DeviceID]
+	blocks, err := blocksOf(flight.Volumes)
+	return &Applicant{planID, craft, flight.Priority, cmp.Or(flight.Ground, craft.Ground), blocks, now.UnixMilli()}, err
+}
+
+// ApplicantOf is Applicant for a flight that is booked already.
+func (a *Authority) ApplicantOf(b *Booking, now time.Time) *Applicant {
+	craft := a.Crafts[b.DeviceID]
+	return &Applicant{b.Plan.ID, craft, b.Priority, cmp.Or(b.Ground, craft.Ground), b.Blocks, now.UnixMilli()}
+}
+
+// obstacle is a zone or another flight's block that shares ground with a block of the applicant's,
+// or else a flight of the same device anywhere.
+type obstacle struct {
+	volume int
+	zone   *Zone
+	other  *Block
+	place  *[2]float64 // nil for the same device elsewhere
+}
+
+// obstacles lists what could be in the way within reach of the flight's windows, in milliseconds.
+func (f *Applicant) obstacles(reach int64) (found []obstacle) {
+	a := f.craft.Authority
+	for i, block := range f.blocks {
+		when := timetable.Span{From: max(block.From-reach, f.now), Until: block.Until + reach}
+		meet := func(o obstacle, shape *geo.Shape) {
+			if place, met := block.Shape.Meets(shape); met {
+				o.volume, o.place = i, new(geo.LngLat(place))
+				found = append(found, o)
+			}
+		}
+		for _, zone := range a.keepOut.Search(block.Shape.Box(), nil) {
+			if zone.Binds(f.craft) && !when.Intersect(zone.Span).Empty() {
+				meet(obstacle{zone: zone}, zone.Shape)
+			}
+		}
+		for _, other := range a.booked.Search(block.Shape.Box(), nil) {
+			if other.booking.DeviceID != f.craft.ID && !when.Intersect(other.Span).Empty() {
+				meet(obstacle{other: other}, other.Shape)
+			}
+		}
+		for _, booking := range f.craft.held {
+			for _, other := range booking.Blocks {
+				if booking.Plan.ID != f.planID && !when.Intersect(other.Span).Empty() {
+					found = append(found, obstacle{volume: i, other: other})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// heightsMet returns the heights that a block shares with an obstacle.
+func (f *Applicant) heightsMet(block *Block, o obstacle) (shared events.Band, met, uncertain bool) {
+	switch {
+	case o.zone != nil:
+		return geo.Overlap(block.Band, o.zone.Band, f.ground, nil)
+	case o.place == nil:
+		return events.Band{}, true, false
+	}
+	theirs := o.other.booking
+	return geo.Overlap(block.Band, o.other.Band, f.ground, cmp.Or(theirs.Ground, f.craft.Authority.Crafts[theirs.DeviceID].Ground))
+}
+
+// Check compares the flight, from now on, with the fences, the ceiling and the other bookings.
+func (f *Applicant) Check() Findings {
+	found := Findings{Conflicts: []Conflict{}, Warnings: []string{}}
+	warn := func(format string, args ...any) {
+		if warning := fmt.Sprintf(format, args...); !slices.Contains(found.Warnings, warning) {
+			found.Warnings = append(found.Warnings, warning)
+		}
+	}
+	seen := map[[2]string]bool{}
+	add := func(c Conflict) {
+		if key := [2]string{c.Kind, c.ID}; !seen[key] {
+			seen[key], found.Conflicts = true, append(found.Conflicts, c)
+		}
+	}
+
+	for _, o := range f.obstacles(0) {
+		switch c, met := f.conflictWith(o); {
+		case !met:
+		case o.zone != nil && o.zone.Rule == events.Restricted:
+			warn("it enters the restricted fence %q", c.ID)
+		default:
+			add(c)
+		}
+	}
+	for i, block := range f.blocks {
+		if f.craft.Kind != events.Drone {
+			break
+		}
+		limit := f.craft.Authority.Tenant.CeilingM
+		if top, known := geo.Convert(*block.Ceiling, events.AGL, f.ground); !known {
+			warn("heights in %s cannot be compared with the ceiling of %v m above ground; give the plan a ground height", block.Ceiling.Ref, limit)
+		} else if top > limit {
+			add(Conflict{
+				Kind: WithCeiling, ID: WithCeiling, Reason: "above_ceiling", Volume: i, Waivable: true,
+				Start: events.Instant(block.From), End: events.Instant(block.Until),
+				Band:   events.Band{Floor: &events.Height{M: limit, Ref: events.AGL}, Ceiling: &events.Height{M: top, Ref: events.AGL}},
+				Detail: fmt.Sprintf("volume %d reaches %v m above ground, and the ceiling is %v m", i, top, limit),
+			})
+		}
+	}
+	slices.SortFunc(found.Conflicts, func(a, b Conflict) int {
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID))
+	})
+	return found
+}
+
+func (f *Applicant) conflictWith(o obstacle) (c Conflict, met bool) {
+	block := f.blocks[o.volume]
+	c = Conflict{Volume: o.volume, Place: o.place}
+	if c.Band, met, c.HeightsUncertain = f.heightsMet(block, o); !met {
+		return c, false
+	}
+	when := timetable.Span{From: max(block.From, f.now), Until: block.Until}
+	if o.zone != nil {
+		when = o.zone.FirstDuring(when)
+		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithFence, o.zone.FenceID, o.zone.Version, "no_fly", true
+	} else {
+		theirs := o.other.booking
+		when = when.Intersect(o.other.Span)
+		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithPlan, theirs.Plan.ID, theirs.Plan.Version, "same_airspace", f.priority > theirs.Priority
+	}
+	c.Start, c.End = events.Instant(when.From), events.Instant(when.Until)
+
+	where := "with the same device"
+	if o.place == nil {
+		c.Reason = "same_device"
+	} else {
+		where = fmt.Sprintf("at [%.5f, %.5f], from %v m %s up to %v m %s", o.place[0], o.place[1], c.Floor.M, c.Floor.Ref, c.Ceiling.M, c.Ceiling.Ref)
+	}
+	c.Detail = fmt.Sprintf("volume %d meets %s %q %s, from %s to %s", c.Volume, c.Kind, c.ID, where, c.Start.Format(time.RFC3339), c.End.Format(time.RFC3339))
+	return c, !when.Empty()
+}
+
+// Explanation is the findings of a check, and ways round them.
+type Explanation struct {
+	Findings
+	Suggestions []Suggestion `json:"suggestions" nullable:"false" doc:"Each passes this same check."`
+}
+
+// refusal explains why a flight cannot have its airspace.
+func (e *Explanation) refusal() error {
+	refusal := domain.Refuse(domain.Conflict, "airspace_conflict", "%s", e.Conflicts[0].Detail)
+	if more := len(e.Conflicts) - 1; more > 0 {
+		refusal.Detail += fmt.Sprintf("; and %d more", more)
+	}
+	return Blocked{refusal, e}
+}
+
+// Blocked is a refusal with its explanation.
+type Blocked struct {
+	*domain.Refusal
+	*Explanation
+}
+
+// Unwrap lets callers that know only refusals find this one.
+func (b Blocked) Unwrap() error { return b.Refusal }
