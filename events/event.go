@@ -24,6 +24,8 @@ var catalogue = catalogueOf(
 	PlanAmended{}, PlanDisplaced{}, PlanContested{}, AirspaceReserved{},
 	PointsRecorded{}, IncidentChanged{},
 	AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{},
+	WebhookCreated{}, WebhookChanged{}, WebhookSecretRotated{}, WebhookRetired{},
+	NotificationDeadLettered{}, RedeliveryRequested{}, NotificationRedelivered{},
 )
 
 func catalogueOf(samples ...any) map[string]reflect.Type {

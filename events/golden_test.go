@@ -34,6 +34,7 @@ func samples() []Event {
 		1_799_999_980_000, true, Ending{1_799_999_999_000, "ended", true, 1},
 	}
 	finding, review := Finding{"d", 9, incident}, Review{why, &progress}
+	subscription := Subscription{"https://ops.example", []string{"PlanApproved"}}
 
 	full := Point{
 		Time: at.UnixMilli(), Stated: 4_000_000_000_000, Received: at.UnixMilli(), Flags: Future | InAir, Alt: HeightAMSL,
@@ -57,6 +58,9 @@ func samples() []Event {
 		&IncidentChanged{incident, [2]int64{1_799_999_970_000, 1_799_999_999_000}},
 		&AlertRaised{finding}, &AlertCorrected{finding}, &AlertCleared{finding}, &AlertSuperseded{finding},
 		&AlertAcknowledged{review}, &AlertDismissed{review},
+		&WebhookCreated{subscription}, &WebhookChanged{subscription}, &WebhookSecretRotated{}, &WebhookRetired{why},
+		&NotificationDeadLettered{Letter{ID{1}, "PlanApproved", "plan-t/p", 2}, 7, "answered 500"},
+		&RedeliveryRequested{ID{1}}, &NotificationRedelivered{ID{1}},
 	}
 }
 

@@ -42,7 +42,8 @@ type Record struct {
 	Version int // of the type's schema
 	Data    []byte
 
-	// Secret is a token's hash. It must not reach the bus, a view, the audit API or a log line.
+	// Secret is a token's hash, or a webhook's encrypted credentials.
+	// It must not reach the bus, a view, the audit API or a log line.
 	Secret []byte
 }
 

@@ -18,10 +18,11 @@ const (
 	PlanKind
 	AirspaceKind
 	AlertKind
-	TelemetryKind
+	WebhookKind
+	TelemetryKind // stays the last: the backends size their tables by it
 )
 
-var kindNames = [...]string{"", "tenant", "user", "device", "fence", "plan", "airspace", "alert", "telemetry"}
+var kindNames = [...]string{"", "tenant", "user", "device", "fence", "plan", "airspace", "alert", "webhook", "telemetry"}
 
 func (k Kind) String() string { return kindNames[k] }
 

@@ -17,6 +17,8 @@ const (
 	refreshPatience = time.Second
 )
 
+var followed = authority.Kinds | events.KindsOf(events.WebhookKind)
+
 // CatchUp applies every event that was committed before the call. Callers that wait together share a read.
 func (r *Registry) CatchUp(ctx context.Context) error {
 	called := time.Now()
@@ -74,7 +76,7 @@ type decoded struct {
 
 func (r *Registry) step(ctx context.Context) (more bool, err error) {
 	var step []decoded
-	through, err := r.log.Read(ctx, r.reached, authority.Kinds, eventsPerStep, func(record *events.Record) error {
+	through, err := r.log.Read(ctx, r.reached, followed, eventsPerStep, func(record *events.Record) error {
 		e, err := events.Decode(record)
 		step = append(step, decoded{e, record.Clone()})
 		return err
@@ -102,6 +104,7 @@ func (r *Registry) apply(step []decoded) error {
 		}
 		r.noteToken(e, record)
 		r.noteRequest(record)
+		r.noteWebhook(e, record)
 		r.reached = record.Position
 	}
 	return nil

@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
 )
 
 // Registry is every tenant's state, as of some position in the log.
@@ -29,6 +31,9 @@ type Registry struct {
 	tenants  map[string]*authority.Authority
 	tokens   map[tokenHash]credential
 	requests map[requestKey]*Request
+	webhooks map[events.Stream]domain.Webhook
+
+	webhookEvents await.Value[int] // counts them, to wake those who wait for one
 }
 
 // New returns an empty registry, which CatchUp fills. The admin token may be empty.
@@ -39,6 +44,7 @@ func New(log events.Log, adminToken string) *Registry {
 		tenants:   map[string]*authority.Authority{},
 		tokens:    map[tokenHash]credential{},
 		requests:  map[requestKey]*Request{},
+		webhooks:  map[events.Stream]domain.Webhook{},
 	}
 	r.currentAt.Store(new(time.Time))
 	if adminToken != "" {

@@ -33,6 +33,8 @@ type serveCommand struct {
 	SilenceEquipment time.Duration `default:"15m" help:"Likewise for equipment."`
 	IntakeQueue      int           `default:"200000" help:"How many points may wait for the log before senders get 429."`
 
+	notifying `embed:""`
+
 	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
 	Pprof    string     `placeholder:"HOST:PORT" help:"Serve Go's profiles here, with no authentication."`
 }
@@ -42,7 +44,7 @@ func (c *serveCommand) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
 		return errors.New("--silence-* and --intake-queue must be above 0")
 	}
-	return c.checkMix()
+	return errors.Join(c.checkMix(), c.checkNotifying())
 }
 
 // Run is called by kong.

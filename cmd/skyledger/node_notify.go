@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/internal/seal"
+	"github.com/skyledger/skyledger/outbox/notify"
+	"github.com/skyledger/skyledger/outbox/webhooks"
+)
+
+// notifying is the flags of live streams and webhooks.
+type notifying struct {
+	MaxStreams     int             `group:"Notifications" default:"1000" help:"How many live streams this process serves at once."`
+	SecretKey      string          `group:"Notifications" placeholder:"TEXT" help:"Encrypts webhook secrets; the same on every node. Set it by its variable. A lone node can keep its own in the data folder."`
+	WebhookAllow   []netip.Prefix  `group:"Notifications" placeholder:"CIDR,..." help:"Loopback, private and other inner addresses that webhooks may be sent to."`
+	WebhookRetries []time.Duration `group:"Notifications" default:"5s,30s,2m,10m,30m,1h" help:"The pause before each retry of a webhook. After the last, a notification is dead-lettered."`
+}
+
+func (f *notifying) checkNotifying() error {
+	switch {
+	case f.MaxStreams < 1 || slices.ContainsFunc(f.WebhookRetries, func(pause time.Duration) bool { return pause <= 0 }):
+		return errors.New("--max-streams and each of --webhook-retries must be above 0")
+	case f.SecretKey != "" && len(f.SecretKey) < seal.MinKeyLength:
+		return fmt.Errorf("--secret-key must be at least %d random characters", seal.MinKeyLength)
+	}
+	return nil
+}
+
+// openNotifications wires live streams and webhooks. The streams end with ctx, so that a shutdown need not wait for them.
+func (n *node) openNotifications(ctx context.Context) error {
+	if !n.has(roleAPI) && !n.has(roleRelay) {
+		return nil
+	}
+	feed := notify.NewFeed(n.log, n.registry)
+	n.run(feed.Run)
+	dispatcher := &webhooks.Dispatcher{
+		Log: n.log, Registry: n.registry, Feed: feed,
+		Vault: webhooks.Vault{Key: n.secretKey()}, Guard: n.WebhookAllow, Retries: n.WebhookRetries,
+	}
+	if n.has(roleRelay) {
+		n.runOnce("webhooks", dispatcher.Run)
+	}
+	if n.has(roleAPI) {
+		n.write.RouteWebhooks(n.api, dispatcher.Vault, dispatcher.Guard)
+		n.reads.RouteWebhooks(n.api, dispatcher)
+		n.reads.RouteStream(ctx, n.api, feed, n.MaxStreams)
+	}
+	return nil
+}
+
+// secretKey never makes a key for a cluster, whose other nodes would not have it.
+func (n *node) secretKey() *seal.Key {
+	if n.SecretKey != "" || n.clustered() {
+		return seal.FromText(n.SecretKey)
+	}
+	return seal.InFile(filepath.Join(n.Data, "secret.key"))
+}

@@ -1,0 +1,35 @@
+package seal
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestOpensOnlyWithItsKeyAndForItsOwner(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "secret.key")
+	sealed, err := InFile(path).Seal([]byte("hush"), "ana")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if file, err := os.Stat(path); err != nil || file.Mode() != 0o600 {
+		t.Fatalf("got %v, %v; want a file of mode 0600", file, err)
+	}
+
+	for name, tc := range map[string]struct {
+		key           *Key
+		owner, secret string
+		err           error
+	}{
+		"the same file": {InFile(path), "ana", "hush", nil},
+		"another owner": {InFile(path), "bo", "", ErrWrongKey},
+		"another key":   {FromText("another"), "ana", "", ErrWrongKey},
+		"a lost file":   {InFile(path + ".lost"), "ana", "", ErrNoKey},
+		"no key":        {FromText(""), "ana", "", ErrNoKey},
+	} {
+		if got, err := tc.key.Open(sealed, tc.owner); string(got) != tc.secret || !errors.Is(err, tc.err) {
+			t.Errorf("%s: got %q, %v; want %q, %v", name, got, err, tc.secret, tc.err)
+		}
+	}
+}

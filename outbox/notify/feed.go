@@ -1,0 +1,119 @@
+package notify
+
+import (
+	"context"
+	"sort"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/registry"
+)
+
+const (
+	eventsPerPage = 256
+	bytesPerPage  = 256 << 10
+	windowBytes   = 4 << 20
+	// linger keeps telemetry, which grows the log without pause, from making the watch spin.
+	linger = 25 * time.Millisecond
+)
+
+// Feed watches the log once, for any number of readers. Those who keep up are served from
+// memory, and one that has fallen behind reads the log for itself. None waits for another.
+type Feed struct {
+	log      events.Log
+	registry *registry.Registry
+	recent   await.Value[*window] // nil until the watch has begun
+}
+
+// window is every notification between two positions. It is replaced, and never changed.
+type window struct {
+	after, through events.Position
+	notifications  []*Notification
+	bytes          int
+}
+
+// NewFeed returns a feed that has nothing to give until it is Run.
+func NewFeed(log events.Log, reg *registry.Registry) *Feed { return &Feed{log: log, registry: reg} }
+
+// Await blocks until there may be notifications after a position, or ctx ends.
+func (f *Feed) Await(ctx context.Context, after events.Position) error {
+	return f.recent.Until(ctx, func(w *window) bool { return w != nil && after.Before(w.through) })
+}
+
+// Next returns the first notifications after a position, of every tenant and in order, and the position
+// to go on from. The registry then knows all that came before them, such as a revocation.
+func (f *Feed) Next(ctx context.Context, after events.Position) (page []*Notification, through events.Position, err error) {
+	if w := f.recent.Get(); w == nil {
+		return nil, after, nil
+	} else if !after.Before(w.after) {
+		return w.since(after), after.Max(w.through), nil
+	}
+	page, through, _, err = f.read(ctx, after)
+	return page, through, err
+}
+
+// Run watches the log from its head, until ctx ends.
+func (f *Feed) Run(ctx context.Context) {
+	var reached events.Position
+	await.Success(ctx, "find the head of the log", func(ctx context.Context) error {
+		head, err := f.log.Head(ctx)
+		if err == nil {
+			reached = head.Position
+			f.recent.Set(&window{after: reached, through: reached})
+		}
+		return err
+	})
+	await.Forever(ctx, "watch for notifications", func(ctx context.Context) error {
+		if err := f.log.Wait(ctx, reached); err != nil {
+			return err
+		}
+		page, through, backlog, err := f.read(ctx, reached)
+		if err != nil {
+			return err
+		}
+		if reached = through; len(page) > 0 {
+			f.recent.Set(f.recent.Get().with(page))
+		}
+		if !backlog {
+			await.Sleep(ctx, linger)
+		}
+		return nil
+	})
+}
+
+func (f *Feed) read(ctx context.Context, after events.Position) (page []*Notification, through events.Position, backlog bool, err error) {
+	var records []events.Record
+	size := 0
+	mark, backlog, err := events.ReadWhile(ctx, f.log, events.Mark{Position: after}, events.NotifiedKinds, func(r *events.Record) (bool, error) {
+		records, size = append(records, r.Clone()), size+len(r.Data)
+		return len(records) < eventsPerPage && size < bytesPerPage, nil
+	})
+	if err == nil && len(records) > 0 {
+		err = f.registry.CatchUp(ctx)
+	}
+	page = make([]*Notification, len(records))
+	for i := 0; i < len(records) && err == nil; i++ {
+		page[i], err = of(ctx, f.log, &records[i])
+	}
+	if err != nil {
+		return nil, after, false, err
+	}
+	return page, after.Max(mark.Position), backlog, nil
+}
+
+func (w *window) since(after events.Position) []*Notification {
+	return w.notifications[sort.Search(len(w.notifications), func(i int) bool { return after.Before(w.notifications[i].Position) }):]
+}
+
+// with returns a window that ends with page, and has lost as much of its beginning as it must.
+func (w window) with(page []*Notification) *window {
+	for _, n := range page {
+		w.notifications, w.through, w.bytes = append(w.notifications, n), n.Position, w.bytes+len(n.JSON)
+	}
+	for w.bytes > windowBytes {
+		oldest := w.notifications[0]
+		w.notifications, w.after, w.bytes = w.notifications[1:], oldest.Position, w.bytes-len(oldest.JSON)
+	}
+	return &w
+}

@@ -1,0 +1,70 @@
+// Package notify turns the events of plans and alerts into notifications, for live streams and
+// webhooks alike. It reads the log and never a view, so a rebuild notifies nobody.
+package notify
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+// Notification is an event, with what a receiver needs to route it. Readers share it and must not change it.
+type Notification struct {
+	events.Public
+	TenantID   string `json:"tenantId"`
+	Resource   string `json:"resource"` // plan or alert
+	ResourceID string `json:"resourceId"`
+	DeviceID   string `json:"deviceId"`
+	PilotID    string `json:"pilotId,omitempty"`
+
+	// JSON is all of the above, on one line.
+	JSON []byte `json:"-"`
+}
+
+// Letter names the notification's event.
+func (n *Notification) Letter() events.Letter {
+	return events.Letter{EventID: n.ID, Type: n.Type, Stream: n.Stream, Revision: n.Revision}
+}
+
+// Find returns the notification that a letter names.
+func Find(ctx context.Context, log events.Log, letter events.Letter) (*Notification, error) {
+	records, err := log.ReadStream(ctx, letter.Stream, letter.Revision, 1)
+	if err != nil {
+		return nil, err
+	} else if len(records) == 0 {
+		return nil, fmt.Errorf("%s has no revision %d", letter.Stream, letter.Revision)
+	}
+	return of(ctx, log, &records[0])
+}
+
+func of(ctx context.Context, log events.Log, r *events.Record) (*Notification, error) {
+	public, err := r.Public()
+	if err != nil {
+		return nil, err
+	}
+	n := &Notification{Public: public, Resource: r.Stream.Kind().String()}
+	n.TenantID, n.ResourceID = r.Stream.Split()
+	if r.Stream.Kind() == events.AlertKind {
+		n.DeviceID, _ = domain.SplitAlertID(n.ResourceID)
+	} else {
+		plan, err := planAsOf(ctx, log, r)
+		if err != nil {
+			return nil, err
+		}
+		n.DeviceID, n.PilotID = plan.DeviceID, plan.PilotID
+	}
+	n.JSON, err = json.Marshal(n)
+	return n, err
+}
+
+// planAsOf leaves later amendments out, so that a notification reads the same whenever it is sent.
+func planAsOf(ctx context.Context, log events.Log, r *events.Record) (domain.Plan, error) {
+	records, err := log.ReadStream(ctx, r.Stream, 1, int(r.Revision))
+	if err != nil {
+		return domain.Plan{}, err
+	}
+	return domain.Fold[domain.Plan](records)
+}

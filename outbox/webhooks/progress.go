@@ -1,0 +1,58 @@
+package webhooks
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// progress is how far a webhook's deliveries have come. It is a memo, so every node can read it.
+type progress struct {
+	Cursor      events.Mark   `json:"cursor"`
+	Retry       retry         `json:"retry,omitzero"`
+	DeliveredAt time.Time     `json:"deliveredAt,omitzero"`
+	LastError   FailedAttempt `json:"lastError,omitzero"`
+}
+
+// retry is how the notification that is next in line has fared. It is zero until its turn comes.
+type retry struct {
+	Configured int64     `json:"configured"` // the webhook's, when the attempts began
+	Attempts   int       `json:"attempts"`
+	Due        time.Time `json:"due"`
+	Locked     bool      `json:"locked,omitempty"`
+}
+
+// FailedAttempt says when a notification did not arrive, and why.
+type FailedAttempt struct {
+	Cause string    `json:"cause"`
+	At    time.Time `json:"at"`
+}
+
+// recall returns the stored progress, or starts at the webhook's creation when that is lost or of another log.
+func (d *Dispatcher) recall(ctx context.Context, stream events.Stream) (progress, error) {
+	var p progress
+	fresh := progress{Cursor: d.Registry.Webhook(stream).Creation}
+	stored, err := d.Log.Recall(ctx, memoKey(stream))
+	if err != nil || json.Unmarshal(stored, &p) != nil {
+		return fresh, err
+	}
+	if held, err := d.Log.Holds(ctx, p.Cursor); !held {
+		return fresh, err
+	}
+	return p, nil
+}
+
+// remember outlasts a shutdown, which would otherwise repeat a delivery that was complete.
+func (d *Dispatcher) remember(ctx context.Context, stream events.Stream, p *progress) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	stored, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return d.Log.Remember(ctx, events.Memo{Key: memoKey(stream), Value: stored})
+}
+
+func memoKey(stream events.Stream) string { return "delivery/" + string(stream) }

@@ -1,0 +1,68 @@
+package webhooks
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+const lockedAdvice = "the secret key is missing, or is not the one that this webhook was stored with; " +
+	"start every node with that key, or else set the URL again and rotate the secret"
+
+// WebhookReport is a webhook as its admin sees it.
+type WebhookReport struct {
+	domain.Webhook
+	URL      string   `json:"url,omitempty" doc:"Less its password. Absent while it is locked."`
+	Delivery Delivery `json:"delivery"`
+}
+
+// Delivery is how a webhook's notifications are faring.
+type Delivery struct {
+	State           string        `json:"state" enum:"live,retrying,locked,retired"`
+	Detail          string        `json:"detail,omitempty" doc:"What to do about a lock."`
+	CaughtUp        bool          `json:"caughtUp" doc:"Nothing waits to be sent."`
+	LagSeconds      float64       `json:"lagSeconds" doc:"The age of the oldest notification that waits."`
+	Attempts        int           `json:"attempts,omitempty" doc:"How often that one has failed."`
+	NextAttemptAt   time.Time     `json:"nextAttemptAt,omitzero"`
+	LastDeliveredAt time.Time     `json:"lastDeliveredAt,omitzero"`
+	LastError       FailedAttempt `json:"lastError,omitzero"`
+	DeadLetters     int           `json:"deadLetters"`
+}
+
+// Report describes one of a tenant's webhooks. It works on any node.
+func (d *Dispatcher) Report(ctx context.Context, tenant string, webhook domain.Webhook) (WebhookReport, error) {
+	stream, now := events.WebhookKind.Stream(tenant, webhook.ID), time.Now()
+	p, err := d.recall(ctx, stream)
+	if err != nil {
+		return WebhookReport{}, err
+	}
+	report := WebhookReport{Webhook: webhook, Delivery: Delivery{
+		State: "live", CaughtUp: true, LastDeliveredAt: p.DeliveredAt, LastError: p.LastError, DeadLetters: len(webhook.DeadLetters),
+	}}
+	to, lock := d.Vault.target(stream, &webhook, now)
+	if address, err := url.Parse(to.url); err == nil {
+		report.URL = address.Redacted()
+	}
+
+	delivery := &report.Delivery
+	switch {
+	case webhook.Status == domain.Retired:
+		delivery.State = "retired"
+		return report, nil
+	case lock != nil || p.Retry.Locked:
+		delivery.State, delivery.Detail = "locked", lockedAdvice
+	case p.Retry.Attempts > 0:
+		delivery.State, delivery.Attempts, delivery.NextAttemptAt = "retrying", p.Retry.Attempts, p.Retry.Due
+	}
+	// The lag comes from the log, so that it shows even when no process is delivering.
+	_, _, err = events.ReadWhile(ctx, d.Log, p.Cursor, events.NotifiedKinds, func(r *events.Record) (bool, error) {
+		if owner, _ := r.Stream.Split(); owner == tenant && webhook.Takes(r.Type) {
+			delivery.CaughtUp, delivery.LagSeconds = false, max(0, now.Sub(r.RecordedAt)).Round(time.Millisecond).Seconds()
+		}
+		return delivery.CaughtUp, nil
+	})
+	return report, err
+}

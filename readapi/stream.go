@@ -1,0 +1,138 @@
+package readapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/outbox/notify"
+	"github.com/skyledger/skyledger/rest"
+)
+
+const (
+	keepAliveAfter = 15 * time.Second
+	// readmitEvery is how long an idle stream may outlast its token. Nothing is sent without a check.
+	readmitEvery = time.Second
+)
+
+var errBadLastEventID = domain.Refuse(domain.Malformed, "unknown_last_event_id",
+	"the last event id is not a position in this log; leave it out to start from now")
+
+type liveQuery struct {
+	LastEventID string   `header:"Last-Event-ID" doc:"Resume after the event with this id. Without it, the stream starts now."`
+	Resume      string   `query:"lastEventId" doc:"The same, for a client that cannot set the header. The header wins."`
+	Types       []string `query:"types" doc:"Only these event types, such as AlertRaised,PlanDisplaced."`
+}
+
+// streams serves notifications as server-sent events.
+type streams struct {
+	*Reads
+	api     *rest.API
+	route   rest.Route
+	feed    *notify.Feed
+	seats   *seats
+	serving context.Context
+}
+
+// RouteStream adds the live stream, for up to limit readers at once. Every stream ends when serving does.
+func (r *Reads) RouteStream(serving context.Context, api *rest.API, feed *notify.Feed, limit int) {
+	route := get("streamNotifications", "/stream", "Follow the events of plans and alerts, as text/event-stream", watchers...)
+	rest.Register(api, route, (&streams{r, api, route, feed, newSeats(limit), serving}).open)
+}
+
+func (s *streams) open(ctx context.Context, caller *domain.Caller, in *liveQuery) (*huma.StreamResponse, error) {
+	types := domain.EventTypes(in.Types)
+	if err := types.Check(); err != nil {
+		return nil, err
+	}
+	after, err := s.start(ctx, cmp.Or(in.LastEventID, in.Resume))
+	if err != nil {
+		return nil, err
+	}
+	return &huma.StreamResponse{Body: func(call huma.Context) {
+		w := rest.Writer(call)
+		leave, err := s.seats.take(caller)
+		if err != nil {
+			rest.WriteError(w, err)
+			return
+		}
+		defer leave()
+		err = s.serve(w, rest.Request(call), after, types)
+		slog.Debug("a stream ended", "tenant", caller.Tenant, "user", caller.UserID, "cause", err)
+	}}, nil
+}
+
+// start returns the position that a stream begins after.
+func (s *streams) start(ctx context.Context, lastEventID string) (after events.Position, err error) {
+	head, err := s.Log.Head(ctx)
+	if err != nil || lastEventID == "" {
+		return head.Position, err
+	}
+	if after.UnmarshalText([]byte(lastEventID)) != nil || head.Position.Before(after) {
+		return after, errBadLastEventID
+	}
+	return after, nil
+}
+
+// serve returns why the stream ended.
+func (s *streams) serve(w http.ResponseWriter, request *http.Request, after events.Position, types domain.EventTypes) error {
+	ctx, cancel := context.WithCancel(request.Context())
+	defer cancel()
+	defer context.AfterFunc(s.serving, cancel)()
+
+	out, err := rest.OpenEventStream(w, after.String())
+	for err == nil {
+		var page []*notify.Notification
+		if page, after, err = s.next(ctx, after); err == nil {
+			err = s.send(ctx, out, request, page, types)
+		}
+	}
+	// A last write renews the deadline, which a clean end of the answer needs.
+	return errors.Join(err, out.Comment("end"))
+}
+
+// next returns a page of notifications, which is empty when none came for a while.
+func (s *streams) next(ctx context.Context, after events.Position) ([]*notify.Notification, events.Position, error) {
+	idle, cancel := context.WithTimeout(ctx, readmitEvery)
+	defer cancel()
+	if err := s.feed.Await(idle, after); err != nil || ctx.Err() != nil {
+		return nil, after, ctx.Err()
+	}
+	return s.feed.Next(ctx, after)
+}
+
+// send writes those of a page that the request's token may see by now.
+func (s *streams) send(ctx context.Context, out *rest.EventStream, request *http.Request, page []*notify.Notification, types domain.EventTypes) error {
+	caller, err := s.api.Readmit(request, &s.route)
+	if err != nil {
+		return err
+	}
+	for _, n := range page {
+		if !types.Has(n.Type) || !s.concerns(&caller, n) {
+			continue
+		}
+		if err := cmp.Or(out.Send(n.Position.String(), n.Type, n.JSON), ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return out.KeepAlive(keepAliveAfter)
+}
+
+func (s *streams) concerns(caller *domain.Caller, n *notify.Notification) bool {
+	switch {
+	case n.TenantID != caller.Tenant:
+		return false
+	case caller.Oversees():
+		return true
+	case n.Stream.Kind() == events.PlanKind:
+		return n.PilotID == caller.UserID
+	}
+	return s.seesDevice(caller, n.DeviceID)
+}

@@ -1,0 +1,70 @@
+package readapi
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/outbox/webhooks"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// webhookReads need no view: the registry holds every webhook, and the log how far each has come.
+type webhookReads struct {
+	*Reads
+	dispatcher *webhooks.Dispatcher
+}
+
+// RouteWebhooks adds the queries about webhooks.
+func (r *Reads) RouteWebhooks(api *rest.API, dispatcher *webhooks.Dispatcher) {
+	h := webhookReads{r, dispatcher}
+	rest.Register(api, get("listWebhooks", "/webhooks", "List webhooks and how their deliveries fare", events.Admin), h.list)
+	rest.Register(api, get("getWebhook", "/webhooks/{id}", "Get a webhook and how its deliveries fare", events.Admin), h.get)
+	rest.Register(api, get("listDeadLetters", "/webhooks/{id}/dead-letters", "List what could not be delivered, oldest first", events.Admin), h.listDeadLetters)
+	rest.Register(api, get("listWebhookEvents", "/webhooks/{id}/events", "List what happened to a webhook", events.Auditor),
+		func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
+			return r.listStream(ctx, caller, events.WebhookKind, in)
+		})
+}
+
+func (h webhookReads) list(ctx context.Context, caller *domain.Caller, in *Paged) (*listed[webhooks.WebhookReport], error) {
+	page, err := pageOf(h.Registry.Webhooks(caller.Tenant), in)
+	if err != nil {
+		return nil, err
+	}
+	reports := make([]webhooks.WebhookReport, len(page.Body.Items))
+	for i, webhook := range page.Body.Items {
+		if reports[i], err = h.dispatcher.Report(ctx, caller.Tenant, webhook); err != nil {
+			return nil, err
+		}
+	}
+	return &listed[webhooks.WebhookReport]{rest.List[webhooks.WebhookReport]{Items: reports, Next: page.Body.Next}}, nil
+}
+
+func (h webhookReads) get(ctx context.Context, caller *domain.Caller, in *One) (*found[webhooks.WebhookReport], error) {
+	webhook, err := h.webhook(caller, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	report, err := h.dispatcher.Report(ctx, caller.Tenant, webhook)
+	return &found[webhooks.WebhookReport]{rest.ETag(webhook.Version), report}, err
+}
+
+func (h webhookReads) listDeadLetters(_ context.Context, caller *domain.Caller, in *streamQuery) (*listed[domain.DeadLetter], error) {
+	after, err := in.place()
+	if err != nil {
+		return nil, err
+	}
+	webhook, err := h.webhook(caller, in.ID)
+	letters := slices.DeleteFunc(slices.Clone(webhook.DeadLetters), func(d domain.DeadLetter) bool { return d.Rank <= after.Rank })
+	return listOf(letters, in.Limit, func(d *domain.DeadLetter) place { return place{Rank: d.Rank} }), err
+}
+
+func (h webhookReads) webhook(caller *domain.Caller, id string) (domain.Webhook, error) {
+	webhook := h.Registry.Webhook(events.WebhookKind.Stream(caller.Tenant, id))
+	if !webhook.Exists() {
+		return webhook, domain.Missing("webhook", id)
+	}
+	return webhook, nil
+}
