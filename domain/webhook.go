@@ -23,13 +23,13 @@ type Webhook struct {
 	// Configured is the version at which an admin last changed what is sent, where or how.
 	Configured int64 `json:"-"`
 	// DeadLetters are in the order in which they were first given up.
-	DeadLetters []DeadLetter `json:"-"`
+	DeadLetters []Undelivered `json:"-"`
 
 	SealedURL, SealedSecret, SealedFormerSecret []byte `json:"-"`
 }
 
-// DeadLetter is a notification that was given up.
-type DeadLetter struct {
+// Undelivered is a dead letter: a notification that was given up.
+type Undelivered struct {
 	events.NotificationDeadLettered
 	At           time.Time `json:"at" doc:"When its last attempt failed."`
 	Redelivering bool      `json:"redelivering" doc:"Another attempt was asked for, and has yet to end."`
@@ -92,8 +92,8 @@ func (w *Webhook) FormerSecretSigns(now time.Time) bool {
 }
 
 // NextRedelivery returns the oldest dead letter that is to be sent again, or nil.
-func (w *Webhook) NextRedelivery() *DeadLetter {
-	if i := slices.IndexFunc(w.DeadLetters, func(d DeadLetter) bool { return d.Redelivering }); i >= 0 && w.Status == Active {
+func (w *Webhook) NextRedelivery() *Undelivered {
+	if i := slices.IndexFunc(w.DeadLetters, func(d Undelivered) bool { return d.Redelivering }); i >= 0 && w.Status == Active {
 		return &w.DeadLetters[i]
 	}
 	return nil
@@ -116,26 +116,26 @@ func (w *Webhook) Evolve(e events.Event, r *events.Record) {
 	case *events.WebhookRetired:
 		w.Status, w.Retirement = Retired, decisionIn(r, e.Grounds)
 	case *events.NotificationDeadLettered:
-		w.editDeadLetter(e.EventID, func(d *DeadLetter) { *d = DeadLetter{NotificationDeadLettered: *e, At: r.RecordedAt, Rank: d.Rank} })
+		w.editDeadLetter(e.EventID, func(d *Undelivered) { *d = Undelivered{NotificationDeadLettered: *e, At: r.RecordedAt, Rank: d.Rank} })
 	case *events.RedeliveryRequested:
-		w.editDeadLetter(e.EventID, func(d *DeadLetter) { d.Redelivering = true })
+		w.editDeadLetter(e.EventID, func(d *Undelivered) { d.Redelivering = true })
 	case *events.NotificationRedelivered:
-		w.DeadLetters = slices.DeleteFunc(slices.Clone(w.DeadLetters), func(d DeadLetter) bool { return d.EventID == e.EventID })
+		w.DeadLetters = slices.DeleteFunc(slices.Clone(w.DeadLetters), func(d Undelivered) bool { return d.EventID == e.EventID })
 	}
 }
 
 // editDeadLetter changes a copy of the dead letter of an event, which is new if there was none.
-func (w *Webhook) editDeadLetter(eventID events.ID, edit func(*DeadLetter)) {
+func (w *Webhook) editDeadLetter(eventID events.ID, edit func(*Undelivered)) {
 	letters, i := slices.Clone(w.DeadLetters), w.deadLetter(eventID)
 	if i < 0 {
-		letters, i = append(letters, DeadLetter{Rank: w.Version}), len(letters)
+		letters, i = append(letters, Undelivered{Rank: w.Version}), len(letters)
 	}
 	edit(&letters[i])
 	w.DeadLetters = letters
 }
 
 func (w *Webhook) deadLetter(eventID events.ID) int {
-	return slices.IndexFunc(w.DeadLetters, func(d DeadLetter) bool { return d.EventID == eventID })
+	return slices.IndexFunc(w.DeadLetters, func(d Undelivered) bool { return d.EventID == eventID })
 }
 
 func (w *Webhook) checkActive(action string) error {

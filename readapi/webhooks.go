@@ -51,14 +51,14 @@ func (h webhookReads) get(ctx context.Context, caller *domain.Caller, in *One) (
 	return &found[webhooks.WebhookReport]{rest.ETag(webhook.Version), report}, err
 }
 
-func (h webhookReads) listDeadLetters(_ context.Context, caller *domain.Caller, in *streamQuery) (*listed[domain.DeadLetter], error) {
+func (h webhookReads) listDeadLetters(_ context.Context, caller *domain.Caller, in *streamQuery) (*listed[domain.Undelivered], error) {
 	after, err := in.place()
 	if err != nil {
 		return nil, err
 	}
 	webhook, err := h.webhook(caller, in.ID)
-	letters := slices.DeleteFunc(slices.Clone(webhook.DeadLetters), func(d domain.DeadLetter) bool { return d.Rank <= after.Rank })
-	return listOf(letters, in.Limit, func(d *domain.DeadLetter) place { return place{Rank: d.Rank} }), err
+	letters := slices.DeleteFunc(slices.Clone(webhook.DeadLetters), func(d domain.Undelivered) bool { return d.Rank <= after.Rank })
+	return listOf(letters, in.Limit, func(d *domain.Undelivered) place { return place{Rank: d.Rank} }), err
 }
 
 func (h webhookReads) webhook(caller *domain.Caller, id string) (domain.Webhook, error) {
