@@ -68,6 +68,17 @@ var access = map[string]string{
 	"POST /alerts/{id}/acknowledge": "admin dispatcher",
 	"POST /alerts/{id}/dismiss":     "admin dispatcher",
 
+	"GET /stream":                       watchers,
+	"POST /webhooks":                    "admin",
+	"GET /webhooks":                     "admin",
+	"GET /webhooks/{id}":                "admin",
+	"PATCH /webhooks/{id}":              "admin",
+	"POST /webhooks/{id}/rotate-secret": "admin",
+	"POST /webhooks/{id}/retire":        "admin",
+	"GET /webhooks/{id}/dead-letters":   "admin",
+	"POST /webhooks/{id}/redeliver":     "admin",
+	"GET /webhooks/{id}/events":         "admin auditor",
+
 	"GET /events":                        "admin auditor",
 	"GET /users/{id}/events":             "admin auditor",
 	"GET /devices/{id}/events":           "admin auditor",
@@ -120,7 +131,9 @@ func TestRoles(t *testing.T) {
 		t.Run(route, func(t *testing.T) {
 			// With unknown ids and a broken body, those who get in change nothing.
 			method, path, _ := strings.Cut(strings.NewReplacer("{", "no-", "}", "").Replace(route), " ")
-			call := func(caller actor) answer { return caller.in(t).do(method, path, []byte("{")) }
+			call := func(caller actor) answer {
+				return caller.in(t).with("Last-Event-ID", "{").do(method, path, []byte("{"))
+			}
 
 			call(w.as("")).refused(http.StatusUnauthorized, "missing_token")
 			call(w.as("made-up")).refused(http.StatusUnauthorized, "invalid_token")
@@ -149,13 +162,14 @@ func (w tenant) requestsByID() (requests []request) {
 	w.populate()
 	ids := map[string]string{
 		"tenant": w.id, "user": "raj", "device": "d1", "fence": "stadium", "plan": "p1",
-		"alert": strings.TrimPrefix(w.theAlert(), "/alerts/"),
+		"alert": strings.TrimPrefix(w.theAlert(), "/alerts/"), "webhook": w.idleWebhook(),
 	}
 	tokenIDs := map[string]string{
 		"user":   field[string](w.t, w.create("/users/raj/tokens", nil), "tokenId"),
 		"device": field[string](w.t, w.create("/devices/d1/tokens", nil), "tokenId"),
 	}
 	bodies := map[string]any{"PATCH /users/{id}": object{"roles": list{"pilot"}}, "PUT /fences/{id}": w.noFly("stadium")}
+	bodies["POST /webhooks/{id}/redeliver"] = object{"eventId": noSuchEvent}
 	for route := range access {
 		method, path, _ := strings.Cut(route, " ")
 		if collection, _, takesID := strings.Cut(path, "s/{id}"); takesID {

@@ -48,6 +48,7 @@ func launch(ctx context.Context, s settings) (*deployment, error) {
 	}
 	// However slow the machine, no device falls silent unless a test's flags ask for it.
 	env := []string{"SKYLEDGER_SILENCE_DRONE=1h", "SKYLEDGER_SILENCE_VEHICLE=1h", "SKYLEDGER_SILENCE_EQUIPMENT=1h"}
+	env = append(env, "SKYLEDGER_SECRET_KEY="+secretKey)
 	if s.noAdminToken {
 		env = append(env, "SKYLEDGER_ADMIN_TOKEN=")
 	}

@@ -62,3 +62,16 @@ func TestFullQueueAnswers429AndTakesNothing(t *testing.T) {
 }
 
 func trackOf(points []object) string { return fmt.Sprintf("/devices/%s/track", points[0]["deviceId"]) }
+
+func TestLoneNodeKeepsItsOwnSecretKey(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, settings{flags: []string{allowLoopback, "--secret-key="}})
+	w := d.tenant(t)
+	r := w.webhook("ops", nil)
+	_, err := os.Stat(filepath.Join(d.dataDir(), "secret.key"))
+	must(t, err)
+
+	d.crash(t)
+	w.submit("p1")
+	r.gets("PlanSubmitted p1")
+}
