@@ -20,17 +20,21 @@ var update = flag.Bool("update", false, "write the golden file of the current sc
 func samples() []Event {
 	at, later := Instant(1_800_000_000_123), Instant(1_800_003_600_000)
 	why := Grounds{Reason: "因为 \"so\""}
-	policy := Policy{TimeZone: "Asia/Shanghai", RequirePlan: true, CeilingM: 150}
+	policy := Policy{TimeZone: "Asia/Shanghai", RequirePlan: true, CeilingM: 150, AutoApprove: true}
 	profile := DeviceProfile{
 		Model: "M300", OwnerID: "owner", PilotIDs: []string{"pilot"}, AltRef: AMSL, Ground: &Height{12.5, AMSL},
 		Identifiers: Identifiers{JT808: "013800000000", VIN: "V", MAVLink: "1", RemoteID: "R"},
 	}
 	circle := Footprint{Geometry{Type: "Point", Coordinates: []byte("[113.948,22.537]")}, 200}
 	band := Band{&Height{10, AGL}, &Height{90, WGS84}}
-	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, at, later, []string{"d"}, []DeviceClass{Vehicle}}
+	schedule := []Period{{at, later, "Europe/Zurich", []string{"sat"}, "22:00", "06:00", "11-01", "02-29"}}
+	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, []Layer{{circle, band}}, at, later, schedule, []string{"d"}, []DeviceClass{Vehicle}}
+	flight := Flight{"d", "pilot", 5, &Height{12.5, AMSL}, []Volume{{circle, "port", 2, band, at, later}}}
+	clearance := Clearance{Waiver{[]Versioned{{"port", 2}}, true}, []Displaced{{"q", 3}}, true, []string{"mind the port"}, 42}
+	obstacle := Obstacle{HigherPriority, "q"}
 	progress := Progress{Number: 2, Fixes: 7, Last: 1_799_999_990_000, CalmFixes: 1, CalmSince: 1_799_999_992_000}
 	incident := Incident{
-		Breach{FenceBreach, "port", "SOS"}, Evidence{"no_plan", 3, 113.948, 22.537, true}, progress,
+		Breach{FenceBreach, "port", "SOS"}, Evidence{"no_plan", 3, "p", 1, 113.948, 22.537, true}, progress,
 		1_799_999_980_000, true, Ending{1_799_999_999_000, "ended", true, 1},
 	}
 	finding, review := Finding{"d", 9, incident}, Review{why, &progress}
@@ -52,8 +56,9 @@ func samples() []Event {
 		&UserCreated{[]Role{Pilot}, "k"}, &UserRolesChanged{[]Role{Auditor}}, &UserRevoked{why}, &TokenIssued{"k"}, &TokenRevoked{"k", why},
 		&DeviceRegistered{Drone, profile, true}, &DeviceChanged{profile}, &DeviceApproved{why}, &DeviceSuspended{why},
 		&FenceCreated{terms}, &FenceChanged{terms}, &FenceRetired{why},
-		&PlanSubmitted{Flight{"d", "pilot", 5, []Volume{{circle, "port", 2, band, at, later}}}},
-		&PlanApproved{why}, &PlanRejected{why}, &PlanCancelled{why}, &PlanStarted{why}, &PlanCompleted{why}, &PlanAborted{why}, &PlanExpired{},
+		&PlanSubmitted{flight}, &PlanAmended{flight}, &AirspaceReserved{Versioned{"p", 1}, why, clearance},
+		&PlanApproved{why, 4, clearance}, &PlanDisplaced{obstacle}, &PlanContested{obstacle},
+		&PlanRejected{why}, &PlanCancelled{why}, &PlanStarted{why}, &PlanCompleted{why}, &PlanAborted{why}, &PlanExpired{},
 		&PointsRecorded{at.UnixMilli(), 42, []Point{bare, full}, []Progress{progress}},
 		&IncidentChanged{incident, [2]int64{1_799_999_970_000, 1_799_999_999_000}},
 		&AlertRaised{finding}, &AlertCorrected{finding}, &AlertCleared{finding}, &AlertSuperseded{finding},
