@@ -23,12 +23,12 @@ var airspace = aggregate[domain.Airspace]{
 	},
 }
 
-type approval struct {
+type approvalTerms struct {
 	events.Grounds
 	Waive []string `json:"waive,omitempty" maxItems:"1000" doc:"Ids of conflicts to accept: fences and ceiling, which need a reason, or plans of lower priority, which are displaced."`
 }
 
-func (c *Commands) approvePlan(ctx context.Context, req *request, body approval) (*answer[domain.Plan], error) {
+func (c *Commands) approvePlan(ctx context.Context, req *request, body approvalTerms) (*answer[domain.Plan], error) {
 	// If-Match is of the plan, and not of the stream that is written.
 	reserving := *req
 	reserving.ifMatch = ""
