@@ -1,9 +1,11 @@
 package authority
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/skyledger/skyledger/domain"
@@ -49,6 +51,9 @@ type Block struct {
 // Holds reports whether the booking keeps others out.
 func (b *Booking) Holds() bool { return b.ReleasedAt == never }
 
+// UnderWay reports whether the flight has started, and not ended.
+func (b *Booking) UnderWay() bool { return b.StartedAt != never && b.Holds() }
+
 // Contested reports whether the flight lost its airspace while under way.
 func (b *Booking) Contested() bool { return b.ContestedAt != never }
 
@@ -66,12 +71,20 @@ func (b *Booking) governs(at, slack int64) bool {
 
 // BookingsAt appends the approved plans that a flight at a moment is to be judged by, newest first.
 func (c *Craft) BookingsAt(at, slack int64, bookings []*Booking) []*Booking {
-	for _, b := range slices.Backward(c.bookings) {
+	known := len(bookings)
+	for _, b := range c.HeldAfter(at) {
 		if b.Confirmed && b.governs(at, slack) {
 			bookings = append(bookings, b)
 		}
 	}
+	slices.SortFunc(bookings[known:], func(a, b *Booking) int { return cmp.Compare(b.Number, a.Number) })
 	return bookings
+}
+
+// HeldAfter lists the craft's bookings that had not lapsed by a moment. Bookings are kept in the order
+// of their release, so that a long past costs nothing.
+func (c *Craft) HeldAfter(at int64) []*Booking {
+	return c.bookings[sort.Search(len(c.bookings), func(i int) bool { return at < c.bookings[i].ReleasedAt }):]
 }
 
 // Held lists the craft's bookings that have not lapsed.
@@ -131,22 +144,14 @@ func (a *Authority) follow(b *Booking, plan *domain.Plan, e events.Event) {
 	case *events.PlanContested:
 		b.ContestedAt, b.Contest = at, e.Obstacle
 	default:
+		craft := a.Crafts[b.DeviceID]
+		later := craft.HeldAfter(at)
 		b.ReleasedAt = at
+		slices.SortStableFunc(later, func(a, b *Booking) int { return cmp.Compare(a.ReleasedAt, b.ReleasedAt) })
 		delete(a.Bookings, plan.ID)
 		for _, block := range b.Blocks {
 			a.booked.Remove(block.Shape.Box(), block)
 		}
-		craft := a.Crafts[b.DeviceID]
 		craft.held = slices.DeleteFunc(craft.held, isIt)
 	}
-}
-
-// Released returns when the craft's booking of a plan lapsed, if it has.
-func (c *Craft) Released(plan events.Versioned) (at int64, released bool) {
-	for _, b := range slices.Backward(c.bookings) {
-		if b.Plan == plan {
-			return b.ReleasedAt, !b.Holds()
-		}
-	}
-	return 0, false
 }
