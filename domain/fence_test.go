@@ -14,9 +14,11 @@ func TestFence(t *testing.T) {
 	asked := terms{Kind: events.NoFly, Footprint: circle}
 	settled := terms{Kind: events.NoFly, Footprint: circle, MarginM: new(50.0), Start: noon, DeviceKinds: []events.DeviceClass{events.Drone}}
 	create := func(edit func(*terms)) func(*fence) (events.Event, error) {
-		return func(f *fence) (events.Event, error) { return f.Create(edited(asked, edit), noon) }
+		return func(f *fence) (events.Event, error) { return f.Create(edited(asked, edit), domain.DefaultPolicy, noon) }
 	}
 	created := func(edit func(*terms)) events.Event { return &events.FenceCreated{FenceTerms: edited(settled, edit)} }
+	change := func(f *fence) (events.Event, error) { return f.Change(asked, domain.DefaultPolicy) }
+	during := func(p events.Period) func(*terms) { return func(f *terms) { f.Schedule = []events.Period{p} } }
 	asIs := func(*terms) {}
 	noMargin := func(f *terms) { f.MarginM = new(0.0) }
 	brief := func(f *terms) { f.End = noon.Add(tick) }
@@ -40,8 +42,12 @@ func TestFence(t *testing.T) {
 		"a bad device id":       {nil, create(func(f *terms) { f.DeviceIDs = []string{"d", "a/b"} }), refused("deviceIds[1]")},
 		"twice":                 {standing, create(asIs), refused("fence_exists")},
 
-		"a change keeps the start": {standing, with((*fence).Change, asked), &events.FenceChanged{FenceTerms: settled}},
-		"change once retired":      {retired, with((*fence).Change, asked), refused("fence_retired")},
+		"in the tenant's time zone": {nil, create(during(events.Period{From: "08:00"})), created(during(events.Period{From: "08:00", TimeZone: "UTC"}))},
+		"in an unknown time zone":   {nil, create(during(events.Period{TimeZone: "Mars"})), refused("schedule[0].timeZone")},
+		"a layer without a shape":   {nil, create(func(f *terms) { f.Layers = []events.Layer{{}} }), refused("layers[0].geometry")},
+
+		"a change keeps the start": {standing, change, &events.FenceChanged{FenceTerms: settled}},
+		"change once retired":      {retired, change, refused("fence_retired")},
 		"retire":                   {standing, with((*fence).Retire, because), &events.FenceRetired{Grounds: because}},
 		"retire twice":             {retired, with((*fence).Retire, because), refused("fence_retired")},
 	})

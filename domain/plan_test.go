@@ -50,7 +50,8 @@ func TestSubmitPlan(t *testing.T) {
 
 func TestPlanLife(t *testing.T) {
 	type plan = domain.Plan
-	approve, reject, cancel := (*plan).Approve, (*plan).Reject, (*plan).Cancel
+	approve := func(p *plan, s domain.Step) (events.Event, error) { return nil, p.CheckApprovable(s, false) }
+	reject, cancel := (*plan).Reject, (*plan).Cancel
 	begin, complete, abort := (*plan).Begin, (*plan).Complete, (*plan).Abort
 	expire := func(now time.Time) func(*plan) (events.Event, error) {
 		return func(p *plan) (events.Event, error) { return p.Expire(now), nil }
@@ -59,7 +60,7 @@ func TestPlanLife(t *testing.T) {
 	soldOn := &events.DeviceChanged{DeviceProfile: events.DeviceProfile{OwnerID: "bo"}}
 
 	run(t, "p", specs[plan]{
-		"approve at the last moment":  {pending, with(approve, step(approver, closes.Add(-tick))), &events.PlanApproved{Grounds: because}},
+		"approve at the last moment":  {pending, with(approve, step(approver, closes.Add(-tick))), nil},
 		"approve at its end":          {pending, with(approve, step(approver, closes)), refused("window_closed")},
 		"approve one's own, as admin": {pending, with(approve, step(user("ana", events.Admin), noon)), refused("own_plan")},
 		"approve twice":               {approved, with(approve, step(approver, noon)), refused("plan_approved")},
@@ -93,25 +94,39 @@ func TestPlanLife(t *testing.T) {
 	})
 }
 
-func TestPlanAuthorises(t *testing.T) {
-	later := edited(volume, func(v *events.Volume) { v.Start, v.End = closes.Add(time.Hour), closes.Add(2*time.Hour) })
-	twoLegs, aborted := history{submitted(later, volume), &events.PlanApproved{}}, append(active, &events.PlanAborted{})
-	for name, tc := range map[string]struct {
-		given history
-		at    time.Time
-		want  bool
-	}{
-		"pending":          {pending, noon, false},
-		"before its start": {approved, opens.Add(-tick), false},
-		"at its start":     {approved, opens, true},
-		"at its end":       {approved, closes, false},
-		"between volumes":  {twoLegs, closes, false},
-		"in a later one":   {twoLegs, later.Start, true},
-		"before its abort": {aborted, noon.Add(-tick), true},
-		"at its abort":     {aborted, noon, false},
-	} {
-		if got := fold[domain.Plan]("p", tc.given).Authorises(tc.at.UnixMilli()); got != tc.want {
-			t.Errorf("%s: got %v", name, got)
-		}
+func TestPlanChanges(t *testing.T) {
+	type plan = domain.Plan
+	flight := submitted(volume).Flight
+	amendment := &events.PlanAmended{Flight: flight}
+	amended := append(approved, amendment)
+	amend := func(by *domain.Caller, pilotID string) func(*plan) (events.Event, error) {
+		changed := edited(flight, func(f *events.Flight) { f.PilotID = pilotID })
+		return func(p *plan) (events.Event, error) { return p.Amend(step(by, noon), changed, domain.DefaultPolicy) }
 	}
+	approve := func(read bool) func(*plan) (events.Event, error) {
+		return func(p *plan) (events.Event, error) { return nil, p.CheckApprovable(step(approver, noon), read) }
+	}
+	confirm := func(p *plan) (events.Event, error) {
+		return p.Confirm(&events.AirspaceReserved{Plan: events.Versioned{ID: "p", Version: 1}, Grounds: because}, 7), nil
+	}
+	fence := events.Obstacle{Cause: events.NewFence, ID: "f"}
+	giveWay := func(p *plan) (events.Event, error) { return p.GiveWay(fence), nil }
+
+	run(t, "p", specs[plan]{
+		"amend once approved":  {approved, amend(pilot, ""), amendment},
+		"amend in flight":      {active, amend(pilot, ""), refused("plan_active")},
+		"amend another's":      {pending, amend(stranger, ""), refused("not_pilot")},
+		"amend the pilot":      {pending, amend(pilot, "bo"), refused("pilotId")},
+		"approve an amendment": {amended, approve(true), nil},
+		"approve one unread":   {amended, approve(false), refused("if_match_required")},
+
+		"confirm":              {pending, confirm, &events.PlanApproved{Grounds: because, Reservation: 7}},
+		"confirm twice":        {approved, confirm, nil},
+		"confirm once amended": {append(pending, amendment), confirm, nil},
+
+		"give way while pending": {pending, giveWay, nil},
+		"give way once approved": {approved, giveWay, &events.PlanDisplaced{Obstacle: fence}},
+		"give way in flight":     {active, giveWay, &events.PlanContested{Obstacle: fence}},
+		"give way twice":         {append(active, &events.PlanContested{}), giveWay, nil},
+	})
 }

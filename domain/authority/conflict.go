@@ -62,8 +62,7 @@ func (a *Authority) Applicant(planID string, flight *events.Flight, now time.Tim
 
 // ApplicantOf is Applicant for a flight that is booked already.
 func (a *Authority) ApplicantOf(b *Booking, now time.Time) *Applicant {
-	craft := a.Crafts[b.DeviceID]
-	return &Applicant{b.Plan.ID, craft, b.Priority, cmp.Or(b.Ground, craft.Ground), b.Blocks, now.UnixMilli()}
+	return &Applicant{b.Plan.ID, a.Crafts[b.DeviceID], b.Priority, a.groundOf(b), b.Blocks, now.UnixMilli()}
 }
 
 // obstacle is a zone or another flight's block that shares ground with a block of the applicant's,
@@ -92,7 +91,7 @@ func (f *Applicant) obstacles(reach int64) (found []obstacle) {
 			}
 		}
 		for _, other := range a.booked.Search(block.Shape.Box(), nil) {
-			if other.booking.DeviceID != f.craft.ID && !when.Intersect(other.Span).Empty() {
+			if theirs := other.booking; theirs.DeviceID != f.craft.ID && theirs.Plan.ID != f.planID && !when.Intersect(other.Span).Empty() {
 				meet(obstacle{other: other}, other.Shape)
 			}
 		}
@@ -115,8 +114,11 @@ func (f *Applicant) heightsMet(block *Block, o obstacle) (shared events.Band, me
 	case o.place == nil:
 		return events.Band{}, true, false
 	}
-	theirs := o.other.booking
-	return geo.Overlap(block.Band, o.other.Band, f.ground, cmp.Or(theirs.Ground, f.craft.Authority.Crafts[theirs.DeviceID].Ground))
+	return geo.Overlap(block.Band, o.other.Band, f.ground, f.craft.Authority.groundOf(o.other.booking))
+}
+
+func (a *Authority) groundOf(b *Booking) *events.Height {
+	return cmp.Or(b.Ground, a.Crafts[b.DeviceID].Ground)
 }
 
 // Check compares the flight, from now on, with the fences, the ceiling and the other bookings.

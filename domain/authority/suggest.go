@@ -87,7 +87,7 @@ func (f *Applicant) nearestShift() (shift int64, found bool) {
 		if o.zone != nil {
 			busy = o.zone.During(timetable.Span{From: max(f.now, block.From-reach), Until: min(block.Until, block.From+reach) + reach})
 		} else {
-			busy = []timetable.Span{o.other.Span}
+			busy = []timetable.Span{{From: max(f.now, o.other.From), Until: o.other.Until}}
 		}
 		for _, s := range busy {
 			taken = append(taken, stretch{math.Floor(float64(s.From-block.Until) / 1000), math.Ceil(float64(s.Until-block.From) / 1000)})
@@ -113,7 +113,7 @@ func (f *Applicant) nearestBand() (band events.Band, found bool) {
 	ref := f.blocks[0].Ceiling.Ref
 	in := func(h *events.Height, ground *events.Height, unknown float64) float64 {
 		if h != nil {
-			if metres, known := geo.Convert(*h, ref, cmp.Or(f.ground, ground)); known {
+			if metres, known := geo.Restate(*h, ref, f.ground, ground); known {
 				return metres
 			}
 		}
@@ -123,7 +123,7 @@ func (f *Applicant) nearestBand() (band events.Band, found bool) {
 	for _, block := range f.blocks {
 		wanted = stretch{min(wanted.from, in(block.Floor, nil, math.Inf(-1))), max(wanted.to, in(block.Ceiling, nil, math.Inf(1)))}
 	}
-	thickness := wanted.to - wanted.from
+	thickness := geo.Tidy(wanted.to - wanted.from)
 	if math.IsInf(thickness, 0) {
 		return band, false
 	}
@@ -133,8 +133,8 @@ func (f *Applicant) nearestBand() (band events.Band, found bool) {
 		block := f.blocks[o.volume]
 		switch {
 		case o.other != nil:
-			ground := cmp.Or(o.other.booking.Ground, f.craft.Authority.Crafts[o.other.booking.DeviceID].Ground)
-			taken = append(taken, stretch{in(o.other.Floor, ground, math.Inf(-1)), in(o.other.Ceiling, ground, math.Inf(1))})
+			ground := f.craft.Authority.groundOf(o.other.booking)
+			taken = append(taken, stretch{in(geo.Grounded(o.other.Band).Floor, ground, math.Inf(-1)), in(o.other.Ceiling, ground, math.Inf(1))})
 		case o.zone.Rule == events.NoFly && !o.zone.FirstDuring(timetable.Span{From: max(block.From, f.now), Until: block.Until}).Empty():
 			taken = append(taken, stretch{in(o.zone.Floor, nil, math.Inf(-1)), in(o.zone.Ceiling, nil, math.Inf(1))})
 		}
@@ -146,11 +146,11 @@ func (f *Applicant) nearestBand() (band events.Band, found bool) {
 	highest := in(&events.Height{M: limit, Ref: events.AGL}, nil, max(wanted.to, wanted.from+limit))
 	best := math.Inf(1)
 	for _, gap := range gaps(taken, lowest, highest) {
-		fits := min(thickness, gap.to-gap.from)
-		floor := min(max(wanted.from, gap.from), gap.to-fits)
+		fits := min(thickness, geo.Tidy(gap.to-gap.from))
+		floor := min(max(wanted.from, gap.from), geo.Tidy(gap.to-fits))
 		if moved := math.Abs(floor-wanted.from) + math.Abs(floor+fits-wanted.to); fits >= min(thickness, thinnestBandM) && moved < best {
 			best, found = moved, true
-			band = events.Band{Floor: &events.Height{M: floor, Ref: ref}, Ceiling: &events.Height{M: floor + fits, Ref: ref}}
+			band = events.Band{Floor: &events.Height{M: floor, Ref: ref}, Ceiling: &events.Height{M: geo.Tidy(floor + fits), Ref: ref}}
 		}
 	}
 	return band, found

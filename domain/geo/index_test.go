@@ -31,6 +31,11 @@ func TestIndexAgreesWithLinearScan(t *testing.T) {
 		index.Add(boxes[i], i)
 	}
 	for range 500 {
+		moved := rng.IntN(len(boxes))
+		index.Remove(boxes[moved], moved)
+		boxes[moved] = randomBox(rng)
+		index.Add(boxes[moved], moved)
+
 		query := randomBox(rng)
 		var want []int
 		for i, box := range boxes {

@@ -73,6 +73,8 @@ func (d drawing) at(t *testing.T, s site) events.Footprint {
 	return events.Footprint{Geometry: events.Geometry{Type: kind, Coordinates: raw}, RadiusM: d.radiusM}
 }
 
+func (d drawing) lines() [][]xy { return append(slices.Concat(d.polygons...), d.line) }
+
 // distance is how close the way from a to b comes to the drawing, by a look at every edge.
 func (d drawing) distance(a, b xy) float64 {
 	for _, rings := range d.polygons {
@@ -81,7 +83,7 @@ func (d drawing) distance(a, b xy) float64 {
 		}
 	}
 	nearest := math.Inf(1)
-	for _, line := range append(slices.Concat(d.polygons...), d.line) {
+	for _, line := range d.lines() {
 		for i, c := range line {
 			e := line[max(0, i-1)]
 			if side(a, b, c)*side(a, b, e) < 0 && side(c, e, a)*side(c, e, b) < 0 {
