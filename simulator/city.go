@@ -5,22 +5,19 @@ import (
 	"math/rand/v2"
 )
 
-// The fences keep within 950 m of the centre, margins included. Pads lie farther out and routes
-// lead away from the centre, so a drone that keeps to its route meets no fence.
+// The fences keep within 950 m of the centre, margins included. Pads lie in rings farther out. Routes lead
+// away from the centre and stay nearer than halfway to the next pad, so a plan meets no fence and no other plan.
 const (
-	nearestPadM, farthestPadM   = 1100, 2200
-	nearestTurnM, farthestTurnM = 250, 400 // from the pad
+	innerRingM, padSpacingM     = 990, 400
+	nearestTurnM, farthestTurnM = 120, 150 // from the pad
 	turnsPerRoute               = 3
 
 	stadiumRadiusM = 200
 	usualCeilingM  = 120
 )
 
-var (
-	stadium = spot{north: -700}
-	// stadiumPad is a few seconds' flight from the stadium's margin.
-	stadiumPad = spot{north: -990}
-)
+// stadium has its margin a few seconds' flight from the first pad.
+var stadium = spot{north: -700}
 
 type city struct {
 	centre   LngLat
@@ -56,8 +53,15 @@ func (c city) fences() []fence {
 	}
 }
 
-func randomPad(dice *rand.Rand) spot {
-	return spot{}.toward(between(dice, 0, 2*math.Pi), between(dice, nearestPadM, farthestPadM))
+// padOf fills each ring, from due south, before it begins the next.
+func padOf(number int) spot {
+	for radiusM := float64(innerRingM); ; radiusM += padSpacingM {
+		pads := int(2 * math.Pi * radiusM / padSpacingM)
+		if number < pads {
+			return spot{}.toward(math.Pi+2*math.Pi*float64(number)/float64(pads), radiusM)
+		}
+		number -= pads
+	}
 }
 
 // randomRoute returns the turning points of a round trip from a pad, at a lawful height.
@@ -66,7 +70,9 @@ func (c city) randomRoute(dice *rand.Rand, pad spot) []spot {
 	above := pad.atHeight(between(dice, 0.4, 0.8) * min(c.ceilingM, usualCeilingM))
 	route := make([]spot, turnsPerRoute)
 	for i := range route {
-		route[i] = above.toward(outward+between(dice, -math.Pi/2, math.Pi/2), between(dice, nearestTurnM, farthestTurnM))
+		// Each turn has its own share of the outward half of the compass.
+		share := (float64(i) + between(dice, 0.25, 0.75)) / turnsPerRoute
+		route[i] = above.toward(outward+(share-0.5)*math.Pi, between(dice, nearestTurnM, farthestTurnM))
 	}
 	return route
 }

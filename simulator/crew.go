@@ -52,7 +52,7 @@ func (c *crew) sortie(ctx context.Context, planID string) error {
 		return c.flyRoute(ctx, route)
 	}
 	if err := c.openPlan(ctx, planID, c.drone, route); err != nil {
-		return unlessOvertaken(err) // a suspended drone stays on its pad, and asks again later
+		return unlessOvertaken(err) // a drone that is suspended, or whose airspace is taken, stays on its pad, and asks again later
 	}
 	flown, action := c.flyRoute(ctx, route), "complete"
 	if flown != nil {

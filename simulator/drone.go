@@ -65,16 +65,12 @@ type report struct {
 }
 
 func newDrone(id string, number int, seed uint64, c city) *drone {
-	d := &drone{
-		id: id, flaw: flaws[number%len(flaws)], city: c, battery: 100,
+	pad := padOf(number)
+	return &drone{
+		id: id, flaw: flaws[number%len(flaws)], city: c, pad: pad, at: pad, battery: 100,
 		dice:  rand.New(rand.NewPCG(seed, uint64(number))),
 		noise: rand.New(rand.NewPCG(^seed, uint64(number))),
 	}
-	if d.pad = randomPad(d.dice); d.flaw == straysIntoFence {
-		d.pad = stadiumPad
-	}
-	d.at = d.pad
-	return d
 }
 
 func (d *drone) nextRoute() []spot { return d.city.randomRoute(d.dice, d.pad) }

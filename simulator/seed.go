@@ -78,7 +78,7 @@ func (s *simulation) createFences(ctx context.Context) error {
 func (s *simulation) submitPendingPlans(ctx context.Context) error {
 	for _, d := range s.drones[max(0, len(s.drones)-pendingPlans):] {
 		id := d.id + "-tomorrow"
-		if err := s.submitPlan(ctx, id, d, d.nextRoute(), time.Now().Add(pendingLead)); err != nil {
+		if _, err := s.submitPlan(ctx, id, d, d.nextRoute(), time.Now().Add(pendingLead)); err != nil {
 			return err
 		}
 		s.leftovers = append(s.leftovers, "/plans/"+id+"/cancel")

@@ -26,7 +26,7 @@ func (s spot) atHeight(metres float64) spot { return spot{s.east, s.north, metre
 // locate takes the Earth for flat, which it nearly is across one city.
 func (c city) locate(s spot) LngLat {
 	return LngLat{
-		c.centre[0] + s.east/(metresPerDegree*math.Cos(c.centre[1]*math.Pi/180)),
+		math.Remainder(c.centre[0]+s.east/(metresPerDegree*math.Cos(c.centre[1]*math.Pi/180)), 360),
 		c.centre[1] + s.north/metresPerDegree,
 	}
 }

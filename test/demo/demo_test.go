@@ -17,9 +17,9 @@ import (
 var exportLine = regexp.MustCompile(`export SKYLEDGER_URL=(\S+) SKYLEDGER_TOKEN=(\S+)\n`)
 
 type item struct {
-	ID, Type, Status string
-	DeviceIDs        []string
-	Airborne         bool
+	ID, Type, Status, DeviceID string
+	DeviceIDs                  []string
+	Airborne                   bool
 }
 
 func TestCommands(t *testing.T) {
@@ -48,9 +48,11 @@ func testDemo(t *testing.T, binary string) {
 	printed := exportLine.FindStringSubmatch(demo.Output())
 	admin := rig.Client{BaseURL: printed[1], Token: printed[2]}
 	eventually("4 drones online", func() bool { return len(list(t, admin, "/latest?online=true")) == 4 })
-	eventually("an alert", func() bool { return len(list(t, admin, "/alerts")) > 0 })
-	if alerts := list(t, admin, "/alerts"); len(alerts) != 1 || alerts[0].Type != "FENCE_BREACH" {
-		t.Errorf("got alerts %+v; want one FENCE_BREACH", alerts)
+	eventually("a breach", func() bool { return len(list(t, admin, "/alerts?type=FENCE_BREACH")) > 0 })
+	for _, alert := range list(t, admin, "/alerts") {
+		if !strings.HasSuffix(alert.DeviceID, "drone-001") || alert.Type != "FENCE_BREACH" && alert.Type != "ROUTE_DEVIATION" {
+			t.Errorf("got alert %+v; want only those of the first drone, which strays into a fence", alert)
+		}
 	}
 	if pending := list(t, admin, "/plans?status=pending"); len(pending) == 0 {
 		t.Error("no plan is pending")
