@@ -22,6 +22,7 @@ var scenarios = []struct {
 	{"batched", (*bench).batched},
 	{"disk", (*bench).disk},
 	{"track", (*bench).track},
+	{"approval", (*bench).approval},
 	{"rebuild-business", (*bench).rebuildBusiness},
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
 	{"restart", (*bench).restart},

@@ -38,7 +38,7 @@ func (b *bench) fillHistory(ctx context.Context, points int) (*history, error) {
 	h := &history{fleet: standardFleet(b.Seed)}
 	err := b.withSkyledger(ctx, fleetSize, func(s *skyledger) (err error) {
 		h.server = s
-		if err := s.submitPlans(ctx); err != nil {
+		if err := s.submitPlans(ctx, planCount, distantPlan); err != nil {
 			return err
 		}
 		load := &generator{traffic: batchedTraffic, to: s.gateway}

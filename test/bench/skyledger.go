@@ -18,8 +18,18 @@ type skyledger struct {
 }
 
 // withSkyledger runs use against a new server that knows the fences and the given number of drones,
-// then stops it cleanly. Every scenario gets its server here.
+// then stops it cleanly.
 func (b *bench) withSkyledger(ctx context.Context, drones int, use func(*skyledger) error, env ...string) error {
+	return b.withEmptySkyledger(ctx, func(s *skyledger) error {
+		if err := s.setUpTenant(ctx, b.Seed, drones); err != nil {
+			return fmt.Errorf("set up the tenant: %w", err)
+		}
+		return use(s)
+	}, env...)
+}
+
+// withEmptySkyledger leaves the tenant to use. Every scenario gets its server here.
+func (b *bench) withEmptySkyledger(ctx context.Context, use func(*skyledger) error, env ...string) error {
 	dir, err := os.MkdirTemp(b.scratch, "skyledger-")
 	if err != nil {
 		return err
@@ -35,12 +45,7 @@ func (b *bench) withSkyledger(ctx context.Context, drones int, use func(*skyledg
 	if s.Server, err = rig.Start(ctx, config); err != nil {
 		return err
 	}
-	return s.stopAfter(func() error {
-		if err := s.setUpTenant(ctx, b.Seed, drones); err != nil {
-			return fmt.Errorf("set up the tenant: %w", err)
-		}
-		return use(s)
-	})
+	return s.stopAfter(func() error { return use(s) })
 }
 
 // stopAfter ends the server whatever becomes of work. A failure quotes the server's side of it.

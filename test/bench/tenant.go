@@ -36,20 +36,21 @@ func (s *skyledger) setUpTenant(ctx context.Context, seed uint64, drones int) er
 	}
 	s.gateway = endpoint{addr: s.Addr, token: gateway.Token}
 
-	err := s.createMany(ctx, "/api/v1/devices", drones, func(i int) object {
-		return object{"id": droneID(i), "kind": "drone"}
-	})
-	if err != nil {
+	if err := s.registerDrones(ctx, drones); err != nil {
 		return err
 	}
 	random := fenceRandom(seed)
-	err = s.createMany(ctx, "/api/v1/fences", fenceCount, func(i int) object {
+	err := s.createMany(ctx, "/api/v1/fences", fenceCount, func(i int) object {
 		return noFlyFence(i, randomPlace(random))
 	})
 	if err != nil {
 		return err
 	}
 	return s.caughtUp(ctx)
+}
+
+func (s *skyledger) registerDrones(ctx context.Context, count int) error {
+	return s.createMany(ctx, "/api/v1/devices", count, func(i int) object { return object{"id": droneID(i), "kind": "drone"} })
 }
 
 func (s *skyledger) createMany(ctx context.Context, path string, count int, item func(i int) object) error {
@@ -85,22 +86,26 @@ func noFlyFence(i int, centre place) object {
 	}
 }
 
-func (s *skyledger) submitPlans(ctx context.Context) error {
+func (s *skyledger) submitPlans(ctx context.Context, count int, plan func(i int) object) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
-	for i := range planCount {
+	for i := range count {
 		group.Go(func() error { return s.tenant.Post(ctx, "/api/v1/plans", plan(i), nil) })
 	}
 	return group.Wait()
 }
 
-// plan is for tomorrow and lies clear of the fences and of other plans, so it changes nothing about ingest.
-func plan(i int) object {
+// distantPlan lies clear of the fences and of other plans, so it changes nothing about ingest.
+func distantPlan(i int) object {
 	const east = fullTurn / 4
-	centre := place{areaWest, areaSouth - areaSide/2}.moved(east, float64(i)*500)
+	return planAt(i, droneID(i), place{areaWest, areaSouth - areaSide/2}.moved(east, float64(i)*500))
+}
+
+// planAt is for tomorrow.
+func planAt(i int, deviceID string, centre place) object {
 	return object{
 		"id":       fmt.Sprintf("plan-%04d", i),
-		"deviceId": droneID(i),
+		"deviceId": deviceID,
 		"volumes": []object{{
 			"geometry": object{"type": "Point", "coordinates": centre.geoJSON()},
 			"radiusM":  150,
