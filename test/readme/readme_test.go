@@ -1,4 +1,4 @@
-// Package readme_test runs the bash blocks of the README and the API page, as written, against a real server.
+// Package readme_test runs the bash blocks of the README and the manual, as written, against a real server.
 package readme_test
 
 import (
@@ -48,6 +48,7 @@ func TestExamples(t *testing.T) {
 
 	checkWalkThrough(t, run(ctx, t, "../../README.md", server.Admin))
 	run(ctx, t, "../../docs/api.md", server.Admin)
+	run(ctx, t, "../../docs/airspace.md", server.Admin)
 }
 
 // run returns the answers that a page's examples print, and fails if one is a problem.
