@@ -51,6 +51,9 @@ var access = map[string]string{
 	"POST /plans":               "admin pilot",
 	"GET /plans":                watchers,
 	"GET /plans/{id}":           watchers,
+	"PUT /plans/{id}":           "admin pilot",
+	"POST /plans/check":         "admin approver pilot",
+	"GET /plans/{id}/preflight": "admin approver pilot dispatcher",
 	"POST /plans/{id}/approve":  "admin approver",
 	"POST /plans/{id}/reject":   "admin approver",
 	"POST /plans/{id}/cancel":   "admin approver pilot",
@@ -162,7 +165,7 @@ func (w tenant) requestsByID() (requests []request) {
 	w.populate()
 	ids := map[string]string{
 		"tenant": w.id, "user": "raj", "device": "d1", "fence": "stadium", "plan": "p1",
-		"alert": strings.TrimPrefix(w.theAlert(), "/alerts/"), "webhook": w.idleWebhook(),
+		"alert": strings.TrimPrefix(w.theBreach(), "/alerts/"), "webhook": w.idleWebhook(),
 	}
 	tokenIDs := map[string]string{
 		"user":   field[string](w.t, w.create("/users/raj/tokens", nil), "tokenId"),
@@ -170,6 +173,7 @@ func (w tenant) requestsByID() (requests []request) {
 	}
 	bodies := map[string]any{"PATCH /users/{id}": object{"roles": list{"pilot"}}, "PUT /fences/{id}": w.noFly("stadium")}
 	bodies["POST /webhooks/{id}/redeliver"] = object{"eventId": noSuchEvent}
+	bodies["PUT /plans/{id}"] = w.plan("p1", "d1")
 	for route := range access {
 		method, path, _ := strings.Cut(route, " ")
 		if collection, _, takesID := strings.Cut(path, "s/{id}"); takesID {
@@ -234,7 +238,7 @@ func TestPilotsSeeOnlyWhatTheyFly(t *testing.T) {
 
 	// One of its pilots sees and flies a drone, but neither manages it nor sees the others' plans.
 	w.patch("/devices/d1", object{"pilotIds": list{"ana"}})
-	shown := []string{"/devices", "/devices/d1", "/devices/d1/track", "/devices/d1/latest", "/latest", "/alerts", w.theAlert()}
+	shown := []string{"/devices", "/devices/d1", "/devices/d1/track", "/devices/d1/latest", "/latest", "/alerts", w.theBreach()}
 	identical(t, "what its pilot sees", pilot.snapshot(shown...), w.snapshot(shown...))
 	pilot.create("/plans", w.plan("p2", "d1"))
 	pilot.lists("/plans", "p2")

@@ -84,18 +84,26 @@ func (a actor) post(path string, body any) answer {
 // race posts n requests at once.
 func (a actor) race(n int, path string, body func(i int) any) []answer {
 	a.t.Helper()
-	ctx, responses := patiently(a.t), make([]rig.Response, n)
+	return a.raceTo(n, func(i int) (string, any) { return path, body(i) })
+}
+
+// raceTo is race with a path for each request.
+func (a actor) raceTo(n int, request func(i int) (path string, body any)) []answer {
+	a.t.Helper()
+	ctx, paths, responses := patiently(a.t), make([]string, n), make([]rig.Response, n)
 	var group errgroup.Group
 	for i := range n {
 		group.Go(func() (err error) {
-			responses[i], err = a.client.Do(ctx, http.MethodPost, api+path, body(i))
+			var body any
+			paths[i], body = request(i)
+			responses[i], err = a.client.Do(ctx, http.MethodPost, api+paths[i], body)
 			return err
 		})
 	}
 	must(a.t, group.Wait())
 	answers := make([]answer, n)
 	for i, response := range responses {
-		answers[i] = a.answerTo(http.MethodPost, path, response)
+		answers[i] = a.answerTo(http.MethodPost, paths[i], response)
 	}
 	return answers
 }

@@ -52,7 +52,7 @@ func TestAuditOfAnAlert(t *testing.T) {
 	w := common.tenant(t)
 	w.populate()
 	// The incident went on after it was acknowledged, which costs no event.
-	same(t, "events", pick(w.list(w.theAlert()+"/events"), "type", "actor"),
+	same(t, "events", pick(w.list(w.theBreach()+"/events"), "type", "actor"),
 		list{object{"type": "AlertRaised", "actor": "@system"}, object{"type": "AlertAcknowledged", "actor": "admin"}})
 }
 

@@ -124,9 +124,14 @@ func breach(fenceID, status string, occurrences int, more ...object) object {
 }
 
 // theAlert is the path of the tenant's one alert.
-func (a actor) theAlert() string {
+func (a actor) theAlert() string { return a.theAlertIn("/alerts") }
+
+// theBreach is the path of its one fence breach, which a flight with a plan raises beside a deviation.
+func (a actor) theBreach() string { return a.theAlertIn("/alerts?type=FENCE_BREACH") }
+
+func (a actor) theAlertIn(path string) string {
 	a.t.Helper()
-	return "/alerts/" + field[string](a.t, only(a.t, a.list("/alerts")), "id")
+	return "/alerts/" + field[string](a.t, only(a.t, a.list(path)), "id")
 }
 
 // populate gives every view something to show, and returns paths that show it.
@@ -137,7 +142,7 @@ func (w tenant) populate() []string {
 	w.create("/plans", w.plan("p1", "d1"))
 	w.user("raj", "approver").command("/plans/p1/approve", nil)
 	w.send(w.flying("d1", 0, home), w.flying("d1", 20, stadium))
-	w.command(w.theAlert()+"/acknowledge", nil)
+	w.command(w.theBreach()+"/acknowledge", nil)
 	w.send(w.flying("d1", 22, stadium))
 	return everythingAbout("d1")
 }

@@ -54,10 +54,13 @@ func TestMainJob(t *testing.T) {
 
 		same(t, "track", pilot.list("/devices/"+id+"/track"), track)
 		same(t, "latest", pilot.read("/devices/"+id+"/latest"), online(track[16]))
-		same(t, "alerts", pilot.list("/alerts?deviceId="+id), list{merge(breach("stadium", "open", 7), stadium.fields(), object{
-			"id": id + ".1", "version": 1, "deviceId": id, "severity": "critical", "fenceVersion": 1,
-			"late": true, "startedAt": timeOf(10), "lastSeenAt": timeOf(16),
-		})})
+		incident := merge(stadium.fields(), object{
+			"version": 1, "deviceId": id, "severity": "critical", "late": true, "startedAt": timeOf(10), "lastSeenAt": timeOf(16),
+		})
+		same(t, "alerts", pilot.list("/alerts?deviceId="+id), list{
+			alert("ROUTE_DEVIATION", "open", 7, incident, object{"id": id + ".2", "cause": "ground", "planId": plan, "planVersion": 1}),
+			breach("stadium", "open", 7, incident, object{"id": id + ".1", "fenceVersion": 1}),
+		})
 		pilot.command("/plans/"+plan+"/complete", nil)
 	}
 
@@ -116,7 +119,7 @@ type gpxFix struct {
 	Time time.Time `xml:"time"`
 }
 
-func readGPX(t *testing.T, sample string) []gpxFix {
+func readSample(t *testing.T, sample string) []byte {
 	t.Helper()
 	samples := os.Getenv("SKYLEDGER_TEST_SAMPLES")
 	if samples == "" {
@@ -124,9 +127,14 @@ func readGPX(t *testing.T, sample string) []gpxFix {
 	}
 	text, err := os.ReadFile(filepath.Join(samples, sample))
 	must(t, err)
+	return text
+}
+
+func readGPX(t *testing.T, sample string) []gpxFix {
+	t.Helper()
 	var gpx struct {
 		Fixes []gpxFix `xml:"trk>trkseg>trkpt"`
 	}
-	must(t, xml.Unmarshal(text, &gpx))
+	must(t, xml.Unmarshal(readSample(t, sample), &gpx))
 	return gpx.Fixes
 }

@@ -51,7 +51,11 @@ func TestPlanLifeCycle(t *testing.T) {
 
 			for i, action := range actions {
 				step := steps[action]
-				want = merge(want, object{"version": i + 2, "status": step.status, step.recordedAs: object{"by": step.by, "reason": action}})
+				decision := object{"by": step.by, "reason": action}
+				if action == "approve" {
+					decision["basis"] = 3 // the tenant, the drone and the plan
+				}
+				want = merge(want, object{"version": i + 2, "status": step.status, step.recordedAs: decision})
 				w.shows("/plans/p1", users[step.by].command("/plans/p1/"+action, object{"reason": action}), want)
 				refusesOtherSteps(step.status)
 			}
@@ -86,7 +90,8 @@ func TestPlanNeedsAnActiveDeviceAndAnOpenWindow(t *testing.T) {
 	pilot.post("/plans/tomorrow/start", nil).refused(http.StatusConflict, "window_not_open")
 
 	w.command("/devices/d1/suspend", nil)
-	pilot.post("/plans/now/start", nil).refused(http.StatusConflict, "device_suspended")
+	pilot.post("/plans/now/start", nil).refused(http.StatusConflict, "plan_pending")
+	w.post("/plans/now/approve", nil).refused(http.StatusConflict, "device_suspended")
 }
 
 func TestPlanExpires(t *testing.T) {

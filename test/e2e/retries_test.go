@@ -41,7 +41,7 @@ func TestRetryGetsTheFirstAnswer(t *testing.T) {
 		{w.actor, "/fences", merge(w.noFly(""), object{"id": nil})},
 		{pilot, "/plans", w.plan("p2", "d1")},
 		{w.actor, "/plans/p2/reject", object{"reason": "wind"}},
-		{w.actor, w.theAlert() + "/dismiss", nil},
+		{w.actor, w.theBreach() + "/dismiss", nil},
 	}
 	try := func() object {
 		answers := object{}

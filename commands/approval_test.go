@@ -1,0 +1,184 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// rivalry is a log of pending plans that all ask for the same airspace.
+type rivalry struct {
+	t   *testing.T
+	log events.Log
+}
+
+func newRivalry(t *testing.T, priorities ...int) rivalry {
+	log, err := pebblelog.Open(t.TempDir())
+	r := rivalry{t, log}
+	r.must(err)
+	t.Cleanup(func() { r.must(log.Close()) })
+	r.must(nodeOn(log).EnsureDefaultTenant(t.Context()))
+
+	now := time.Now()
+	flight, err := domain.Settle(events.Flight{PilotID: "ana", Volumes: []events.Volume{{
+		Footprint: events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: []byte("[114,22]")}, RadiusM: 100},
+		Start:     now, End: now.Add(time.Hour),
+	}}}, domain.DefaultPolicy, now)
+	r.must(err)
+	for i, priority := range priorities {
+		flight.DeviceID, flight.Priority = rival(i), priority
+		r.begin(events.DeviceKind, rival(i), &events.DeviceRegistered{Kind: events.Drone, Approved: true})
+		r.begin(events.PlanKind, rival(i), &events.PlanSubmitted{Flight: flight})
+	}
+	return r
+}
+
+func rival(i int) string { return fmt.Sprint("p", i) }
+
+func nodeOn(log events.Log) *Commands { return New(log, registry.New(log, "")) }
+
+func (r rivalry) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r rivalry) begin(kind events.Kind, id string, e events.Event) {
+	record, err := events.Encode(e, events.NewOrigin("ana", time.Now()))
+	r.must(err)
+	r.must(r.log.Append(r.t.Context(), []events.Append{{Stream: kind.Stream(domain.DefaultTenant, id), Records: []events.Record{record}}})[0].Err)
+}
+
+func (r rivalry) approve(node *Commands, id string, waive ...string) error {
+	caller := &domain.Caller{Tenant: domain.DefaultTenant, UserID: "raj", Roles: []events.Role{events.Approver}}
+	req := &request{caller: caller, tenant: caller.Tenant, actor: caller.Actor(), correlation: events.NewID(), id: id}
+	_, err := node.approvePlan(r.t.Context(), req, approvalTerms{Waive: waive})
+	return err
+}
+
+// race approves every plan at once, through two nodes, and returns each refusal's code, or nothing.
+func (r rivalry) race(plans int, waive ...string) []string {
+	nodes, codes := []*Commands{nodeOn(r.log), nodeOn(r.log)}, make([]string, plans)
+	var group sync.WaitGroup
+	for i := range plans {
+		group.Go(func() {
+			err := r.approve(nodes[i%2], rival(i), waive...)
+			if refusal, ok := errors.AsType[*domain.Refusal](err); ok {
+				codes[i] = refusal.Code
+			} else if err != nil {
+				r.t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	return codes
+}
+
+// holder replays the log, fails if two plans were ever approved together, and returns the one that is at its end.
+func (r rivalry) holder() (id string, head events.Position) {
+	r.t.Helper()
+	approved := map[string]bool{}
+	mark, err := r.log.Read(r.t.Context(), events.Position{}, events.KindsOf(events.PlanKind), events.NoLimit, func(record *events.Record) error {
+		_, plan := record.Stream.Split()
+		if delete(approved, plan); record.Type == "PlanApproved" {
+			approved[plan], id = true, plan
+		}
+		if len(approved) > 1 {
+			return fmt.Errorf("%v are both approved at %s", slices.Sorted(maps.Keys(approved)), record.Position)
+		}
+		return nil
+	})
+	r.must(err)
+	if !approved[id] {
+		id = ""
+	}
+	return id, mark.Position
+}
+
+func TestOneOfTwoNodesWins(t *testing.T) {
+	for range 10 {
+		r := newRivalry(t, make([]int, 6)...)
+		got := r.race(6)
+		winner, _ := r.holder()
+		want := slices.Repeat([]string{"airspace_conflict"}, 6)
+		for i := range want {
+			if rival(i) == winner {
+				want[i] = ""
+			}
+		}
+		if winner == "" || !slices.Equal(got, want) {
+			t.Fatalf("got %q with %q approved; want one winner", got, winner)
+		}
+	}
+}
+
+func TestHighestOfRacingPrioritiesWins(t *testing.T) {
+	for range 10 {
+		r := newRivalry(t, 0, 1, 2, 3, 4, 5)
+		codes := r.race(6, "p0", "p1", "p2", "p3", "p4")
+		if winner, _ := r.holder(); winner != "p5" || codes[5] != "" {
+			t.Fatalf("got %q with %q approved; want p5", codes, winner)
+		}
+	}
+}
+
+var errCrash = errors.New("the node has crashed")
+
+// dyingLog takes some appends and then no more.
+type dyingLog struct {
+	events.Log
+	appends int
+}
+
+func (l *dyingLog) Append(ctx context.Context, appends []events.Append) []events.Outcome {
+	if l.appends--; l.appends < 0 {
+		return events.FailAll(len(appends), errCrash)
+	}
+	return l.Log.Append(ctx, appends)
+}
+
+func TestStewardFinishesAnApprovalThatACrashCutShort(t *testing.T) {
+	for name, tc := range map[string]struct {
+		appends int
+		left    string // approved after the crash
+	}{
+		"after the reservation":  {1, "p0"},
+		"after the displacement": {2, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRivalry(t, 0, 1, 1)
+			survivor := nodeOn(r.log)
+			r.must(r.approve(survivor, "p0"))
+			if err := r.approve(nodeOn(&dyingLog{r.log, tc.appends}), "p1", "p0"); !errors.Is(err, errCrash) {
+				t.Fatalf("got %v; want the crash", err)
+			}
+			err := r.approve(survivor, "p2", "p0", "p1")
+			holder, head := r.holder()
+			if refusal, ok := errors.AsType[*domain.Refusal](err); !ok || refusal.Code != "airspace_conflict" || holder != tc.left {
+				t.Fatalf("a rival got %v with %q approved; want a conflict with %q approved", err, holder, tc.left)
+			}
+
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			var stewards sync.WaitGroup
+			defer stewards.Wait()
+			defer cancel()
+			for _, node := range []*Commands{survivor, nodeOn(r.log)} {
+				stewards.Go(func() { node.Steward(ctx) })
+			}
+			for ; holder != "p1"; holder, head = r.holder() {
+				r.must(r.log.Wait(ctx, head))
+			}
+		})
+	}
+}
