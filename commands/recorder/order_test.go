@@ -112,10 +112,9 @@ func (r *rig) sendWithRestarts(rng *rand.Rand, drone *authority.Craft, requests 
 	}
 }
 
-// differences compares a drone's record with that of another, which sent the whole flight at once.
-func (r *rig) differences(drone *authority.Craft, flight []events.Point) string {
+// differences compares a drone's record with that of another, which sends the whole flight at once.
+func (r *rig) differences(drone, orderly *authority.Craft, flight []events.Point) string {
 	r.t.Helper()
-	orderly := r.newDrone()
 	r.send(orderly, flight...)
 	want, got := r.accountOf(orderly), r.accountOf(drone)
 	if reflect.DeepEqual(want, got) {
@@ -131,9 +130,9 @@ func TestOrderOfDeliveryDoesNotMatter(t *testing.T) {
 			r := newRig(t)
 			for seed := range *flights {
 				rng := rand.New(rand.NewPCG(seed, 0))
-				flight, drone := randomFlight(rng, 60), r.newDrone()
+				flight, drone := randomFlight(rng, 60), r.newDroneWith(seed)
 				r.sendWithRestarts(rng, drone, requestsOf(rng, flight))
-				if diff := r.differences(drone, flight); diff != "" {
+				if diff := r.differences(drone, r.newDroneWith(seed), flight); diff != "" {
 					t.Fatalf("seed %d: %s", seed, diff)
 				}
 			}
@@ -144,7 +143,7 @@ func TestOrderOfDeliveryDoesNotMatter(t *testing.T) {
 func TestOrderDoesNotMatterAcrossIndexPages(t *testing.T) {
 	t.Parallel()
 	r, rng := newRig(t), rand.New(rand.NewPCG(1, 0))
-	flight, drone := randomFlight(rng, 1200), r.newDrone()
+	flight, drone := randomFlight(rng, 1200), r.newDroneWith(1)
 	stragglers := shuffled(rng, flight)[:60]
 	punctual := slices.DeleteFunc(slices.Clone(flight), func(p events.Point) bool {
 		return slices.ContainsFunc(stragglers, func(s events.Point) bool { return s.Stated == p.Stated })
@@ -153,7 +152,7 @@ func TestOrderDoesNotMatterAcrossIndexPages(t *testing.T) {
 	r.sendWithRestarts(rng, drone, shuffled(rng, chunks(punctual, 40)))
 	r.sendWithRestarts(rng, drone, chunks(stragglers, 2))
 	r.send(drone, flight...)
-	if diff := r.differences(drone, flight); diff != "" {
+	if diff := r.differences(drone, r.newDroneWith(1), flight); diff != "" {
 		t.Fatal(diff)
 	}
 }
@@ -161,7 +160,7 @@ func TestOrderDoesNotMatterAcrossIndexPages(t *testing.T) {
 func TestTwoRecordersShareALog(t *testing.T) {
 	t.Parallel()
 	r, rng := newRig(t), rand.New(rand.NewPCG(2, 0))
-	flight, drone := randomFlight(rng, 120), r.newDrone()
+	flight, drone := randomFlight(rng, 120), r.newDroneWith(2)
 	recorders := []*recorder.Recorder{r.newRecorder(), r.newRecorder()}
 
 	// Each round is a race, over one point that both have and one that each has alone.
@@ -177,7 +176,7 @@ func TestTwoRecordersShareALog(t *testing.T) {
 		}
 		race.Wait()
 	}
-	if diff := r.differences(drone, flight); diff != "" {
+	if diff := r.differences(drone, r.newDroneWith(2), flight); diff != "" {
 		t.Fatal(diff)
 	}
 }
@@ -188,7 +187,7 @@ func TestRecordStaysSoundWhenAFenceIsBackdated(t *testing.T) {
 	r := newRig(t)
 	for seed := range *flights {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		flight, drone := shuffled(rng, randomFlight(rng, 60)), r.newDrone()
+		flight, drone := shuffled(rng, randomFlight(rng, 60)), r.newDroneWith(seed)
 		r.send(drone, flight[:30]...)
 		r.draw(events.FenceTerms{Name: drone.ID, Kind: events.NoFly, Footprint: circle(500, 200), DeviceIDs: []string{drone.ID}})
 		r.sendWithRestarts(rng, drone, chunks(flight[30:], 2))

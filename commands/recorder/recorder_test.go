@@ -40,7 +40,7 @@ func TestLatePointFindsTheOpenOneOfTwoOverlappingIncidents(t *testing.T) {
 	for _, p := range flight {
 		r.send(drone, p)
 	}
-	if diff := r.differences(drone, flight); diff != "" {
+	if diff := r.differences(drone, r.newDrone(), flight); diff != "" {
 		t.Error(diff)
 	}
 }

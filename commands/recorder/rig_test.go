@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -59,11 +60,12 @@ func (l *meteredLog) loseMemos() { l.memoPrefix += "+" }
 
 // rig is a tenant on a real log. Its fences lie in a row, from west to east.
 type rig struct {
-	t        *testing.T
-	log      *meteredLog
-	registry *registry.Registry
-	recorder *recorder.Recorder
-	drones   int
+	t         *testing.T
+	log       *meteredLog
+	registry  *registry.Registry
+	recorder  *recorder.Recorder
+	drones    int
+	revisions map[events.Stream]int64
 }
 
 func newRig(t *testing.T) *rig {
@@ -71,7 +73,7 @@ func newRig(t *testing.T) *rig {
 	log, err := pebblelog.Open(t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { must(t, log.Close()) })
-	r := &rig{t: t, log: &meteredLog{Log: log}, registry: registry.New(log, "")}
+	r := &rig{t: t, log: &meteredLog{Log: log}, registry: registry.New(log, ""), revisions: map[events.Stream]int64{}}
 	r.restart()
 
 	r.given(events.TenantKind, domain.DefaultTenant, &events.TenantCreated{Policy: domain.DefaultPolicy})
@@ -81,6 +83,8 @@ func newRig(t *testing.T) *rig {
 		{Name: "mast", Kind: events.NoFly, Footprint: circle(400, 10), MarginM: new(0.0)},
 		{Name: "parade", Kind: events.NoFly, Footprint: circle(600, 50), Start: events.Instant(noon + minute), End: events.Instant(noon + 3*minute)},
 		{Name: "campus", Kind: events.Restricted, Footprint: circle(800, 60)},
+		{Name: "school", Kind: events.NoFly, Footprint: circle(-300, 40), Schedule: []events.Period{period(20, 45), period(47, 50), period(90, 200), period(700, 900)}},
+		{Name: "range", Kind: events.Restricted, Footprint: circle(250, 30), Schedule: []events.Period{period(0, 70), period(100, 800)}},
 		{Name: "city", Kind: events.KeepIn, Footprint: circle(0, 1000)},
 	} {
 		r.draw(terms)
@@ -91,9 +95,15 @@ func newRig(t *testing.T) *rig {
 // draw adds a fence that has held since before any flight, unless it has a start.
 func (r *rig) draw(terms events.FenceTerms) {
 	r.t.Helper()
-	created, err := new(domain.Fence).Create(terms, events.Instant(noon-minute))
+	created, err := new(domain.Fence).Create(terms, domain.DefaultPolicy, events.Instant(noon-minute))
 	must(r.t, err)
 	r.given(events.FenceKind, terms.Name, created)
+}
+
+func moment(seconds int64) time.Time { return events.Instant(noon + seconds*second) }
+
+func period(from, until int64) events.Period {
+	return events.Period{Start: moment(from), End: moment(until), TimeZone: "UTC"}
 }
 
 func circle(eastM, radiusM float64) events.Footprint {
@@ -101,28 +111,61 @@ func circle(eastM, radiusM float64) events.Footprint {
 	return events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: centre}, RadiusM: radiusM}
 }
 
-func (r *rig) given(kind events.Kind, id string, history ...events.Event) {
-	r.t.Helper()
-	add := events.Append{Stream: kind.Stream(domain.DefaultTenant, id)}
-	for _, e := range history {
-		record, err := events.Encode(e, events.NewOrigin("ana", events.Instant(noon-minute)))
-		must(r.t, err)
-		add.Records = append(add.Records, record)
-	}
-	must(r.t, r.log.Append(r.t.Context(), []events.Append{add})[0].Err)
+// fact is an event of the tenant's, some seconds past noon.
+type fact struct {
+	seconds int64
+	kind    events.Kind
+	id      string
+	event   events.Event
 }
 
-// newDrone registers a drone whose plan lasts for the first two minutes.
+func (r *rig) given(kind events.Kind, id string, e events.Event) {
+	r.t.Helper()
+	r.learn(fact{-60, kind, id, e})
+}
+
+func (r *rig) learn(facts ...fact) {
+	r.t.Helper()
+	for _, f := range facts {
+		record, err := events.Encode(f.event, events.NewOrigin("ana", moment(f.seconds)))
+		must(r.t, err)
+		stream := f.kind.Stream(domain.DefaultTenant, f.id)
+		must(r.t, r.log.Append(r.t.Context(), []events.Append{{Stream: stream, Expected: r.revisions[stream], Records: []events.Record{record}}})[0].Err)
+		r.revisions[stream]++
+	}
+	must(r.t, r.registry.CatchUp(r.t.Context()))
+}
+
+// volume reaches from the ground up to 60 m.
+func volume(where events.Footprint, from, until int64) events.Volume {
+	return events.Volume{Footprint: where, Band: events.Band{Ceiling: &events.Height{M: 60, Ref: events.AGL}}, Start: moment(from), End: moment(until)}
+}
+
+// approval is the facts of a plan that was approved before any flight.
+func approval(id string, drone *authority.Craft, waived events.Waiver, volumes ...events.Volume) []fact {
+	reserved := &events.AirspaceReserved{Plan: events.Versioned{ID: id, Version: 1}, Clearance: events.Clearance{Waived: waived}}
+	return []fact{
+		{-60, events.PlanKind, id, &events.PlanSubmitted{Flight: events.Flight{DeviceID: drone.ID, Volumes: volumes}}},
+		{-60, events.AirspaceKind, events.AirspaceID, reserved},
+		{-60, events.PlanKind, id, &events.PlanApproved{}},
+	}
+}
+
 func (r *rig) newDrone() (drone *authority.Craft) {
 	r.t.Helper()
 	r.drones++
 	id := fmt.Sprint("drone-", r.drones)
-	window := events.Volume{Start: events.Instant(noon), End: events.Instant(noon + 2*minute)}
 	r.given(events.DeviceKind, id, &events.DeviceRegistered{Kind: events.Drone, Approved: true})
-	r.given(events.PlanKind, id, &events.PlanSubmitted{Flight: events.Flight{DeviceID: id, Volumes: []events.Volume{window}}}, &events.PlanApproved{})
-	must(r.t, r.registry.CatchUp(r.t.Context()))
 	r.registry.Read(domain.DefaultTenant, func(a *authority.Authority) { drone = a.Crafts[id] })
 	return drone
+}
+
+// tick runs the timers at a time, without counting any silence.
+func (r *rig) tick(now int64) {
+	keeper := func(events.Stream) (watch.Clock, bool) { return watch.Clock{Now: now, ListeningSince: now}, true }
+	for r.recorder.WarmUp(r.t.Context(), keeper) {
+	}
+	r.recorder.Tick(r.t.Context(), keeper, false)
 }
 
 func (r *rig) newRecorder() *recorder.Recorder {
@@ -133,6 +176,10 @@ func (r *rig) newRecorder() *recorder.Recorder {
 func (r *rig) restart() { r.recorder = r.newRecorder() }
 
 func deliveryOf(drone *authority.Craft, points ...events.Point) *recorder.Delivery {
+	return deliveryAt(received, drone, points...)
+}
+
+func deliveryAt(received int64, drone *authority.Craft, points ...events.Point) *recorder.Delivery {
 	delivery := &recorder.Delivery{Origin: events.NewOrigin("gateway", events.Instant(received)), Points: slices.Clone(points)}
 	for i := range delivery.Points {
 		watch.Receive(&delivery.Points[i], received)
@@ -216,9 +263,16 @@ func (r *rig) accountOf(drone *authority.Craft) (a account) {
 
 func describe(i *events.Incident) string {
 	seconds := func(at int64) float64 { return float64(at-noon) / float64(second) }
-	text := fmt.Sprintf("%s %s %v-%v x%d", i.Type, cmp.Or(i.FenceID, i.Alarm, "-"), seconds(i.First), seconds(i.Last), i.Fixes)
+	fence, _, _ := strings.Cut(i.FenceID, ".") // a drone's own fence ends in its id
+	text := fmt.Sprintf("%s %s %v-%v x%d", i.Type, cmp.Or(fence, i.Alarm, "-"), seconds(i.First), seconds(i.Last), i.Fixes)
+	if i.Cause != "" {
+		text += " " + i.Cause
+	}
+	if i.FenceVersion > 1 {
+		text += fmt.Sprint(" v", i.FenceVersion)
+	}
 	if i.ClearedAt != 0 {
-		text += fmt.Sprint(" cleared ", seconds(i.ClearedAt))
+		text += fmt.Sprint(" ", i.ClearReason, " ", seconds(i.ClearedAt))
 	}
 	return text
 }

@@ -90,7 +90,7 @@ func (d *Decider) isRecorded(w *pass, at int64) bool {
 // passBefore returns a pass as it stood at a time or earlier, and the time from which to go on. It reads
 // back only until it has met the last fix, and the last breach of each incident that was running.
 func (d *Decider) passBefore(time int64) (start pass, from int64) {
-	// An incident whose fence was lifted since the last point is still open in a pass, until the next.
+	// An incident whose fence or plan ended since the last point is still open in a pass, until the next.
 	if last := d.lastBefore(time, 1); len(last) > 0 {
 		time = last[0].Time + 1
 	}
@@ -164,7 +164,7 @@ func (d *Decider) recorded(from, to int64) []events.Incident {
 	var found []events.Incident
 	for i := range d.docket.cases {
 		incident := &d.docket.cases[i].now
-		if incident.Type != events.LinkLost && !incident.Superseded && incident.First <= to && (incident.Open() || incident.ClearedAt >= from) {
+		if ofPoints(incident) && !incident.Superseded && incident.First <= to && (incident.Open() || incident.ClearedAt >= from) {
 			found = append(found, *incident)
 		}
 	}

@@ -67,6 +67,7 @@ func (d *Decider) Decide(craft *authority.Craft, state *State, history History, 
 			end(incident, max(points[0].Received, incident.Last), clearedHeard)
 		}
 	}
+	d.watchAirspace(slices.MaxFunc(points, func(a, b *events.Point) int { return cmp.Compare(a.Received, b.Received) }).Received)
 	return d.conclude()
 }
 
@@ -94,7 +95,7 @@ func (d *Decider) follow(points []*events.Point) {
 		}
 	}
 	for i := range d.docket.cases {
-		if incident := &d.docket.cases[i].now; incident.Open() && incident.Type != events.LinkLost {
+		if incident := &d.docket.cases[i].now; incident.Open() && ofPoints(incident) {
 			w.open = append(w.open, *incident)
 		}
 	}

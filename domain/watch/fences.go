@@ -32,7 +32,7 @@ func (r *rules) judgeFences(before, p *events.Point) {
 		o := offence{
 			Breach:   events.Breach{Type: events.FenceBreach, FenceID: zone.FenceID},
 			Evidence: events.Evidence{FenceVersion: zone.Version, HeightsUncertain: uncertain},
-			crossing: crossing, scheduled: len(zone.Schedule) > 0,
+			crossing: crossing,
 		}
 		switch {
 		case zone.Rule == events.Restricted:
@@ -72,7 +72,7 @@ func (r *rules) crosses(zone *authority.Zone, a, b *events.Point, placeB s2.Poin
 		part.keepAbove(float64(-a.Time), float64(-b.Time), float64(1-held.Until))
 		if !part.empty() && zone.Shape.Touches(s2.Interpolate(part.from, placeA, placeB), s2.Interpolate(part.to, placeA, placeB)) {
 			leaving, _ := r.breaks(zone, a, placeA)
-			return !leaving && !r.admitted(zone, a) && !r.admitted(zone, b), uncertain
+			return !leaving && !r.admittedBetween(zone, a, b), uncertain
 		}
 	}
 	return false, false

@@ -64,13 +64,12 @@ func (w *pass) seesToo(eventType string, offences []offence) bool {
 
 func (w *pass) count(o *offence, p *events.Point) {
 	incident := w.find(o.Breach)
-	// A schedule may have lifted the fence and brought it back since the last point.
-	if incident == nil || o.scheduled && closeIfLifted(w.rules, incident, p.Time) {
+	// Since the last point, a fence may have been lifted and come back, or one plan have followed another.
+	if incident == nil || w.rules.closeIfLapsed(incident, p.Time) {
 		if incident = w.begin(o, p); incident == nil {
 			return
 		}
 	}
-	incident.First = min(incident.First, p.Time) // a timer may have opened it, in the server's time
 	incident.Last, incident.CalmFixes, incident.CalmSince = p.Time, 0, 0
 	if !o.crossing {
 		incident.Fixes++
@@ -95,7 +94,7 @@ func (w *pass) begin(o *offence, p *events.Point) *events.Incident {
 }
 
 func (w *pass) relieve(incident *events.Incident, p *events.Point) {
-	if closeIfLifted(w.rules, incident, p.Time) {
+	if w.rules.closeIfLapsed(incident, p.Time) {
 		return
 	}
 	relief := w.rules.reliefOf(incident, p)
@@ -118,16 +117,20 @@ func (w *pass) find(breach events.Breach) *events.Incident {
 	return nil
 }
 
-// closeIfLifted ends an incident whose fence has ended, been retired or ceased to bind the device.
-func closeIfLifted(r *rules, incident *events.Incident, at int64) bool {
-	if incident.FenceID == "" {
-		return false
+// closeIfLapsed ends an incident whose fence or plan has ceased to bind the device since its last breach.
+// Points and the timer both ask it, so that it does not matter which comes first.
+func (r *rules) closeIfLapsed(incident *events.Incident, by int64) bool {
+	switch {
+	case incident.FenceID != "":
+		if at, lifted := r.craft.Lifted(incident.FenceID, incident.Last, by); lifted {
+			end(incident, at, clearedFenceLifted)
+		}
+	case incident.Type == events.RouteDeviation:
+		if at := r.plansClosed(incident.Last); at <= by {
+			end(incident, at, clearedPlanClosed)
+		}
 	}
-	since, lifted := r.craft.Lifted(incident.FenceID, incident.Last, at)
-	if lifted {
-		end(incident, since, clearedFenceLifted)
-	}
-	return lifted
+	return !incident.Open()
 }
 
 func end(incident *events.Incident, at int64, reason string) {

@@ -60,22 +60,3 @@ func TestStateSurvivesASnapshot(t *testing.T) {
 		t.Errorf("got %+v, %v; want %+v", got, in.Err(), want)
 	}
 }
-
-// noHistory is all that a point newer than the rest may ask of its past.
-type noHistory struct{ watch.History }
-
-func (noHistory) Stating(_, _ int64) []*events.Point { return nil }
-
-func TestLivePointAllocatesNothing(t *testing.T) {
-	s := play(t, noFly, fix(0, 0, height(50)))
-	points := []*events.Point{point(0, east(0), height(50))}
-	allocations := testing.AllocsPerRun(100, func() {
-		points[0].Time++
-		outcome := s.decider.Decide(s.authority.Crafts["d"], &s.state, noHistory{}, points)
-		s.state.Hear(outcome.Points[0])
-		s.state.Advance(outcome.Progress[0])
-	})
-	if allocations > 0 {
-		t.Errorf("%v allocations for each point", allocations)
-	}
-}

@@ -23,7 +23,7 @@ func (r *rules) judgeRoute(p *events.Point) {
 	if len(r.plans) == 0 || !p.Positioned() || p.Flags&events.OnGround != 0 {
 		return
 	}
-	if cause := r.deviation(r.plans, p); cause != "" {
+	if cause := r.deviation(p); cause != "" {
 		r.charge(offence{Breach: events.Breach{Type: events.RouteDeviation}, Evidence: planEvidence(r.plans[0], cause)})
 	}
 }
@@ -33,9 +33,9 @@ func planEvidence(b *authority.Booking, cause string) events.Evidence {
 }
 
 // deviation says how a fix misses the volume that it comes closest to keeping, or nothing when it keeps one.
-func (r *rules) deviation(plans []*authority.Booking, p *events.Point) string {
+func (r *rules) deviation(p *events.Point) string {
 	here, kept := placeOf(p), 0
-	for _, plan := range plans {
+	for _, plan := range r.plans {
 		for _, block := range plan.Blocks {
 			switch {
 			case !block.Leeway().Contains(here):
@@ -64,24 +64,46 @@ func (r *rules) keepsHeights(plan *authority.Booking, block *authority.Block, p 
 	return !beyond(band.Floor, -1) && !beyond(band.Ceiling, 1)
 }
 
-// admitted reports whether a plan lets a fix into a zone: by a waiver, or for a restricted one by leading there.
+// admitted reports whether a fix may be in a zone: by a waiver or, in a restricted one, by its plan or by not flying.
 func (r *rules) admitted(zone *authority.Zone, p *events.Point) bool {
 	if zone.Rule == events.Restricted {
-		return len(r.plans) > 0 && r.deviation(r.plans, p) == ""
+		return p.Flags&events.OnGround != 0 || len(r.plans) > 0 && r.deviation(p) == ""
 	}
 	return slices.ContainsFunc(r.plans, func(b *authority.Booking) bool { return b.Waives(zone.FenceID) })
 }
 
-// contest returns a plan that has lost its airspace by the time of p, unless another is in order.
-func (r *rules) contest(p *events.Point) *authority.Booking {
-	// A suspension counts by the device's status, and so ends with it.
-	inOrder := func(b *authority.Booking) bool {
-		return judgedAt(p) < b.ContestedAt || b.Contest.Cause == events.Grounded
+// admittedBetween is admitted for the way between two fixes, which the plan of either may cover.
+func (r *rules) admittedBetween(zone *authority.Zone, a, b *events.Point) bool {
+	admits := func(plan *authority.Booking) bool { return plan.Waives(zone.FenceID) }
+	if zone.Rule == events.Restricted {
+		if a.Flags&b.Flags&events.OnGround != 0 {
+			return true
+		}
+		admits = func(plan *authority.Booking) bool { return leadsInto(plan, zone) }
 	}
-	if len(r.plans) == 0 || slices.ContainsFunc(r.plans, inOrder) {
-		return nil
+	return slices.ContainsFunc(r.plans, admits) || slices.ContainsFunc(r.plansAt(a.Time), admits)
+}
+
+func leadsInto(plan *authority.Booking, zone *authority.Zone) bool {
+	return slices.ContainsFunc(plan.Blocks, func(block *authority.Block) bool {
+		_, met := block.Leeway().Meets(zone.Shape)
+		return met
+	})
+}
+
+// plansAt returns the plans of an earlier moment, valid until the next call.
+func (r *rules) plansAt(at int64) []*authority.Booking {
+	r.earlier = r.craft.BookingsAt(at, timeTolerance, r.earlier[:0])
+	return r.earlier
+}
+
+// plansClosed returns when the last of a moment's plans closed, which lies in the far future until it has.
+func (r *rules) plansClosed(moment int64) int64 {
+	closed := moment
+	for _, plan := range r.plansAt(moment) {
+		closed = max(closed, plan.ReleasedAt)
 	}
-	return r.plans[0]
+	return closed
 }
 
 func (r *rules) ceilingWaived() bool {

@@ -36,8 +36,6 @@ type offence struct {
 	events.Evidence
 	// crossing means that it happened on the way to the point, which is itself in the clear.
 	crossing bool
-	// scheduled means that its fence comes and goes.
-	scheduled bool
 }
 
 // rules judges single points of one device. It remembers nothing from one to the next.
@@ -46,6 +44,7 @@ type rules struct {
 	offences []offence
 	zones    []*authority.Zone
 	plans    []*authority.Booking // those that govern the point last judged
+	earlier  []*authority.Booking // scratch for plansAt
 }
 
 // judge returns the offences of p, valid until the next call. Before is the fix before it, or nil.
@@ -61,8 +60,8 @@ func (r *rules) judge(before, p *events.Point) []offence {
 			r.charge(offence{Breach: events.Breach{Type: events.AltitudeLimit}})
 		}
 		if p.Flags&events.InAir != 0 {
-			if evidence := r.unauthorised(p); evidence.Cause != "" {
-				r.charge(offence{Breach: unauthorisedFlight, Evidence: evidence})
+			if cause := r.unauthorised(p); cause != "" {
+				r.charge(offence{Breach: unauthorisedFlight, Evidence: events.Evidence{Cause: cause}})
 			}
 		}
 	}
@@ -87,20 +86,17 @@ func (r *rules) charge(o offence) {
 
 var unauthorisedFlight = events.Breach{Type: events.UnauthorizedFlight}
 
-// unauthorised says why the drone may not fly at the time of p, and has no cause when it may.
-func (r *rules) unauthorised(p *events.Point) events.Evidence {
+// unauthorised says why the drone may not fly at the time of p, or nothing when it may, or when its plan has the alert.
+func (r *rules) unauthorised(p *events.Point) string {
 	switch status := r.craft.StatusAt(judgedAt(p)); {
 	case status == domain.Pending:
-		return events.Evidence{Cause: causeUnapproved}
-	case status == domain.Suspended:
-		return events.Evidence{Cause: causeSuspended}
+		return causeUnapproved
+	case status == domain.Suspended && !r.contested(p):
+		return causeSuspended
 	case len(r.plans) == 0 && r.craft.Authority.PolicyAt(judgedAt(p)).RequirePlan:
-		return events.Evidence{Cause: causeNoPlan}
+		return causeNoPlan
 	}
-	if plan := r.contest(p); plan != nil {
-		return planEvidence(plan, plan.Contest.Cause)
-	}
-	return events.Evidence{}
+	return ""
 }
 
 // judgedAt is the moment whose device status and policy apply. For a live point that is its receipt,
@@ -132,7 +128,7 @@ func (r *rules) reliefOf(incident *events.Incident, p *events.Point) relief {
 		_, tells = geo.HeightOf(p, events.AGL, r.ground())
 	case incident.Type == events.UnauthorizedFlight:
 		tells = p.Flags&events.OnGround != 0
-		decides = tells && landed(r.craft, p) || r.unauthorised(p).Cause == ""
+		decides = tells && landed(r.craft, p) || r.unauthorised(p) == ""
 	case incident.Type == events.RouteDeviation:
 		tells, decides = p.Positioned(), len(r.plans) == 0 || p.Flags&events.OnGround != 0 && landed(r.craft, p)
 	case incident.Type == events.LowBattery:

@@ -3,7 +3,6 @@ package watch_test
 import (
 	"testing"
 
-	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -11,7 +10,10 @@ type terms = events.FenceTerms
 
 func circleOf(radiusM float64) terms { return terms{Footprint: events.Footprint{RadiusM: radiusM}} }
 
-var noFly = fence(-60, terms{})
+var (
+	noFly         = fence(-60, terms{})
+	aloft, landed = height(50), height(0)
+)
 
 func TestEntry(t *testing.T) {
 	scenes{
@@ -42,7 +44,7 @@ func TestExit(t *testing.T) {
 
 func TestHeights(t *testing.T) {
 	band := func(floorM, ceilingM float64, ref events.Datum) step {
-		return fence(-60, terms{Band: events.Band{Floor: &events.Height{M: floorM, Ref: ref}, Ceiling: &events.Height{M: ceilingM, Ref: ref}}})
+		return fence(-60, terms{Band: between(floorM, ceilingM, ref)})
 	}
 	ground := device(-60, &events.DeviceChanged{DeviceProfile: events.DeviceProfile{Ground: &events.Height{M: 500, Ref: events.AMSL}}})
 	scenes{
@@ -78,30 +80,21 @@ func TestFenceTerms(t *testing.T) {
 		"retired before a backlog came":  {all(noFly, fix(0, 0), retire(5), tick(9, 0), fix(3, 0)), "FENCE_BREACH 0-3 x2 fence_lifted 5"},
 		"no longer binding":              {all(noFly, fix(0, 0), fence(5, terms{DeviceIDs: []string{"other"}}), fix(9, 0)), "FENCE_BREACH 0-0 x1 fence_lifted 5"},
 		"for vehicles":                   {all(fence(-60, terms{DeviceKinds: []events.DeviceClass{events.Vehicle}}), fix(0, 0)), ""},
-		"keep in":                        {all(fence(-60, terms{Kind: events.KeepIn}), fix(0, 99), fix(1, 101)), "FENCE_BREACH left_fence 1-1 x1"},
-		"restricted":                     {all(fence(-60, terms{Kind: events.Restricted}), fix(0, 0)), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1"},
-		"restricted, with a plan":        {all(fence(-60, terms{Kind: events.Restricted}), plan(0, 60), fix(0, 0)), ""},
 	}.run(t)
 }
 
-func plan(from, until float64) step {
-	flight := events.Flight{DeviceID: "d", Volumes: []events.Volume{{Start: events.Instant(at(from)), End: events.Instant(at(until))}}}
-	return all(happens(-60, events.PlanKind, "p", &events.PlanSubmitted{Flight: flight}), happens(-60, events.PlanKind, "p", &events.PlanApproved{}))
-}
-
 func TestUnauthorizedFlight(t *testing.T) {
-	aloft := height(50)
 	scenes{
 		"on the ground":         {report(0, height(3)), ""},
 		"shown by height":       {report(0, height(3.01)), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1"},
 		"shown by speed":        {report(0, reading(events.Speed, 4)), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1"},
 		"the device knows best": {report(0, aloft, reading(events.SaysAirborne, 0)), ""},
-		"past the plan's end":   {all(plan(0, 10), report(0, aloft), report(9.999, aloft), report(10, aloft)), "UNAUTHORIZED_FLIGHT no_plan 10-10 x1"},
-		"until the plan opens":  {all(plan(5, 60), report(0, aloft), report(5, aloft)), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1 ended 5"},
-		"suspended":             {all(plan(0, 60), device(5, &events.DeviceSuspended{}), report(4, aloft), report(5, aloft)), "UNAUTHORIZED_FLIGHT device_suspended 5-5 x1"},
+		"past the plan's end":   {all(plan(volume(0, 0, 10)), report(0, aloft), report(69.999, aloft), report(70, aloft)), "UNAUTHORIZED_FLIGHT no_plan 70-70 x1"},
+		"until the plan opens":  {all(plan(volume(0, 65, 99)), report(0, aloft), report(5, aloft)), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1 ended 5"},
+		"suspended":             {all(plan(volume(0, 0, 60)), device(5, &events.DeviceSuspended{}), report(4, aloft), report(5, aloft)), "UNAUTHORIZED_FLIGHT device_suspended 5-5 x1"},
 		"a noisy low hover":     {all(report(0, height(4)), report(1, height(2.5)), report(2, height(4))), "UNAUTHORIZED_FLIGHT no_plan 0-2 x2"},
 		"landing":               {all(report(0, aloft), report(9, height(0))), "UNAUTHORIZED_FLIGHT no_plan 0-0 x1 ended 9"},
-	}.run(t, happens(-60, events.TenantKind, domain.DefaultTenant, &events.TenantChanged{Policy: domain.DefaultPolicy}))
+	}.run(t, plansRequired)
 }
 
 func TestLowBattery(t *testing.T) {
@@ -127,7 +120,6 @@ func TestDeviceAlarms(t *testing.T) {
 }
 
 func TestLostLink(t *testing.T) {
-	aloft, landed := height(50), height(0)
 	scenes{
 		"at the limit":                  {all(report(0, aloft), tick(30, 0)), ""},
 		"past it, once":                 {all(report(0, aloft), tick(30.001, 0), tick(90, 0)), "LINK_LOST 0-0 x0"},

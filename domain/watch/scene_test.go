@@ -14,6 +14,7 @@ import (
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
 )
 
 const (
@@ -28,7 +29,7 @@ func at(seconds float64) int64 { return noon + int64(seconds*1000) }
 
 // scene is a tenant with one drone, and that drone's telemetry in memory.
 type scene struct {
-	t         *testing.T
+	t         testing.TB
 	authority *authority.Authority
 	revisions map[events.Stream]int64
 
@@ -41,7 +42,7 @@ type scene struct {
 // step is something that happens in a scene.
 type step func(*scene)
 
-func play(t *testing.T, steps ...step) *scene {
+func play(t testing.TB, steps ...step) *scene {
 	s := &scene{t: t, authority: authority.New(), revisions: map[events.Stream]int64{}, incidents: map[int64]events.IncidentChanged{}}
 	all(
 		happens(-3600, events.TenantKind, domain.DefaultTenant, &events.TenantCreated{Policy: events.Policy{CeilingM: 120}}),
@@ -75,11 +76,11 @@ func device(seconds float64, e events.Event) step { return happens(seconds, even
 // fence gives fence "f" its terms. Unless they say otherwise, it is a no-fly circle of 100 m about the origin.
 func fence(seconds float64, terms events.FenceTerms) step {
 	terms.Kind, terms.RadiusM = cmp.Or(terms.Kind, events.NoFly), cmp.Or(terms.RadiusM, 100)
-	terms.Geometry = events.Geometry{Type: "Point", Coordinates: fmt.Appendf(nil, "[%v, 0]", baseLng)}
+	terms.Footprint = circle(0, terms.RadiusM)
 	return func(s *scene) {
-		e, err := new(domain.Fence).Create(terms, events.Instant(at(seconds)))
+		e, err := new(domain.Fence).Create(terms, domain.DefaultPolicy, events.Instant(at(seconds)))
 		if known := s.authority.Fences["f"]; known != nil {
-			e, err = known.Change(terms)
+			e, err = known.Change(terms, domain.DefaultPolicy)
 		}
 		if err != nil {
 			s.t.Fatal(err)
@@ -87,6 +88,39 @@ func fence(seconds float64, terms events.FenceTerms) step {
 		happens(seconds, events.FenceKind, "f", e)(s)
 	}
 }
+
+func circle(eastM, radiusM float64) events.Footprint {
+	centre := fmt.Appendf(nil, "[%v, 0]", baseLng+eastM/degreeM)
+	return events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: centre}, RadiusM: radiusM}
+}
+
+func between(floorM, ceilingM float64, ref events.Datum) events.Band {
+	return events.Band{Floor: &events.Height{M: floorM, Ref: ref}, Ceiling: &events.Height{M: ceilingM, Ref: ref}}
+}
+
+// volume is a circle of 200 m, from the ground up to 100 m.
+func volume(eastM, from, until float64) events.Volume {
+	return events.Volume{
+		Footprint: circle(eastM, 200), Band: between(0, 100, events.AGL), Start: events.Instant(at(from)), End: events.Instant(at(until)),
+	}
+}
+
+// approved submits a plan and approves it, well before noon.
+func approved(id string, waived events.Waiver, volumes ...events.Volume) step {
+	reserved := &events.AirspaceReserved{Plan: events.Versioned{ID: id, Version: 1}, Clearance: events.Clearance{Waived: waived}}
+	return all(
+		happens(-600, events.PlanKind, id, &events.PlanSubmitted{Flight: events.Flight{DeviceID: "d", Volumes: volumes}}),
+		happens(-600, events.AirspaceKind, events.AirspaceID, reserved),
+		happens(-600, events.PlanKind, id, &events.PlanApproved{}),
+	)
+}
+
+// plan is plan "p", with nothing waived.
+func plan(volumes ...events.Volume) step { return approved("p", events.Waiver{}, volumes...) }
+
+func planSees(seconds float64, e events.Event) step { return happens(seconds, events.PlanKind, "p", e) }
+
+var plansRequired = happens(-600, events.TenantKind, domain.DefaultTenant, &events.TenantChanged{Policy: domain.DefaultPolicy})
 
 type detail func(*events.Point)
 
@@ -138,6 +172,18 @@ func tick(seconds, listeningSince float64) step {
 		clock := watch.Clock{Now: at(seconds), ListeningSince: at(listeningSince)}
 		s.apply(s.decider.Tick(s.authority.Crafts["d"], &s.state, watch.SilenceLimits{events.Drone: 30 * time.Second}, clock))
 	}
+}
+
+// timer is a tick at which no silence has been counted.
+func timer(seconds float64) step { return tick(seconds, seconds) }
+
+// restart takes the state through a snapshot.
+func restart(s *scene) {
+	in := wire.NewReader(s.state.AppendTo(nil))
+	if s.state.Read(&in); in.Err() != nil {
+		s.t.Fatal(in.Err())
+	}
+	s.decider = watch.Decider{}
 }
 
 func (s *scene) apply(outcome *watch.Outcome) {

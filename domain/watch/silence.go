@@ -33,20 +33,24 @@ func (c *Clock) Advance(now, deafUntil int64) {
 func (d *Decider) Tick(craft *authority.Craft, state *State, limits SilenceLimits, clock Clock) *Outcome {
 	d.begin(craft, state)
 	for i := range d.docket.cases {
-		closeIfLifted(&d.rules, &d.docket.cases[i].now, clock.Now)
+		d.rules.closeIfLapsed(&d.docket.cases[i].now, clock.Now)
 	}
-	d.watchPlans(craft, clock.Now)
+	d.watchAirspace(clock.Now)
 
 	// An old flight log that stops in mid-air says nothing about the link today.
 	flying := state.Airborne && state.Heard-state.Newest < day
 	if flying && clock.Now-max(state.Heard, clock.ListeningSince) > limits[craft.Kind].Milliseconds() &&
 		!slices.ContainsFunc(state.Open, func(i events.IncidentChanged) bool { return i.Type == events.LinkLost }) {
-		d.docket.file(&events.Incident{
-			Breach:   events.Breach{Type: events.LinkLost},
-			Evidence: events.Evidence{Lng: state.LastFix.Get(events.Lng), Lat: state.LastFix.Get(events.Lat)},
-			Progress: events.Progress{Last: state.Heard},
-			First:    state.Heard,
-		})
+		d.docket.file(d.unprompted(events.Breach{Type: events.LinkLost}, events.Evidence{}, state.Heard))
 	}
 	return d.conclude()
 }
+
+// unprompted returns an incident that no point has shown, where the device was last seen.
+func (d *Decider) unprompted(breach events.Breach, evidence events.Evidence, at int64) *events.Incident {
+	evidence.Lng, evidence.Lat = d.state.LastFix.Get(events.Lng), d.state.LastFix.Get(events.Lat)
+	return &events.Incident{Breach: breach, Evidence: evidence, Progress: events.Progress{Last: at}, First: at}
+}
+
+// ofPoints reports whether an incident follows from the track, and so is for late points to correct.
+func ofPoints(i *events.Incident) bool { return i.Type != events.LinkLost && !lostAirspace(i) }

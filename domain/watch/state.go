@@ -10,15 +10,15 @@ import (
 
 // State is what a device's telemetry stream folds into. Its size does not grow with the stream.
 type State struct {
-	Newest       int64 // the greatest device time
-	Heard        int64 // the greatest receipt time
-	Settled      int64 // when the last incident cleared; no point up to then is news
-	Numbered     int64 // how many incidents there have been
-	Unauthorised int64 // the latest time that an unauthorised flight is known to have lasted to
-	Airborne     bool
-	toldAt       int64 // the time of the point that settled Airborne
-	Open         []events.IncidentChanged
-	LastFix      events.Point // the newest that has a position
+	Newest   int64 // the greatest device time
+	Heard    int64 // the greatest receipt time
+	Settled  int64 // when the last incident cleared; no point up to then is news
+	Numbered int64 // how many incidents there have been
+	Vacated  int64 // when the last incident of a lost airspace ended; no loss up to then is news
+	Airborne bool
+	toldAt   int64 // the time of the point that settled Airborne
+	Open     []events.IncidentChanged
+	LastFix  events.Point // the newest that has a position
 }
 
 // Hear applies a recorded point.
@@ -49,14 +49,14 @@ func (s *State) Advance(progress events.Progress) {
 // Change applies an incident's new version.
 func (s *State) Change(e *events.IncidentChanged) {
 	s.Numbered = max(s.Numbered, e.Number)
-	if e.Breach == unauthorisedFlight {
-		s.Unauthorised = max(s.Unauthorised, e.Reach[1])
-	}
 	s.Open = slices.DeleteFunc(s.Open, func(open events.IncidentChanged) bool { return open.Number == e.Number })
-	if e.Open() {
+	switch {
+	case e.Open():
 		s.Open = append(s.Open, *e)
-	} else if e.Type != events.LinkLost {
+	case ofPoints(&e.Incident):
 		s.Settled = max(s.Settled, e.ClearedAt)
+	case lostAirspace(&e.Incident):
+		s.Vacated = max(s.Vacated, e.ClearedAt)
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *State) AppendTo(buf []byte) []byte {
 	if s.Airborne {
 		airborne = 1
 	}
-	for _, n := range [...]int64{s.Newest, s.Heard, s.Settled, s.Numbered, airborne, s.Newest - s.toldAt, s.Unauthorised} {
+	for _, n := range [...]int64{s.Newest, s.Heard, s.Settled, s.Numbered, airborne, s.Newest - s.toldAt, s.Vacated} {
 		buf = wire.AppendUint(buf, n)
 	}
 	var open []byte
@@ -93,7 +93,7 @@ func (s *State) Read(in *wire.Reader) {
 		Newest: int64(in.Uint()), Heard: int64(in.Uint()), Settled: int64(in.Uint()),
 		Numbered: int64(in.Uint()), Airborne: in.Uint() == 1,
 	}
-	s.toldAt, s.Unauthorised = s.Newest-int64(in.Uint()), int64(in.Uint())
+	s.toldAt, s.Vacated = s.Newest-int64(in.Uint()), int64(in.Uint())
 	if open := in.Field(); len(open) > 0 && json.Unmarshal(open, &s.Open) != nil {
 		in.Fail()
 	}
