@@ -77,7 +77,9 @@ func (c *Craft) BookingsAt(at, slack int64, bookings []*Booking) []*Booking {
 			bookings = append(bookings, b)
 		}
 	}
-	slices.SortFunc(bookings[known:], func(a, b *Booking) int { return cmp.Compare(b.Number, a.Number) })
+	if found := bookings[known:]; len(found) > 1 {
+		slices.SortFunc(found, func(a, b *Booking) int { return cmp.Compare(b.Number, a.Number) })
+	}
 	return bookings
 }
 
