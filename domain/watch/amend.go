@@ -122,8 +122,8 @@ func (r *replay) extend(run events.Incident, related []*match) events.Incident {
 			whole.Last, whole.CalmFixes, whole.CalmSince = m.recorded.Last, m.recorded.CalmFixes, m.recorded.CalmSince
 			whole.Ending = m.recorded.Ending
 		case bothOpen && m.recorded.ClearedAt >= run.Last:
-			// No point closed it: its fence or plan ended after the last one.
-			end(&whole, m.recorded.ClearedAt, m.recorded.ClearReason)
+			// No point closed it: its fence or plan ended after the last one. A late point may be of another plan.
+			r.with.rules.closeIfLapsed(&whole, m.recorded.ClearedAt)
 		}
 	}
 	return whole

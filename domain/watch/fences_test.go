@@ -33,13 +33,13 @@ func TestRestrictedAirspace(t *testing.T) {
 
 func TestKeepIn(t *testing.T) {
 	scenes{
-		"inside":          {fix(0, 99.9, aloft), ""},
-		"outside":         {fix(0, 100.1, aloft), "FENCE_BREACH left_fence 0-0 x1"},
-		"far away":        {fix(0, 50_000), "FENCE_BREACH left_fence 0-0 x1"},
-		"above":           {fix(0, 0, height(60.01)), "FENCE_BREACH left_fence 0-0 x1"},
-		"jitter":          {all(fix(0, 101), fixes(99, 5, 10), fix(15, 101), fixes(99, 20, 25, 30)), "FENCE_BREACH left_fence 0-15 x2 ended 30"},
-		"despite a plan":  {all(plan(volume(0, 0, 60)), fix(0, 150, aloft)), "FENCE_BREACH left_fence 0-0 x1"},
-		"until it is out": {all(fix(0, 150), fix(100, 150)), "FENCE_BREACH left_fence 0-0 x1 fence_lifted 100"},
+		"inside":         {fix(0, 99.9, aloft), ""},
+		"outside":        {fix(0, 100.1, aloft), "FENCE_BREACH left_fence 0-0 x1"},
+		"far away":       {fix(0, 50_000), "FENCE_BREACH left_fence 0-0 x1"},
+		"above":          {fix(0, 0, height(60.01)), "FENCE_BREACH left_fence 0-0 x1"},
+		"jitter":         {all(fix(0, 101), fixes(99, 5, 10), fix(15, 101), fixes(99, 20, 25, 30)), "FENCE_BREACH left_fence 0-15 x2 ended 30"},
+		"despite a plan": {all(plan(volume(0, 0, 60)), fix(0, 150, aloft)), "FENCE_BREACH left_fence 0-0 x1"},
+		"until it ends":  {all(fix(0, 150), fix(100, 150)), "FENCE_BREACH left_fence 0-0 x1 fence_lifted 100"},
 	}.run(t, fence(-60, terms{Kind: events.KeepIn, Band: between(0, 60, events.AGL), End: events.Instant(at(100))}))
 }
 
@@ -51,7 +51,7 @@ func TestLayers(t *testing.T) {
 		"in the cap":         {fix(0, 400, height(80)), "FENCE_BREACH 0-0 x1"},
 		"over it":            {fix(0, 0, height(101)), ""},
 		"in both at once":    {fix(0, 0, height(60)), "FENCE_BREACH 0-0 x1"},
-		"from one to other":  {all(fix(0, 0, height(30)), fix(9, 400, height(80))), "FENCE_BREACH 0-9 x2"},
+		"from stem to cap":   {all(fix(0, 0, height(30)), fix(9, 400, height(80))), "FENCE_BREACH 0-9 x2"},
 		"up through the cap": {all(fix(0, 400, height(30)), fix(9, 400, height(110))), "FENCE_BREACH crossed_between_fixes 0-9 x0"},
 	}.run(t, fence(-60, mushroom))
 }
@@ -73,6 +73,7 @@ func TestSchedules(t *testing.T) {
 		"back by a new version":        {all(fix(10, 0), fence(25, terms{}), fix(30, 0)), first + "; FENCE_BREACH 30-30 x1 v2"},
 		"periods that touch are one":   {fixes(0, 45, 55), "FENCE_BREACH 45-55 x2"},
 		"a late point in the first":    {fixes(0, 40, 10), "FENCE_BREACH 40-40 x1; " + first},
+		"an alarm after it is its own": {all(fix(10, 0), fix(25, 0, says("FENCE_BREACH"))), first + "; DEVICE_ALARM FENCE_BREACH 25-25 x1"},
 		"crossed during a period":      {all(fix(11, -200), fix(19, 200)), "FENCE_BREACH crossed_between_fixes 11-19 x0"},
 		"crossed between periods":      {all(fix(19, -400), fix(41, 400)), ""},
 		"crossed as a period ends":     {all(fix(5, -400), fix(25, 400)), "FENCE_BREACH crossed_between_fixes 5-25 x0 fence_lifted 25"},

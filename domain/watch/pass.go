@@ -25,6 +25,9 @@ type pass struct {
 }
 
 func (w *pass) see(p *events.Point) {
+	// The timer may or may not have closed these already, and p must mean the same either way.
+	w.sweep(func(incident *events.Incident) { w.rules.closeIfLapsed(incident, p.Time) })
+
 	offences := w.rules.judge(w.before, p)
 	if p.EventType != "" && p.EventType != events.Normal && !w.seesToo(p.EventType, offences) {
 		offences = append(offences, offence{Breach: alarm(p.EventType)})
@@ -33,20 +36,25 @@ func (w *pass) see(p *events.Point) {
 		w.count(&offences[i], p)
 	}
 
-	for i := 0; i < len(w.open); {
-		incident := &w.open[i]
+	w.sweep(func(incident *events.Incident) {
 		if !slices.ContainsFunc(offences, func(o offence) bool { return o.Breach == incident.Breach && !o.crossing }) {
 			w.relieve(incident, p)
 		}
-		if incident.Open() {
+	})
+	if p.Positioned() {
+		w.before = p
+	}
+}
+
+// sweep visits the open incidents, and sets aside those that the visit closes.
+func (w *pass) sweep(visit func(*events.Incident)) {
+	for i := 0; i < len(w.open); {
+		if visit(&w.open[i]); w.open[i].Open() {
 			i++
 			continue
 		}
-		w.closed = append(w.closed, *incident)
+		w.closed = append(w.closed, w.open[i])
 		w.open = slices.Delete(w.open, i, i+1)
-	}
-	if p.Positioned() {
-		w.before = p
 	}
 }
 
@@ -64,8 +72,7 @@ func (w *pass) seesToo(eventType string, offences []offence) bool {
 
 func (w *pass) count(o *offence, p *events.Point) {
 	incident := w.find(o.Breach)
-	// Since the last point, a fence may have been lifted and come back, or one plan have followed another.
-	if incident == nil || w.rules.closeIfLapsed(incident, p.Time) {
+	if incident == nil {
 		if incident = w.begin(o, p); incident == nil {
 			return
 		}
@@ -94,7 +101,8 @@ func (w *pass) begin(o *offence, p *events.Point) *events.Incident {
 }
 
 func (w *pass) relieve(incident *events.Incident, p *events.Point) {
-	if w.rules.closeIfLapsed(incident, p.Time) {
+	// A fence that was crossed on the way to p may be gone by now.
+	if incident.Last == p.Time && w.rules.closeIfLapsed(incident, p.Time) {
 		return
 	}
 	relief := w.rules.reliefOf(incident, p)
@@ -110,7 +118,7 @@ func (w *pass) relieve(incident *events.Incident, p *events.Point) {
 
 func (w *pass) find(breach events.Breach) *events.Incident {
 	for i := range w.open {
-		if w.open[i].Breach == breach && w.open[i].Open() {
+		if w.open[i].Breach == breach {
 			return &w.open[i]
 		}
 	}

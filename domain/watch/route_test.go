@@ -32,6 +32,10 @@ func TestRouteDeviation(t *testing.T) {
 		"closed, by the timer":  {all(stray, cancel, timer(9)), strayed + " plan_closed 5"},
 		"closed, by a point":    {all(stray, cancel, fix(9, 300, aloft)), strayed + " plan_closed 5"},
 		"closed before backlog": {all(stray, cancel, timer(9), fix(3, 300, aloft)), "ROUTE_DEVIATION ground 0-3 x2 plan_closed 5"},
+		"a backlog reaches the next plan": {
+			all(stray, approved("q", events.Waiver{}, volume(0, 62, 99)), cancel, timer(9), fix(3, 300, aloft)),
+			"ROUTE_DEVIATION ground 0-3 x2",
+		},
 		"the next plan is another": {
 			all(stray, cancel, approved("q", events.Waiver{}, volume(0, 70, 99)), fix(10, 300, aloft)),
 			strayed + " plan_closed 5; ROUTE_DEVIATION ground 10-10 x1",
