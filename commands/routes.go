@@ -23,6 +23,9 @@ func (c *Commands) Route(api *rest.API) {
 	c.routeFences(api)
 	c.routePlans(api)
 	c.routeAlerts(api)
+	for path, body := range examples {
+		api.SetExample(path, body)
+	}
 }
 
 func post(id, path, summary string, roles ...events.Role) rest.Route {

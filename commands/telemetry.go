@@ -60,6 +60,7 @@ func RouteTelemetry(api *rest.API, in *intake.Intake) {
 		}
 		return answerTelemetry(w, &taken)
 	})
+	api.SetExample(route.Path, pointExample)
 }
 
 func answerTelemetry(w http.ResponseWriter, taken *intake.Receipt) error {

@@ -1,4 +1,5 @@
-// Package readme_test runs the bash blocks of the README and the API page, as written, against a real server.
+// Package readme_test runs the bash blocks of the README and the API page, and the OpenAPI's examples,
+// as written, against a real server.
 package readme_test
 
 import (
@@ -7,7 +8,6 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -30,9 +30,9 @@ type answer struct {
 }
 
 func TestExamples(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "skyledger")
-	if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/skyledger").CombinedOutput(); err != nil {
-		t.Fatalf("build: %v\n%s", err, output)
+	binary, err := rig.Binary()
+	if err != nil {
+		t.Fatal(err)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -48,6 +48,7 @@ func TestExamples(t *testing.T) {
 
 	checkWalkThrough(t, run(ctx, t, "../../README.md", server.Admin))
 	run(ctx, t, "../../docs/api.md", server.Admin)
+	postOpenAPIExamples(ctx, t, server.Admin)
 }
 
 // run returns the answers that a page's examples print, and fails if one is a problem.
