@@ -1,0 +1,21 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t skyledger .
+FROM golang:1.26 AS build
+# The image forbids fetching a newer patch release than its own, which go.mod may ask for.
+ENV CGO_ENABLED=0 GOTOOLCHAIN=auto
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=dev
+RUN go build -trimpath -ldflags "-X main.version=${VERSION}" -o /out/skyledger ./cmd/skyledger
+
+# Alpine brings the public certificate authorities, and wget for the health check.
+FROM alpine:3.22
+RUN install -d -o 65532 -g 65532 -m 700 /data
+COPY --from=build /out/skyledger /usr/local/bin/skyledger
+USER 65532:65532
+ENV SKYLEDGER_DATA=/data SKYLEDGER_LISTEN=:8080
+EXPOSE 8080
+HEALTHCHECK --interval=5s --start-period=1m CMD ["wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8080/readyz"]
+ENTRYPOINT ["skyledger"]
+CMD ["serve"]
