@@ -67,7 +67,7 @@ func (p *Process) Running() bool {
 // Stop sends SIGTERM and waits. It fails unless the program exits with status 0,
 // and kills one that takes over a minute.
 func (p *Process) Stop() error {
-	if err := p.signal(syscall.SIGTERM); err != nil {
+	if err := p.Signal(syscall.SIGTERM); err != nil {
 		return err
 	}
 	select {
@@ -83,7 +83,7 @@ func (p *Process) Stop() error {
 
 // Kill sends SIGKILL and waits. It does nothing to a program that has already exited.
 func (p *Process) Kill() error {
-	if err := p.signal(syscall.SIGKILL); err != nil {
+	if err := p.Signal(syscall.SIGKILL); err != nil {
 		return err
 	}
 	<-p.exited
@@ -115,7 +115,8 @@ func (p *Process) PeakRSS() (int64, error) {
 	return kibibytes << 10, nil
 }
 
-func (p *Process) signal(s os.Signal) error {
+// Signal does not wait, and does nothing to a program that has already exited.
+func (p *Process) Signal(s os.Signal) error {
 	if err := p.cmd.Process.Signal(s); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		return p.failure("signal", err)
 	}
