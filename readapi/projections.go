@@ -29,8 +29,8 @@ type projectionAnswer struct{ Body projection }
 func (r *Reads) routeProjections(api *rest.API) {
 	rest.Register(api, get("listProjections", "/projections", "List the views and their lag", events.Operator),
 		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[projection], error) {
-			items, err := r.survey(ctx, r.Views.All()...)
-			return listOf(items, len(items), nil), err
+			items := r.survey(ctx, r.Views.All()...)
+			return listOf(items, len(items), nil), nil
 		})
 
 	rebuild := get("rebuildProjection", "/projections/{name}/rebuild", "Rebuild a view from zero while the old one serves", events.Operator)
@@ -47,11 +47,8 @@ func (r *Reads) rebuild(ctx context.Context, _ *domain.Caller, in *struct {
 	if at < 0 {
 		return nil, domain.Missing("projection", in.Name)
 	}
-	items, err := r.survey(ctx, views[at])
-	if err == nil {
-		err = views[at].Rebuild(ctx)
-	}
-	if err != nil {
+	items := r.survey(ctx, views[at])
+	if err := views[at].Rebuild(ctx); err != nil {
 		return nil, err
 	}
 	// A small view may be done before this answer is sent.
@@ -66,14 +63,12 @@ func (r *Reads) Ready(ctx context.Context, views []projections.Handle) bool {
 	return !slices.ContainsFunc(views, func(view projections.Handle) bool { return r.stageOf(view).Await(waiting, r.Floor) != nil })
 }
 
-func (r *Reads) survey(ctx context.Context, views ...projections.Handle) ([]projection, error) {
+// survey never fails, since an outage is when it is needed most.
+func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []projection {
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
 	queued, drained := r.intakeLag(ctx)
-	head, err := r.Log.Head(ctx)
-	if err != nil {
-		return nil, err
-	}
+	head, logErr := r.Log.Head(ctx)
 	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
 	defer cancel()
 
@@ -81,7 +76,7 @@ func (r *Reads) survey(ctx context.Context, views ...projections.Handle) ([]proj
 	var group sync.WaitGroup
 	for i, view := range views {
 		group.Go(func() {
-			atHead := r.stageOf(view).Await(waiting, head.Position) == nil
+			atHead := logErr == nil && r.stageOf(view).Await(waiting, head.Position) == nil
 			item, lag := projection{Name: view.Name(), Status: view.Status(ctx), CaughtUp: atHead}, time.Duration(0)
 			if reached := item.Position; !atHead {
 				if carried := r.Carrier.Reached(); view == r.Views.Alerts && carried.Before(reached) {
@@ -92,12 +87,15 @@ func (r *Reads) survey(ctx context.Context, views ...projections.Handle) ([]proj
 			if view == r.Views.Latest || view == r.Views.Tracks || view == r.Views.Alerts {
 				item.CaughtUp, lag = atHead && drained, max(lag, queued)
 			}
+			if logErr != nil {
+				item.State, item.Error = projections.Stalled, "read the log: "+logErr.Error()
+			}
 			item.LagSeconds = lag.Round(time.Millisecond).Seconds()
 			items[i] = item
 		})
 	}
 	group.Wait()
-	return items, nil
+	return items
 }
 
 // intakeLag reports whether every accepted point is known to be in the log, and if not, how long the oldest has waited.
