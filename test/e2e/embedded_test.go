@@ -1,6 +1,6 @@
 package e2e
 
-// These tests are about the embedded stores and the in-process intake. The rest hold on any stack.
+// These tests are about the embedded stores' files and the queue before intake.
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 
 func TestDeletedViewsComeBack(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, settings{})
+	d := deploy(t, settings{embedded: true})
 	w := d.tenant(t)
 	paths := w.populate()
 	before := w.snapshot(paths...)

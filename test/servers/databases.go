@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"testing"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -17,7 +16,7 @@ const stepTimeout = time.Minute
 
 // MySQL creates a database on server, which is "MYSQL" or "MARIADB", and returns its URL.
 // The database is dropped when the test ends.
-func MySQL(t testing.TB, server string) string {
+func MySQL(t T, server string) string {
 	t.Helper()
 	serverURL, name := URL(t, server), Name()
 	// Each statement has its own connection, because the test may restart the server between them.
@@ -37,7 +36,7 @@ func MySQL(t testing.TB, server string) string {
 }
 
 // Mongo returns the URL of a fresh MongoDB database, which is dropped when the test ends.
-func Mongo(t testing.TB) string {
+func Mongo(t T) string {
 	t.Helper()
 	serverURL, name := URL(t, "MONGO"), Name()
 	t.Cleanup(func() {
@@ -52,7 +51,7 @@ func Mongo(t testing.TB) string {
 	return withDatabase(t, serverURL, name)
 }
 
-func withDatabase(t testing.TB, serverURL, name string) string {
+func withDatabase(t T, serverURL, name string) string {
 	t.Helper()
 	u, err := url.Parse(serverURL)
 	if err != nil {
@@ -63,7 +62,7 @@ func withDatabase(t testing.TB, serverURL, name string) string {
 }
 
 // must does not use the test's context, which has ended by the time cleanups run.
-func must(t testing.TB, action string, step func(context.Context) error) {
+func must(t T, action string, step func(context.Context) error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 	defer cancel()

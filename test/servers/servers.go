@@ -6,12 +6,19 @@ import (
 	"crypto/rand"
 	"os"
 	"strings"
-	"testing"
 )
+
+// T is the part of testing.TB that is needed here, so that a TestMain can stand in for a test.
+type T interface {
+	Helper()
+	Cleanup(func())
+	Fatalf(format string, args ...any)
+	Skipf(format string, args ...any)
+}
 
 // URL returns SKYLEDGER_TEST_ followed by name, such as "REDIS", from the environment.
 // When that is unset it skips the test, or fails it if SKYLEDGER_TEST_STACK is "required".
-func URL(t testing.TB, name string) string {
+func URL(t T, name string) string {
 	t.Helper()
 	variable := "SKYLEDGER_TEST_" + name
 	value := os.Getenv(variable)
