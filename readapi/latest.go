@@ -108,8 +108,11 @@ func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *lates
 		search.HeardSince = now.Add(-slices.Max(slices.Collect(maps.Values(r.Silence)))).UnixMilli()
 	}
 	if in.Near != nil {
-		if !(math.Abs(in.Near[0]) <= 180 && math.Abs(in.Near[1]) <= 90) || math.IsNaN(in.RadiusM) {
+		if !(math.Abs(in.Near[0]) <= 180 && math.Abs(in.Near[1]) <= 90) {
 			return nil, domain.InvalidField("near", "must be a longitude (±180), then a latitude (±90)")
+		}
+		if math.IsNaN(in.RadiusM) {
+			return nil, domain.InvalidField("radiusM", "must be a number")
 		}
 		in.Near[0], in.Near[1] = in.CRS.ToWGS84(in.Near[0], in.Near[1])
 		search.Within = new(geo.BoxOfWay(in.Near[0], in.Near[1], in.Near[0], in.Near[1]).Widen(in.RadiusM))

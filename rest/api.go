@@ -23,6 +23,7 @@ import (
 const Prefix = "/api/v1"
 
 func init() {
+	huma.ValidateStrictCasing = true
 	huma.NewError = func(status int, detail string, errs ...error) huma.StatusError {
 		return newProblem(status, detail, errs...)
 	}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-faster/jx"
 
 	"github.com/skyledger/skyledger/domain"
 )
@@ -63,14 +63,9 @@ func (f Form[T]) ReadMany(body []byte) (items []T, array bool, err error) {
 		item, err := f.Read(body)
 		return []T{item}, false, err
 	}
-	var raw []json.RawMessage
-	switch err := json.Unmarshal(body, &raw); {
-	case err != nil:
-		return nil, true, malformed(err)
-	case len(raw) == 0:
-		return nil, true, domain.InvalidField("body", "the array is empty")
-	case len(raw) > MaxItems:
-		return nil, true, domain.Refuse(domain.TooLarge, "too_many_items", "the array has %d items; the limit is %d", len(raw), MaxItems)
+	raw, err := split(body)
+	if err != nil {
+		return nil, true, err
 	}
 	items = make([]T, len(raw))
 	for i := 0; i < len(raw) && err == nil; i++ {
@@ -79,9 +74,35 @@ func (f Form[T]) ReadMany(body []byte) (items []T, array bool, err error) {
 	return items, true, err
 }
 
+// split returns the items of an array, and stops as soon as there are too many.
+func split(body []byte) (items []jx.Raw, err error) {
+	if !json.Valid(body) {
+		return nil, malformed(json.Unmarshal(body, new(struct{})))
+	}
+	err = jx.DecodeBytes(body).Arr(func(in *jx.Decoder) error {
+		item, err := in.Raw()
+		if items = append(items, item); len(items) > MaxItems {
+			return errors.New("too many")
+		}
+		return err
+	})
+	switch {
+	case len(items) > MaxItems:
+		return nil, domain.Refuse(domain.TooLarge, "too_many_items", "the array has more than %d items; split it", MaxItems)
+	case err != nil:
+		return nil, malformed(err)
+	case len(items) == 0:
+		return nil, domain.InvalidField("body", "the array is empty")
+	}
+	return items, nil
+}
+
 func (f Form[T]) read(text []byte, place string) (item T, err error) {
 	if !utf8.Valid(text) {
 		return item, malformed(errors.New("it is not UTF-8"))
+	}
+	if err := vet(text); err != nil {
+		return item, domain.Within(place, err)
 	}
 	var loose any
 	if err := json.Unmarshal(text, &loose); err != nil {
@@ -90,7 +111,6 @@ func (f Form[T]) read(text []byte, place string) (item T, err error) {
 	var result huma.ValidateResult
 	huma.Validate(f.schemas, f.schema, huma.NewPathBuffer([]byte(place), len(place)), huma.ModeWriteToServer, loose, &result)
 	if len(result.Errors) > 0 {
-		slices.SortStableFunc(result.Errors, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 		return item, newProblem(http.StatusUnprocessableEntity, "the body is not valid", result.Errors...)
 	}
 

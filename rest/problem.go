@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,6 +110,7 @@ func newProblem(status int, detail string, errs ...error) *Problem {
 		}
 	}
 	if len(p.Errors) > 0 {
+		slices.SortStableFunc(p.Errors, func(a, b Fault) int { return strings.Compare(a.Field, b.Field) })
 		p.Code, p.Detail = "invalid_field", p.Errors[0].Field+": "+p.Errors[0].Detail
 	}
 	return p

@@ -58,7 +58,9 @@ func (c *serveCommand) checkMix() error {
 		return errors.New("--slices must be at least 1, and each --slice from 1 to that number")
 	case (c.Slices > 1 || len(c.Slice) > 0) && (c.Log == "" || !kafka || c.Redis == "" || c.Mongo == ""):
 		return errors.New("--slices needs --log, --kafka, --redis and --mongo: slices are for sharing those views between processes")
-	case !kafka && (c.PublishPoints || c.KafkaTLS || c.KafkaCA != "" || c.KafkaSASL != ""):
+	case len(c.Slice) > 0 && !c.has(roleProjections):
+		return errors.New("--slice needs the role projections")
+	case !kafka && (c.PublishPoints || c.KafkaTLS || c.KafkaCA != "" || c.KafkaSASL != "" || c.KafkaUser != "" || c.KafkaPassword != ""):
 		return errors.New("--publish-points and the --kafka-* flags need --kafka")
 	case c.KafkaPartitions < 1 || c.KafkaReplicas < 0:
 		return errors.New("--kafka-partitions must be at least 1, and --kafka-replicas not negative")

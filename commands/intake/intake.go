@@ -130,8 +130,10 @@ func (in *Intake) resolve(caller *domain.Caller, b *Batch) (complete bool) {
 				craft = a.Crafts[caller.DeviceID]
 			}
 			if p := &b.delivery.Points[i]; craft != nil && claim.HasAlt {
-				p.Alt, _ = craft.AltRef.Reading()
-				p.Set(p.Alt, claim.Alt)
+				if height, known := craft.AltRef.Reading(); known {
+					p.Alt = height
+					p.Set(height, claim.Alt)
+				}
 			}
 			crafts = append(crafts, craft)
 		}

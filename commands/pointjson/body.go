@@ -33,9 +33,8 @@ func Read(body []byte, batch *intake.Batch) error {
 	var err error
 	if bytes.HasPrefix(body, []byte("[")) {
 		err = r.readArray(body)
-	} else if len(body) > 0 && r.readWhole(body) != nil {
-		batch.Reset()
-		err = r.readLines(body)
+	} else {
+		err = r.readSequence(body)
 	}
 	if err == nil && batch.Len() == 0 {
 		return errEmpty
@@ -59,6 +58,27 @@ func (r *reader) readArray(body []byte) error {
 		return malformed(body, err)
 	}
 	return nil
+}
+
+// readSequence reads points that simply follow each other, on one line each or on many.
+// Past a syntax error, only lines can tell where the next point starts.
+func (r *reader) readSequence(body []byte) error {
+	r.in.ResetBytes(body)
+	var err error
+	for err == nil && r.in.Next() == jx.Object {
+		if r.batch.Len() == MaxPoints {
+			return errTooMany
+		}
+		err = r.readPoint()
+	}
+	if err = cmp.Or(err, r.checkEnd()); err == nil {
+		return nil
+	}
+	r.batch.Reset()
+	if first, _, _ := bytes.Cut(body, []byte("\n")); string(bytes.TrimSpace(first)) == "{" {
+		return malformed(body, err) // it is indented, so its lines are not points
+	}
+	return r.readLines(body)
 }
 
 func (r *reader) readLines(body []byte) error {

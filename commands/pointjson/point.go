@@ -117,6 +117,13 @@ func (r *reader) readField(_ *jx.Decoder, name []byte) error {
 	case "metrics":
 		return r.readMetrics(name)
 	}
+	// A position that passed for a metric would be checked against no fence.
+	switch strings.ToLower(string(name)) {
+	case "lng", "lon", "longitude":
+		return r.readReading(name, events.Lng, -180, 180)
+	case "lat", "latitude":
+		return r.readReading(name, events.Lat, -90, 90)
+	}
 	return r.readExtra(string(name), 0)
 }
 

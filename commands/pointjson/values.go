@@ -83,7 +83,10 @@ func (r *reader) identifier(name []byte, maxBytes int) (text []byte, err error) 
 
 func (r *reader) readReading(name []byte, reading events.Reading, least, most float64) error {
 	n, err := r.number(name, least, most)
-	r.point.Set(reading, n)
+	had, before := r.point.Has(reading), r.point.Values[reading]
+	if r.point.Set(reading, n); had && before != r.point.Values[reading] {
+		r.blame(string(name), "is given twice, with different values")
+	}
 	return err
 }
 
