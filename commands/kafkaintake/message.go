@@ -16,6 +16,9 @@ const (
 	messageFormat = 1
 	messageBytes  = 128 << 10
 	groupName     = "intake"
+	// lastFormat is the highest that a later release may use. No text starts with so low a byte,
+	// so a stray message is not taken for a newer one, which would hold up its partition.
+	lastFormat = 8
 )
 
 // Until a point is in the log this is its only copy, so the retention is how long an outage may last.
@@ -59,7 +62,9 @@ type request struct {
 
 func decode(payload []byte) (s stamp, requests []request, err error) {
 	in := wire.NewReader(payload)
-	if format := in.Uint(); format > messageFormat {
+	if format := in.Uint(); format == 0 || format > lastFormat {
+		return s, nil, fmt.Errorf("unknown format %d", format)
+	} else if format > messageFormat {
 		return s, nil, fmt.Errorf("format %d: %w", format, errNewerFormat)
 	}
 	s = stamp{int64(in.Uint()), int64(in.Uint())}
