@@ -3,18 +3,17 @@ package stack_test
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"testing"
 
 	"github.com/skyledger/skyledger/test/rig"
-	"github.com/skyledger/skyledger/test/servers"
 	"github.com/skyledger/skyledger/test/stack"
+	"github.com/skyledger/skyledger/test/stack/stacktest"
 )
 
 func TestAServerComesBackOnItsPort(t *testing.T) {
 	for _, name := range stack.Names() {
 		t.Run(string(name), func(t *testing.T) {
-			owner := private(t, name)
+			owner := stacktest.Private(t, name)
 			addr, err := owner.Addr(name)
 			check(t, err)
 
@@ -34,26 +33,11 @@ func TestAServerComesBackOnItsPort(t *testing.T) {
 }
 
 func TestAGivenServerCannotBeStopped(t *testing.T) {
-	s := private(t, stack.Redis)
+	s := stacktest.Private(t, stack.Redis)
 	t.Setenv(stack.Redis.Variable(), "redis://given.invalid")
 	if err := s.Stop(t.Context(), stack.Redis); !errors.Is(err, stack.ErrNotOurs) {
 		t.Fatalf("got %v, want ErrNotOurs", err)
 	}
-}
-
-// private starts a stack of one server, so that other tests keep theirs.
-func private(t *testing.T, name stack.Name) stack.Stack {
-	servers.URL(t, "STACK_DIR") // too slow for a plain `make test`
-	tools, err := filepath.Abs("../../.tools")
-	check(t, err)
-	s := stack.Stack{Dir: t.TempDir(), Tools: tools}
-	if !s.Installed(name) {
-		t.Skipf("%s is not installed", name)
-	}
-	t.Setenv(name.Variable(), "")
-	t.Cleanup(func() { check(t, s.Down()) })
-	check(t, s.Up(t.Context(), name))
-	return s
 }
 
 func check(t *testing.T, err error) {

@@ -1,0 +1,215 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+const (
+	api = "/api/v1"
+
+	drones           = 50
+	dronesPerGateway = 5
+	sendEvery        = 200 * time.Millisecond
+	longestLoad      = 20 * time.Minute
+	// requestTimeout lets a gateway try the other node well within the silence limit.
+	requestTimeout = silenceLimit / 3
+
+	// parked reports only while on the ground, so no fresh point can cover for a view that lost it.
+	parked = "parked"
+
+	latitude, homeLng, stadiumLng = 22.54, 113.94, 113.95
+)
+
+// A plan's version is how many commands it has had.
+const (
+	submitted = iota + 1
+	approved
+)
+
+type object = map[string]any
+
+// load is a fleet in the air, and a clerk who has one plan after another approved.
+type load struct {
+	t               *testing.T
+	ledger          *ledger
+	urls            []string
+	turn            atomic.Int64
+	admin, approver string // tokens
+	stop            func()
+	silent          bool // it has stopped, so every link must be lost
+
+	// Each fault has its own drones over the stadium, so a drone has at most one incident.
+	trespassers atomic.Pointer[[]string]
+	innocent    []string
+}
+
+func (p point) trespasses() bool { return p.Lng == stadiumLng }
+
+func startLoad(t *testing.T, d *deployment) *load {
+	l := &load{t: t, ledger: newLedger()}
+	for _, n := range d.apiNodes() {
+		l.urls = append(l.urls, n.Admin.BaseURL)
+	}
+	for i := range drones {
+		l.innocent = append(l.innocent, fmt.Sprintf("drone-%02d", i))
+	}
+	l.trespassers.Store(new([]string))
+	l.foundTenant(t, d.operator())
+
+	ctx, cancel := context.WithTimeout(t.Context(), longestLoad)
+	var senders sync.WaitGroup
+	for fleet := range slices.Chunk(l.innocent, dronesPerGateway) {
+		senders.Go(func() { l.fly(ctx, fleet) })
+	}
+	senders.Go(func() { l.filePlans(ctx) })
+	l.stop = func() {
+		cancel()
+		senders.Wait()
+	}
+	t.Cleanup(l.stop)
+	return l
+}
+
+func (l *load) foundTenant(t *testing.T, host rig.Client) {
+	create := func(by rig.Client, path string, body object) (token string) {
+		var grant struct{ Token string }
+		must(t, by.Post(patiently(t), api+path, body, &grant))
+		return grant.Token
+	}
+	l.admin = create(host, "/tenants", object{"id": "city", "requirePlan": false})
+	admin := host.As(l.admin)
+	l.approver = create(admin, "/users", object{"id": "raj", "roles": []string{"approver"}})
+	create(admin, "/fences", circle(stadiumLng, object{"id": "stadium", "kind": "no_fly", "start": time.Now().Add(-time.Hour)}))
+	for _, id := range append([]string{parked}, l.innocent...) {
+		create(admin, "/devices", object{"id": id, "kind": "drone"})
+	}
+	eventually(t, "the parked drone reports", func() error {
+		return expect(l.send(t.Context(), []point{parkedPoint()}), "its point was not taken")
+	})
+}
+
+func circle(lng float64, fields object) object {
+	fields["geometry"], fields["radiusM"] = object{"type": "Point", "coordinates": []float64{lng, latitude}}, 150
+	return fields
+}
+
+func parkedPoint() point { return point{parked, time.Now().UnixMilli(), homeLng, latitude, false} }
+
+// client alternates between the API nodes, like a load balancer with no health checks.
+func (l *load) client(token string) rig.Client {
+	return rig.Client{BaseURL: l.urls[l.turn.Add(1)%int64(len(l.urls))], Token: token}
+}
+
+// offer tries each API node once. A fault may fail a request, but never make it the sender's mistake.
+func (l *load) offer(ctx context.Context, token, key, path string, body any) (answer rig.Response, taken bool) {
+	first := int(l.turn.Add(1))
+	for i := range l.urls {
+		client := rig.Client{BaseURL: l.urls[(first+i)%len(l.urls)], Token: token}
+		if key != "" {
+			client = client.With("Idempotency-Key", key)
+		}
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+		answer, err := client.Do(ctx, http.MethodPost, api+path, body)
+		cancel()
+		switch {
+		case err != nil, answer.Status == http.StatusServiceUnavailable, answer.Status == http.StatusTooManyRequests:
+		case answer.Status/100 == 2:
+			return answer, true
+		default:
+			l.t.Errorf("POST %s: %v", path, answer.Decode(nil))
+		}
+	}
+	return rig.Response{}, false
+}
+
+// fly gives up on points that neither node takes, which leaves their fate open.
+func (l *load) fly(ctx context.Context, fleet []string) {
+	for rig.Sleep(ctx, sendEvery) == nil {
+		points := make([]point, len(fleet))
+		for i, id := range fleet {
+			points[i] = point{id, time.Now().UnixMilli(), homeLng, latitude, true}
+			if slices.Contains(*l.trespassers.Load(), id) {
+				points[i].Lng = stadiumLng
+			}
+		}
+		l.send(ctx, points)
+	}
+}
+
+func (l *load) send(ctx context.Context, points []point) (taken bool) {
+	l.ledger.notePoints(points, false)
+	answer, taken := l.offer(ctx, l.admin, "", "/telemetry", points)
+	if !taken {
+		return false
+	}
+	var receipt struct{ Accepted int }
+	if err := answer.Decode(&receipt); err != nil || receipt.Accepted != len(points) {
+		l.t.Errorf("%d points were answered with %s", len(points), answer.Body)
+		return false
+	}
+	l.ledger.notePoints(points, true)
+	return true
+}
+
+// filePlans repeats each command under its key until it is acknowledged.
+func (l *load) filePlans(ctx context.Context) {
+	insist := func(token, key, path string, body any) (taken bool) {
+		for !taken && rig.Sleep(ctx, sendEvery) == nil {
+			_, taken = l.offer(ctx, token, key, path, body)
+		}
+		return taken
+	}
+	tomorrow := time.Now().Add(24 * time.Hour).Truncate(time.Second)
+	for n := 0; ; n++ {
+		id, start := fmt.Sprintf("plan-%d", n), tomorrow.Add(time.Duration(n)*10*time.Minute)
+		volume := circle(homeLng, object{
+			"floor": object{"m": 0, "ref": "agl"}, "ceiling": object{"m": 100, "ref": "agl"}, "start": start, "end": start.Add(time.Minute),
+		})
+		l.ledger.notePlan(id, 0)
+		if !insist(l.admin, "submit-"+id, "/plans", object{"id": id, "deviceId": parked, "volumes": []object{volume}}) {
+			return
+		}
+		l.ledger.notePlan(id, submitted)
+		if !insist(l.approver, "approve-"+id, "/plans/"+id+"/approve", nil) {
+			return
+		}
+		l.ledger.notePlan(id, approved)
+	}
+}
+
+// trespass keeps two more drones over the stadium from before something happens until after it.
+func (l *load) trespass(t *testing.T, happen func()) {
+	pair := l.innocent[:2]
+	l.innocent = l.innocent[2:]
+	l.trespassers.Store(&pair)
+	defer l.trespassers.Store(new([]string))
+	l.grows(t, "drones trespass", 2*len(pair), func(e *entries) int { return e.acceptedTrespasses })
+	happen()
+}
+
+// grows waits for a count of the ledger to rise by more than can have been under way.
+func (l *load) grows(t *testing.T, what string, by int, count func(*entries) int) {
+	t.Helper()
+	wanted := l.ledger.count(count) + by
+	eventually(t, what, func() error {
+		now := l.ledger.count(count)
+		return expect(now >= wanted, "%d acknowledged, want %d", now, wanted)
+	})
+}
+
+func telemetryGoesOn(t *testing.T, w world) {
+	w.grows(t, "telemetry is accepted", 3*drones, func(e *entries) int { return e.acceptedPoints })
+}
+
+func approvalsGoOn(t *testing.T, w world) {
+	w.grows(t, "plans are approved", 2, func(e *entries) int { return e.approvals })
+}

@@ -1,0 +1,45 @@
+package faults
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
+
+	"github.com/skyledger/skyledger/test/stack"
+)
+
+func flushRedis(t *testing.T, w world) {
+	client := redis.NewClient(&redis.Options{Addr: w.addrOf(t, stack.Redis)})
+	must(t, errors.Join(client.FlushAll(patiently(t)).Err(), client.Close()))
+}
+
+func dropMongo(t *testing.T, w world) {
+	w.withMongo(t, func(db *mongo.Database) error { return db.Drop(patiently(t)) })
+}
+
+// lostPointIsNoticed shows that the check can fail. It leaves the tracks damaged.
+func lostPointIsNoticed(t *testing.T, w world) {
+	w.fallSilent(t)
+	views, err := w.viewStates(t.Context())
+	must(t, err)
+	w.withMongo(t, func(db *mongo.Database) error {
+		// Ids sort by device, which puts the parked drone's acknowledged point last.
+		points := db.Collection(fmt.Sprintf("tracks.%d", views["tracks"].Generation))
+		return points.FindOneAndDelete(patiently(t), bson.M{}, options.FindOneAndDelete().SetSort(bson.M{"_id": -1})).Err()
+	})
+	if err := w.check(patiently(t), w.ledger.copy()); !errors.Is(err, errLost) {
+		t.Fatalf("got %v, want a complaint about the point", err)
+	}
+}
+
+func (d *deployment) withMongo(t *testing.T, use func(*mongo.Database) error) {
+	t.Helper()
+	client, err := mongo.Connect(options.Client().SetHosts([]string{d.addrOf(t, stack.Mongo)}))
+	must(t, err)
+	must(t, errors.Join(use(client.Database("skyledger")), client.Disconnect(t.Context())))
+}

@@ -1,0 +1,48 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+const (
+	// patience bounds every wait. No test depends on how long anything takes within it.
+	patience  = 90 * time.Second
+	pollEvery = 200 * time.Millisecond
+)
+
+func patiently(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// eventually repeats a check until it has no complaint.
+func eventually(t *testing.T, what string, check func() error) {
+	t.Helper()
+	ctx := patiently(t)
+	for err := check(); err != nil; err = check() {
+		if rig.Sleep(ctx, pollEvery) != nil {
+			t.Fatalf("waited in vain until %s: %.3000v", what, err)
+		}
+	}
+}
+
+// expect returns the complaint unless ok.
+func expect(ok bool, complaint string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return fmt.Errorf(complaint, args...)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,36 @@
+// Package stacktest gives a test servers that it may stop or damage, so that other tests keep theirs.
+package stacktest
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/skyledger/skyledger/test/servers"
+	"github.com/skyledger/skyledger/test/stack"
+)
+
+// Private starts a stack that lasts as long as the test, whose package must be two folders deep.
+func Private(t *testing.T, names ...stack.Name) stack.Stack {
+	t.Helper()
+	servers.URL(t, "STACK_DIR") // too slow for a plain `make test`
+	tools, err := filepath.Abs("../../.tools")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := stack.Stack{Dir: t.TempDir(), Tools: tools}
+	for _, name := range names {
+		if !s.Installed(name) {
+			t.Skipf("%s is not installed", name)
+		}
+		t.Setenv(name.Variable(), "")
+	}
+	t.Cleanup(func() {
+		if err := s.Down(); err != nil {
+			t.Error(err)
+		}
+	})
+	if err := s.Up(t.Context(), names...); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
