@@ -17,6 +17,8 @@ const (
 	dropAfter = 15 * time.Second
 	// stalledAfter is how long a view may stand still behind the log before a mirror calls it stalled.
 	stalledAfter = 15 * time.Second
+	// statusPatience is how long a status waits for a store, whose client may take far longer to give up.
+	statusPatience = 3 * time.Second
 )
 
 // Mirror reads a view in a shared store, which any process may be running. It implements Source.
@@ -109,9 +111,13 @@ func (m *Mirror[G]) Rebuild(ctx context.Context) error { return m.view.orderRebu
 
 // Status implements Source.
 func (m *Mirror[G]) Status(ctx context.Context) Status {
-	now, err := m.poll.Until(ctx, func(reflection[G]) bool { return true })
+	looking, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	now, err := m.poll.Until(looking, func(reflection[G]) bool { return true })
 	status := Status{State: Live, Version: m.view.Version, Generation: now.catalog.Live.Number, Position: now.Position, Parked: now.Parked}
 	switch {
+	case err != nil && looking.Err() != nil:
+		status.State, status.Error = Stalled, "its store does not answer"
 	case err != nil:
 		status.State, status.Error = Stalled, err.Error()
 	case now.catalog.Next.Number != 0:
