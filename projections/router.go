@@ -23,12 +23,15 @@ func (p *Projection[G]) Work(ctx context.Context, from bus.Bus) {
 }
 
 // route acknowledges a batch once it is handed over. What counts is the view's checkpoint,
-// so nothing is lost by that, and no retry or poison queue is needed.
+// so nothing is lost by that, and no retry or poison queue is needed. It never nacks, which would
+// block the partition even through a rebalance. Order comes from the subscriber, which sends a batch
+// only once the last is acknowledged; the checkpoint fences repeats and a former owner alike.
 func (p *Projection[G]) route(ctx context.Context, from bus.Bus) error {
 	topic, subscriber, err := from.Subscriber(p.view.Name)
 	if err != nil {
 		return err
 	}
+	// A router for each run, since handlers cannot be stopped and added again cleanly.
 	router, err := message.NewRouter(message.RouterConfig{}, bus.Logger())
 	if err != nil {
 		return err

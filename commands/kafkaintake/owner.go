@@ -30,6 +30,7 @@ const (
 
 // Owner records the points of the partitions that Kafka assigns to this process. After a rebalance or a
 // crash some points come twice, or to two owners at once; identity and the expected revision absorb both.
+// It uses sarama itself, since Watermill's subscriber hands over one message at a time and hides rebalances.
 type Owner struct {
 	desk     *recorder.Desk
 	registry *registry.Registry
@@ -108,6 +109,7 @@ func (t *tenure) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.
 			return nil
 		}
 		now := t.advance(claim.Partition(), stamps)
+		// Auto-commit sends only what is marked, so no offset passes a point that is not in the log.
 		session.MarkOffset(claim.Topic(), claim.Partition(), round[len(round)-1].Offset+1, strconv.FormatInt(now, 10))
 		if !backlog {
 			// On the clock's beat, so that the partitions wake together and share a commit.

@@ -95,6 +95,7 @@ func (s *Sink) compose(round []*recorder.Delivery, topic string, partitions int3
 			continue
 		}
 		for i, craft := range d.Crafts {
+			// Adding partitions moves devices, whose points may then overtake each other. They count as late.
 			partition := craft.Telemetry.Shard(int(partitions))
 			c := &composers[partition]
 			if c.buf == nil {

@@ -1,4 +1,5 @@
 // Package bus carries the log to the views as one ordered sequence of batches, over Watermill.
+// Batches, because Watermill waits for each message to be acknowledged before it moves the next.
 package bus
 
 import (
@@ -39,6 +40,7 @@ type embedded struct{ channel *gochannel.GoChannel }
 // NewEmbedded returns a bus within this process.
 func NewEmbedded() Bus {
 	// Without blocking, GoChannel neither keeps order nor bounds its goroutines.
+	// With it, a handler that published would deadlock; none does.
 	return embedded{gochannel.NewGoChannel(gochannel.Config{BlockPublishUntilSubscriberAck: true}, watermill.NopLogger{})}
 }
 

@@ -29,6 +29,7 @@ func NewKafka(cluster *kafkaconn.Cluster) (Bus, error) {
 	return kafkaBus{cluster, link}, err
 }
 
+// Publish takes no context because Watermill's publisher would ignore it. The cluster's timeouts bound it.
 func (b kafkaBus) Publish(batch *Batch) error {
 	if batch.Size() > kafkaconn.MaxMessageBytes {
 		return nil // one huge event must not stop the rest; views will read it from the log

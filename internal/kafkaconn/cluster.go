@@ -80,11 +80,13 @@ func (c *Cluster) Config() *sarama.Config {
 	config.Metadata.RefreshFrequency, config.Metadata.Retry.Max, config.Metadata.Retry.Backoff = 10*time.Second, 2, 100*time.Millisecond
 
 	// The defaults wait for the leader alone, and may reorder on a retry.
+	// Idempotence needs sarama 1.61.1 or later, which is newer than Watermill asks for.
 	config.Producer.RequiredAcks, config.Producer.Idempotent, config.Net.MaxOpenRequests = sarama.WaitForAll, true, 1
 	config.Producer.Return.Successes = true
 	config.Producer.Timeout, config.Producer.Retry.Max = 5*time.Second, 5
 	config.Producer.MaxMessageBytes = 1 << 20
 
+	// By default a new group would skip whatever was sent before it first joined.
 	config.Consumer.Offsets.Initial = sarama.OffsetOldest
 	config.Consumer.Retry.Backoff = 250 * time.Millisecond
 	config.Consumer.Group.Session.Timeout, config.Consumer.Group.Heartbeat.Interval = 6*time.Second, 500*time.Millisecond

@@ -26,6 +26,7 @@ func NewLink[C io.Closer](cluster *Cluster, topic Topic, dial func() (C, error))
 }
 
 // NewProducer is a link that sends many records at once, which Watermill's publisher cannot.
+// Keys are hashed with FNV-1a: each keeps to one partition, but not the one that a Java client would pick.
 func NewProducer(cluster *Cluster, topic Topic, tune func(*sarama.Config)) (*Link[sarama.SyncProducer], error) {
 	return NewLink(cluster, topic, func() (sarama.SyncProducer, error) {
 		config := cluster.Config()
