@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -60,7 +61,7 @@ func (c *serveCommand) checkMix() error {
 		return errors.New("--slices needs --log, --kafka, --redis and --mongo: slices are for sharing those views between processes")
 	case len(c.Slice) > 0 && !c.has(roleProjections):
 		return errors.New("--slice needs the role projections")
-	case !kafka && (c.PublishPoints || c.KafkaTLS || c.KafkaCA != "" || c.KafkaSASL != "" || c.KafkaUser != "" || c.KafkaPassword != ""):
+	case !kafka && (c.PublishPoints || c.KafkaTLS || cmp.Or(c.KafkaCA, c.KafkaSASL, c.KafkaUser, c.KafkaPassword) != "" || c.KafkaUser != "" || c.KafkaPassword != ""):
 		return errors.New("--publish-points and the --kafka-* flags need --kafka")
 	case c.KafkaPartitions < 1 || c.KafkaReplicas < 0:
 		return errors.New("--kafka-partitions must be at least 1, and --kafka-replicas not negative")
