@@ -35,5 +35,6 @@ stack-down:
 ifeq ($(CI),true)
 test-stack: export SKYLEDGER_TEST_STACK := required
 endif
-test-stack: servers
-	$(STACK) run -- go test -count=1 -p 1 ./events/... ./projections/...
+test-stack: export SKYLEDGER_TEST_BINARY := $(CURDIR)/bin/skyledger
+test-stack: servers build
+	$(STACK) run -- scripts/test-stack.sh
