@@ -27,7 +27,9 @@ type projection struct {
 type projectionAnswer struct{ Body projection }
 
 func (r *Reads) routeProjections(api *rest.API) {
-	rest.Register(api, get("listProjections", "/projections", "List the views and their lag", events.Operator),
+	overview := get("listProjections", "/projections", "List the views and their lag", events.Operator)
+	overview.OutlivesLog = true
+	rest.Register(api, overview,
 		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[projection], error) {
 			items := r.survey(ctx, r.Views.All()...)
 			return listOf(items, len(items), nil), nil

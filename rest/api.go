@@ -94,6 +94,8 @@ type Route struct {
 	Roles   []events.Role // any one of them; an admin has all
 	Devices bool          // a device's own token will do
 	Public  bool          // no token is needed
+
+	OutlivesLog bool // while the log is down, the last known credentials will do
 }
 
 // EveryRole is for what any user may call.
@@ -109,7 +111,7 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 		// Catching up first makes a revocation on any node count at once.
 		err := api.registry.CatchUp(ctx.Context())
 		var caller domain.Caller
-		if err == nil {
+		if err == nil || route.OutlivesLog {
 			caller, err = api.admit(c.Request(), &route)
 		}
 		if err != nil {
