@@ -94,6 +94,7 @@ func (t *tenure) timekeeper() recorder.Timekeeper {
 }
 
 func (t *tenure) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	kafkaconn.DropStaleOffset(session, claim)
 	ctx := session.Context()
 	for {
 		round, backlog := nextRound(ctx, claim.Messages())

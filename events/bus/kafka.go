@@ -48,6 +48,22 @@ func (b kafkaBus) Subscriber(group string) (string, message.Subscriber, error) {
 	config.Consumer.Return.Errors = true
 	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
 		Brokers: b.cluster.Brokers, Unmarshaler: marshaler, OverwriteSaramaConfig: config, ConsumerGroup: b.cluster.Name("view." + group),
+		Tracer: claimHook{},
 	}, Logger())
 	return b.cluster.Name(topicName), subscriber, err
+}
+
+// claimHook is a tracer, because Watermill offers no other way to a group's claims.
+// The subscriber of a group calls only this one of a tracer's methods.
+type claimHook struct{ kafka.SaramaTracer }
+
+func (claimHook) WrapConsumerGroupHandler(handler sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
+	return hookedHandler{handler}
+}
+
+type hookedHandler struct{ sarama.ConsumerGroupHandler }
+
+func (h hookedHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	kafkaconn.DropStaleOffset(session, claim)
+	return h.ConsumerGroupHandler.ConsumeClaim(session, claim)
 }

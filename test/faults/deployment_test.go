@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,12 +20,12 @@ const silenceLimit = 10 * time.Second
 // deployment is two processes of every role, on servers of their own.
 type deployment struct {
 	stack stack.Stack
-	nodes []*node // the API nodes first
+	nodes []*node
 }
 
 type node struct {
 	*rig.Server
-	name string
+	role, name string
 }
 
 type serverEnder func(stack.Stack, context.Context, stack.Name) error
@@ -40,7 +41,7 @@ func deploy(t *testing.T) *deployment {
 			args := []string{"--roles", role, "--silence-drone", silenceLimit.String()}
 			server, err := rig.Start(patiently(t), rig.Config{Binary: binary, DataDir: t.TempDir(), Args: args, Env: env})
 			must(t, err)
-			n := &node{server, fmt.Sprintf("%s-%d", role, i+1)}
+			n := &node{server, role, fmt.Sprintf("%s-%d", role, i+1)}
 			t.Cleanup(func() { n.retire(t) })
 			d.nodes = append(d.nodes, n)
 		}
@@ -57,10 +58,12 @@ func (n *node) retire(t *testing.T) {
 	}
 }
 
-func (d *deployment) apiNodes() []*node { return d.nodes[:2] }
+func (d *deployment) inRole(role string) []*node {
+	return slices.DeleteFunc(slices.Clone(d.nodes), func(n *node) bool { return n.role != role })
+}
 
 // operator may see and rebuild the views.
-func (d *deployment) operator() rig.Client { return d.nodes[0].Admin }
+func (d *deployment) operator() rig.Client { return d.inRole("api")[0].Admin }
 
 func (d *deployment) addrOf(t *testing.T, server stack.Name) string {
 	t.Helper()

@@ -3,7 +3,6 @@
 package faults
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 
@@ -38,6 +37,7 @@ var faults = []struct {
 	{"flush Redis", flushRedis},
 	{"drop the MongoDB database", dropMongo},
 	{"delete the bus topic", deleteBusTopic},
+	{"leave offsets beyond the end of the bus", leaveStaleOffsets},
 	{"terminate every role", terminateEveryRole},
 }
 
@@ -111,7 +111,7 @@ func pause(lease string) fault {
 // terminateEveryRole is a rolling restart. Stop fails unless the exit status is 0.
 func terminateEveryRole(t *testing.T, w world) {
 	for _, n := range w.nodes {
-		if strings.HasPrefix(n.name, "api") {
+		if n.role == "api" {
 			w.postAcrossShutdown(t, n)
 		} else {
 			must(t, n.Stop())

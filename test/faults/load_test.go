@@ -56,7 +56,7 @@ func (p point) trespasses() bool { return p.Lng == stadiumLng }
 
 func startLoad(t *testing.T, d *deployment) *load {
 	l := &load{t: t, ledger: newLedger()}
-	for _, n := range d.apiNodes() {
+	for _, n := range d.inRole("api") {
 		l.urls = append(l.urls, n.Admin.BaseURL)
 	}
 	for i := range drones {
