@@ -27,6 +27,7 @@ var faults = []struct {
 	{"stop Redis", outage(stack.Redis, stack.Stack.Stop, approvalsGoOn, stalled("latest"))},
 	{"stop MongoDB", outage(stack.Mongo, stack.Stack.Stop, approvalsGoOn, stalled("tracks"))},
 	{"stop Kafka", outage(stack.Kafka, stack.Stack.Stop, approvalsGoOn, outlastSilence)},
+	{"kill Kafka", outage(stack.Kafka, stack.Stack.Kill, approvalsGoOn)},
 	{"stop MySQL", outage(stack.MySQL, stack.Stack.Stop, telemetryGoesOn, stalled("plans"), outlastSilence)},
 	{"kill MySQL", outage(stack.MySQL, stack.Stack.Kill, telemetryGoesOn)},
 	{"kill the relay", kill("relay")},
@@ -52,7 +53,8 @@ func TestFaults(t *testing.T) {
 
 	for _, f := range faults {
 		step(f.name, func(t *testing.T, w world) {
-			w.trespass(t, func() { f.strike(t, w) })
+			w.beginTrespass(t)
+			f.strike(t, w)
 			w.recovers(t)
 		})
 	}
@@ -66,6 +68,7 @@ func (w world) recovers(t *testing.T) {
 	t.Helper()
 	telemetryGoesOn(t, w)
 	approvalsGoOn(t, w)
+	w.endTrespass() // occurrences can be compared with a track only once both stand still
 	acknowledged := w.ledger.copy()
 	eventually(t, "the views show what was acknowledged", func() error { return w.check(t.Context(), acknowledged) })
 	w.busFlows(t)

@@ -62,7 +62,7 @@ func startLoad(t *testing.T, d *deployment) *load {
 	for i := range drones {
 		l.innocent = append(l.innocent, fmt.Sprintf("drone-%02d", i))
 	}
-	l.trespassers.Store(new([]string))
+	l.endTrespass()
 	l.foundTenant(t, d.operator())
 
 	ctx, cancel := context.WithTimeout(t.Context(), longestLoad)
@@ -186,15 +186,15 @@ func (l *load) filePlans(ctx context.Context) {
 	}
 }
 
-// trespass keeps two more drones over the stadium from before something happens until after it.
-func (l *load) trespass(t *testing.T, happen func()) {
+// beginTrespass returns once two more drones are over the stadium.
+func (l *load) beginTrespass(t *testing.T) {
 	pair := l.innocent[:2]
 	l.innocent = l.innocent[2:]
 	l.trespassers.Store(&pair)
-	defer l.trespassers.Store(new([]string))
 	l.grows(t, "drones trespass", 2*len(pair), func(e *entries) int { return e.acceptedTrespasses })
-	happen()
 }
+
+func (l *load) endTrespass() { l.trespassers.Store(new([]string)) }
 
 // grows waits for a count of the ledger to rise by more than can have been under way.
 func (l *load) grows(t *testing.T, what string, by int, count func(*entries) int) {
