@@ -17,6 +17,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    gocritic:
+      disabled-checks: [mapKey] # stray spaces are just what tests of input need
     misspell:
       ignore-rules: [cancelled]
     forbidigo:
@@ -27,12 +29,12 @@ linters:
     depguard:
       rules:
         internal:
-          files: ["${base-path}/internal/**"]
+          files: ["${base-path}/internal/**", "!$test"]
           list-mode: lax
           allow: [github.com/skyledger/skyledger/internal]
           deny: [{ pkg: github.com/skyledger/skyledger, desc: internal knows nothing of the product }]
         events:
-          files: ["${base-path}/events/**"]
+          files: ["${base-path}/events/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/skyledger/skyledger/events

@@ -11,7 +11,7 @@ run: build
 	bin/skyledger demo
 
 test:
-	go test -race ./...
+	go test -race -count=1 ./...
 
 lint:
 	scripts/install-conda.sh .tools/lint golangci-lint=2.12.2
@@ -19,7 +19,7 @@ lint:
 	go mod tidy -diff
 
 bench: build
-	scripts/install-servers.sh conda
+	scripts/install-servers.sh
 	go run ./test/bench --binary bin/skyledger $(BENCH)
 
 servers:

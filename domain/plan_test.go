@@ -1,6 +1,7 @@
 package domain_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -95,7 +96,7 @@ func TestPlanLife(t *testing.T) {
 
 func TestPlanAuthorises(t *testing.T) {
 	later := edited(volume, func(v *events.Volume) { v.Start, v.End = closes.Add(time.Hour), closes.Add(2*time.Hour) })
-	twoLegs, aborted := history{submitted(later, volume), &events.PlanApproved{}}, append(active, &events.PlanAborted{})
+	twoLegs, aborted := history{submitted(later, volume), &events.PlanApproved{}}, slices.Concat(active, history{&events.PlanAborted{}})
 	for name, tc := range map[string]struct {
 		given history
 		at    time.Time

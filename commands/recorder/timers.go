@@ -89,7 +89,7 @@ func (r *Recorder) snapshot(ctx context.Context, devices []*device) {
 		var memos []events.Memo
 		for _, d := range part {
 			if d.dirty() {
-				memos = append(append(memos, d.pages...), d.dossier.snapshot())
+				memos = append(append(memos, d.pages...), d.snapshot())
 			}
 		}
 		if len(memos) == 0 {

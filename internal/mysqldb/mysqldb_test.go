@@ -15,7 +15,7 @@ func TestErrorsHideThePassword(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer silent.Close()
+	defer func() { _ = silent.Close() }()
 	at := "@" + silent.Addr().String()
 	for url, want := range map[string]string{
 		"mysql://u:hunter2%zz" + at + "/db":                        "has the form",
@@ -50,7 +50,7 @@ func TestMigrations(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				defer db.Close()
+				defer func() { _ = db.Close() }()
 				if _, err := db.ExecContext(t.Context(), statement); err != nil {
 					t.Fatal(err)
 				}

@@ -56,10 +56,14 @@ func redisAdapter(kind string) func(testing.TB) viewtest.Adapter[Store] {
 		r, err := OpenRedis(ctx, servers.URL(t, kind), servers.Name())
 		viewtest.Must(t, err)
 		server := &viewtest.Server{}
-		nodeOf := func(string) (*redis.Client, error) { return r.client.(*redis.Client), nil }
+		nodeOf := func(string) *redis.Client { return r.client.(*redis.Client) }
 		if cluster, ok := r.client.(*redis.ClusterClient); ok {
 			cluster.OnNewNode(func(node *redis.Client) { node.AddHook(stepHook{server}) })
-			nodeOf = func(key string) (*redis.Client, error) { return cluster.MasterForKey(ctx, key) }
+			nodeOf = func(key string) *redis.Client {
+				node, err := cluster.MasterForKey(ctx, key)
+				viewtest.Must(t, err)
+				return node
+			}
 		} else {
 			r.client.AddHook(stepHook{server})
 		}
@@ -67,9 +71,7 @@ func redisAdapter(kind string) func(testing.TB) viewtest.Adapter[Store] {
 		// Others share the server, so a view's own keys stand in for all that its node holds.
 		keysOf := func(name string) []string {
 			pattern := r.prefix + ":{" + name + "}:*"
-			node, err := nodeOf(pattern)
-			viewtest.Must(t, err)
-			keys, err := node.Keys(ctx, pattern).Result()
+			keys, err := nodeOf(pattern).Keys(ctx, pattern).Result()
 			viewtest.Must(t, err)
 			return keys
 		}

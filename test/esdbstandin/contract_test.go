@@ -83,9 +83,9 @@ func spell(read *esdb.ReadStream, err error) (string, error) {
 	}
 }
 
-func (r *rig) stream(name string, direction esdb.Direction, from esdb.StreamPosition) string {
+func (r *rig) stream(direction esdb.Direction, from esdb.StreamPosition) string {
 	r.Helper()
-	letters, err := spell(r.client.ReadStream(r.Context(), name, esdb.ReadStreamOptions{Direction: direction, From: from}, 99))
+	letters, err := spell(r.client.ReadStream(r.Context(), "s", esdb.ReadStreamOptions{Direction: direction, From: from}, 99))
 	r.must(err)
 	return letters
 }
@@ -131,7 +131,7 @@ func TestIdempotency(t *testing.T) {
 				revision = int(result.NextExpectedVersion)
 			}
 			r.equal("revision", revision, tc.revision)
-			r.equal("stream", r.stream("s", esdb.Forwards, esdb.Start{}), tc.then)
+			r.equal("stream", r.stream(esdb.Forwards, esdb.Start{}), tc.then)
 		})
 	}
 }
@@ -142,9 +142,9 @@ func TestWhereReadsStart(t *testing.T) {
 	b := r.add("s", "b")
 	r.add("s", "c")
 
-	r.equal("stream forwards", r.stream("s", esdb.Forwards, esdb.Revision(1)), "bc")
-	r.equal("stream backwards", r.stream("s", esdb.Backwards, esdb.Revision(1)), "ba")
-	r.equal("stream from its end", r.stream("s", esdb.Backwards, esdb.End{}), "cba")
+	r.equal("stream forwards", r.stream(esdb.Forwards, esdb.Revision(1)), "bc")
+	r.equal("stream backwards", r.stream(esdb.Backwards, esdb.Revision(1)), "ba")
+	r.equal("stream from its end", r.stream(esdb.Backwards, esdb.End{}), "cba")
 	r.equal("$all, with a system event", r.all(esdb.Forwards, esdb.Start{}), "a$>bc")
 	r.equal("$all forwards", r.all(esdb.Forwards, b), "bc")
 	r.equal("$all backwards", r.all(esdb.Backwards, b), "$>a")
@@ -162,7 +162,7 @@ func TestMaxCountHidesFromTheStreamOnly(t *testing.T) {
 	capped.SetMaxCount(2)
 	_, err := r.client.SetStreamMetadata(r.Context(), "s", esdb.AppendToStreamOptions{}, capped)
 	r.must(err)
-	r.equal("stream", r.stream("s", esdb.Forwards, esdb.Start{}), "bc")
+	r.equal("stream", r.stream(esdb.Forwards, esdb.Start{}), "bc")
 	r.equal("$all", r.all(esdb.Forwards, esdb.Start{}), "abc$>$metadata")
 }
 
@@ -212,7 +212,7 @@ func TestAbortAfterCommit(t *testing.T) {
 	_, err := r.try("s", esdb.NoStream{}, "a")
 	r.equal("aborted", hasCode(err, esdb.ErrorAborted), true)
 	r.add("s", "b")
-	r.equal("stream", r.stream("s", esdb.Forwards, esdb.Start{}), "ab")
+	r.equal("stream", r.stream(esdb.Forwards, esdb.Start{}), "ab")
 }
 
 func TestAFollowerRedirectsOnlyOnTheHeader(t *testing.T) {

@@ -23,10 +23,10 @@ func TestTopicsHaveTheirStatedSettings(t *testing.T) {
 		retention  string
 	}{"intake": {3, week}, "log": {1, hour}, "events": {3, week}, "points": {3, week}} {
 		same(t, topic+"'s partitions", len(k.partitions(topic)), want.partitions)
-		entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: k.fullName(topic)})
+		described, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: sarama.TopicResource, Name: k.fullName(topic)}}, sarama.DescribeConfigsOptions{})
 		must(t, err)
 		own := map[string]string{}
-		for _, entry := range entries {
+		for _, entry := range described[0].Configs {
 			if entry.Source == sarama.SourceTopic {
 				own[entry.Name] = entry.Value
 			}

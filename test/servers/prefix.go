@@ -38,8 +38,8 @@ func Redis(t T, server, prefix string) string {
 	serverURL := URL(t, server)
 	sweep := func(ctx context.Context, node *redis.Client) error {
 		keys := node.Scan(ctx, 0, "*"+prefix+"*", 1000).Iterator()
-		for keys.Next(ctx) {
-			if err := node.Del(ctx, keys.Val()).Err(); err != nil {
+		for key := range keys.Vals(ctx) {
+			if err := node.Del(ctx, key).Err(); err != nil {
 				return err
 			}
 		}
