@@ -98,12 +98,20 @@ func (m *Mirror[G]) Await(ctx context.Context, position events.Position) error {
 }
 
 // Read implements Source.
-func (m *Mirror[G]) Read(read func(G) error) error {
+func (m *Mirror[G]) Read(ctx context.Context, read func(G) error) error {
 	last, _ := m.poll.Last()
 	if last.catalog.Live.Version != m.view.Version {
 		return fmt.Errorf("view %s is not built yet", m.view.Name)
 	}
-	return read(last.live)
+	if err := read(last.live); err != nil {
+		return err
+	}
+	// A store that was emptied since the last look has just given a wrong answer.
+	_, now, err := m.open(ctx, last.catalog.Live)
+	if err == nil && now.Position.Before(last.Position) {
+		return fmt.Errorf("view %s: %w", m.view.Name, ErrMoved)
+	}
+	return err
 }
 
 // Rebuild implements Source.

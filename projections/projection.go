@@ -43,7 +43,7 @@ func New[G Generation](log events.Log, view View[G]) *Projection[G] {
 func (p *Projection[G]) Name() string { return p.view.Name }
 
 // Read calls read with the generation that serves.
-func (p *Projection[G]) Read(read func(G) error) error {
+func (p *Projection[G]) Read(_ context.Context, read func(G) error) error {
 	p.reading.RLock()
 	defer p.reading.RUnlock()
 	live := p.cast.Get().live

@@ -162,7 +162,7 @@ func (w *world) expect(state projections.State, generationNumber int, rows revis
 	var diff string
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		var got revisions
-		_ = w.Read(func(g *generation) error { // before it opens, it serves nothing
+		_ = w.Read(w.Context(), func(g *generation) error { // before it opens, it serves nothing
 			g.do(func() { got = g.rows[g.number] })
 			return nil
 		})

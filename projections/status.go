@@ -22,7 +22,7 @@ type Handle interface {
 type Source[G Generation] interface {
 	Handle
 	// Read calls read with the generation that serves. It follows an Await.
-	Read(read func(G) error) error
+	Read(ctx context.Context, read func(G) error) error
 }
 
 // Lag is the age of the first event after a position. It is zero at the head, and when the log cannot be read.

@@ -43,7 +43,7 @@ func query[G projections.Generation, T any](ctx context.Context, r *Reads, view 
 	if err := r.await(ctx, stage, fresh.After); err != nil {
 		return answer, err
 	}
-	err = view.Read(func(generation G) (err error) {
+	err = view.Read(ctx, func(generation G) (err error) {
 		answer, err = ask(generation)
 		return err
 	})

@@ -65,3 +65,11 @@ func (r *Registry) ReadAll(read func(map[string]*authority.Authority)) {
 	defer r.mu.RUnlock()
 	read(r.tenants)
 }
+
+// Aside is for a caller within Read or ReadAll. It lets the registry move on during something slow,
+// which would otherwise hold up a catch-up, and behind that every other reader.
+func (r *Registry) Aside(slow func()) {
+	r.mu.RUnlock()
+	defer r.mu.RLock()
+	slow()
+}

@@ -13,6 +13,9 @@ import (
 	"github.com/skyledger/skyledger/events/lease"
 )
 
+// managersLease is held by one node of a cluster, and by a node without Kafka, which is how that one finds company.
+const managersLease = "managers"
+
 // openIntake wires the way of a point into the log, and the timers and process managers behind it.
 func (n *node) openIntake(ctx context.Context) error {
 	carrier := commands.NewCarrier(n.log)
@@ -34,7 +37,7 @@ func (n *node) openIntake(ctx context.Context) error {
 	}
 	desk := recorder.NewDesk(recorder.New(n.log, n.registry, n.reads.Silence))
 	n.own(desk)
-	n.runOnce("managers", carrier.Run, n.write.ExpirePlans)
+	n.runOnce(managersLease, carrier.Run, n.write.ExpirePlans)
 	if n.kafka == nil {
 		local := intake.NewLocal(desk, n.IntakeQueue)
 		n.sink = local
@@ -70,7 +73,7 @@ func (n *node) beAlone(ctx context.Context) error {
 	announce := sync.OnceFunc(func() { close(held) })
 	var holder sync.WaitGroup
 	holder.Go(func() {
-		lease.Hold(holding, n.log, "only-node", func(ctx context.Context) {
+		lease.Hold(holding, n.log, managersLease, func(ctx context.Context) {
 			announce()
 			<-ctx.Done()
 		})

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skyledger/skyledger/commands"
+	"github.com/skyledger/skyledger/events"
 )
 
 const drainFor = 20 * time.Second
@@ -73,6 +74,9 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 		n.work(working)
 		return nil
 	})
+	if c.Log != "" {
+		group.Go(func() error { return events.WatchForRestore(ctx, n.log) })
+	}
 	if c.Pprof != "" {
 		group.Go(func() error { return listenAndServe(ctx, c.Pprof, http.DefaultServeMux, func(string) {}) })
 	}

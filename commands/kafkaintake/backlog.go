@@ -14,6 +14,8 @@ import (
 	"github.com/skyledger/skyledger/internal/kafkaconn"
 )
 
+const trustFor = 250 * time.Millisecond
+
 // Backlog tells readers what still waits in the intake topic, by its owners' committed offsets.
 type Backlog struct {
 	group     string
@@ -39,11 +41,15 @@ func NewBacklog(cluster *kafkaconn.Cluster) (*Backlog, error) {
 
 // Drain blocks until everything before the offsets is in the log.
 func (b *Backlog) Drain(ctx context.Context, offsets events.Offsets) error {
-	// Offsets only grow, so any earlier survey will do, even while Kafka is down.
-	if last, _ := b.poll.Last(); last.covers(offsets) {
+	// Offsets start again when the topic is made anew, so an old survey counts only while there is no other.
+	last, at := b.poll.Last()
+	if last.covers(offsets) && time.Since(at) < trustFor {
 		return nil
 	}
 	_, err := b.poll.Until(ctx, func(s survey) bool { return s.covers(offsets) })
+	if now, _ := b.poll.Last(); err != nil && now.covers(offsets) {
+		return nil
+	}
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 type history struct {
 	ctx    context.Context
 	leaves *leafCache
+	aside  func(slow func()) // runs a read of the log outside the registry's lock
 	of     *dossier
 	err    error
 }
@@ -132,7 +133,7 @@ func (h *history) children(parent node) []node {
 	if at := slices.IndexFunc(h.of.pages, func(m events.Memo) bool { return m.Key == key }); at >= 0 {
 		page = h.of.pages[at].Value
 	} else if h.err == nil {
-		page, h.err = h.leaves.log.Recall(h.ctx, key)
+		h.aside(func() { page, h.err = h.leaves.log.Recall(h.ctx, key) })
 	}
 
 	in := wire.NewReader(page)
@@ -151,7 +152,8 @@ func (h *history) children(parent node) []node {
 func (h *history) leaf(number int64) *leaf {
 	if h.err == nil {
 		var l *leaf
-		if l, h.err = h.leaves.get(h.ctx, leafKey{h.of.stream, number}, h.of.revision); h.err == nil {
+		h.aside(func() { l, h.err = h.leaves.get(h.ctx, leafKey{h.of.stream, number}, h.of.revision) })
+		if h.err == nil {
 			return l
 		}
 	}

@@ -71,7 +71,7 @@ func New(log events.Log, reg *registry.Registry, silence watch.SilenceLimits) *R
 		log: log, registry: reg, silence: silence,
 		devices: map[*authority.Craft]*device{},
 		known:   map[*authority.Authority]int{},
-		history: history{leaves: newLeafCache(log)},
+		history: history{leaves: newLeafCache(log), aside: reg.Aside},
 	}
 }
 

@@ -4,9 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/IBM/sarama"
 )
+
+// recountAfter is shorter than sarama's own refresh, which is what ends a consumer's session when a topic grows.
+const recountAfter = 5 * time.Second
 
 // Link is a client of one topic, for one goroutine. After any failure it starts afresh, topic and all:
 // that one rule covers a restarted broker, a deleted topic and a producer whose sequence has broken.
@@ -17,6 +21,7 @@ type Link[C io.Closer] struct {
 
 	client     C
 	partitions int32 // 0 while there is no client
+	countedAt  time.Time
 }
 
 // NewLink makes the topic if need be, and connects.
@@ -41,13 +46,20 @@ func (l *Link[C]) connect() error {
 		l.client, err = l.dial()
 	}
 	if err == nil {
-		l.partitions = partitions
+		l.partitions, l.countedAt = partitions, time.Now()
 	}
 	return err
 }
 
 // Use calls use with the client, the topic's full name and its number of partitions.
 func (l *Link[C]) Use(use func(client C, topic string, partitions int32) error) error {
+	if l.partitions != 0 && time.Since(l.countedAt) > recountAfter {
+		// An operator may have added partitions. Should the count fail, so will the use.
+		l.countedAt = time.Now()
+		if partitions, err := l.cluster.Ensure(l.topic); err == nil && partitions != l.partitions {
+			_ = l.Close() // the new client is all that matters
+		}
+	}
 	if l.partitions == 0 {
 		if err := l.connect(); err != nil {
 			return err

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -81,7 +82,7 @@ func (b *bench) measureIngest(ctx context.Context, t traffic, warmUp, length tim
 			return err
 		}
 		rate, err = b.median(t.name+", points/s", func(run int) (rate float64, err error) {
-			defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", t.name, run)))
+			defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", strings.NewReplacer(",", "", " ", "-").Replace(t.name), run)))
 			if rate, err = s.ingestRate(ctx, load, length); err != nil {
 				return 0, err
 			}
