@@ -17,6 +17,8 @@ const (
 	dropAfter = 15 * time.Second
 	// stalledAfter is how long a view may stand still behind the log before a mirror calls it stalled.
 	stalledAfter = 15 * time.Second
+	// statusPatience is how long a status waits for a store, whose client may take far longer to give up.
+	statusPatience = 3 * time.Second
 )
 
 // Mirror reads a view in a shared store, which any process may be running. It implements Source.
@@ -96,12 +98,20 @@ func (m *Mirror[G]) Await(ctx context.Context, position events.Position) error {
 }
 
 // Read implements Source.
-func (m *Mirror[G]) Read(read func(G) error) error {
+func (m *Mirror[G]) Read(ctx context.Context, read func(G) error) error {
 	last, _ := m.poll.Last()
 	if last.catalog.Live.Version != m.view.Version {
 		return fmt.Errorf("view %s is not built yet", m.view.Name)
 	}
-	return read(last.live)
+	if err := read(last.live); err != nil {
+		return err
+	}
+	// A store that was emptied since the last look has just given a wrong answer.
+	_, now, err := m.open(ctx, last.catalog.Live)
+	if err == nil && now.Position.Before(last.Position) {
+		return fmt.Errorf("view %s: %w", m.view.Name, ErrMoved)
+	}
+	return err
 }
 
 // Rebuild implements Source.
@@ -109,9 +119,13 @@ func (m *Mirror[G]) Rebuild(ctx context.Context) error { return m.view.orderRebu
 
 // Status implements Source.
 func (m *Mirror[G]) Status(ctx context.Context) Status {
-	now, err := m.poll.Until(ctx, func(reflection[G]) bool { return true })
+	looking, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	now, err := m.poll.Until(looking, func(reflection[G]) bool { return true })
 	status := Status{State: Live, Version: m.view.Version, Generation: now.catalog.Live.Number, Position: now.Position, Parked: now.Parked}
 	switch {
+	case err != nil && looking.Err() != nil:
+		status.State, status.Error = Stalled, "its store does not answer"
 	case err != nil:
 		status.State, status.Error = Stalled, err.Error()
 	case now.catalog.Next.Number != 0:

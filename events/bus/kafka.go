@@ -29,6 +29,7 @@ func NewKafka(cluster *kafkaconn.Cluster) (Bus, error) {
 	return kafkaBus{cluster, link}, err
 }
 
+// Publish takes no context because Watermill's publisher would ignore it. The cluster's timeouts bound it.
 func (b kafkaBus) Publish(batch *Batch) error {
 	if batch.Size() > kafkaconn.MaxMessageBytes {
 		return nil // one huge event must not stop the rest; views will read it from the log
@@ -47,6 +48,22 @@ func (b kafkaBus) Subscriber(group string) (string, message.Subscriber, error) {
 	config.Consumer.Return.Errors = true
 	subscriber, err := kafka.NewSubscriber(kafka.SubscriberConfig{
 		Brokers: b.cluster.Brokers, Unmarshaler: marshaler, OverwriteSaramaConfig: config, ConsumerGroup: b.cluster.Name("view." + group),
+		Tracer: claimHook{},
 	}, Logger())
 	return b.cluster.Name(topicName), subscriber, err
+}
+
+// claimHook is a tracer, because Watermill offers no other way to a group's claims.
+// The subscriber of a group calls only this one of a tracer's methods.
+type claimHook struct{ kafka.SaramaTracer }
+
+func (claimHook) WrapConsumerGroupHandler(handler sarama.ConsumerGroupHandler) sarama.ConsumerGroupHandler {
+	return hookedHandler{handler}
+}
+
+type hookedHandler struct{ sarama.ConsumerGroupHandler }
+
+func (h hookedHandler) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	kafkaconn.DropStaleOffset(session, claim)
+	return h.ConsumerGroupHandler.ConsumeClaim(session, claim)
 }
