@@ -22,7 +22,9 @@ func (c *Commands) Route(api *rest.API) {
 	c.routeUsers(api)
 	c.routeDevices(api)
 	c.routeFences(api)
+	c.routeFenceImport(api)
 	c.routePlans(api)
+	c.routePlanImport(api)
 	c.routeAlerts(api)
 	for path, body := range examples {
 		api.SetExample(path, body)
@@ -48,6 +50,7 @@ type answer[R any] struct {
 	ETag        string `header:"ETag" doc:"The resource's version, for If-Match."`
 	Position    string `header:"Log-Position" doc:"Pass it as ?after= to read this write."`
 	Correlation string `header:"Correlation-Id" doc:"Recorded with the request's events."`
+	Status      int    // the route's, unless the command sets it
 	Body        R
 }
 
@@ -135,21 +138,34 @@ func (oneOrMany[A]) Schema(schemas huma.Registry) *huma.Schema {
 	}}
 }
 
-// call is what every command takes besides its body.
-type call struct {
+// Call is what every command takes besides its body. Huma sees it within a query's type only if it is exported.
+type Call struct {
 	IfMatch string `header:"If-Match" doc:"Act only on this version."`
 	Key     string `header:"Idempotency-Key" maxLength:"255" doc:"A retry with the same key gets the first answer, less any token."`
 	http    huma.Context
 }
 
 // Resolve implements huma.Resolver.
-func (c *call) Resolve(ctx huma.Context) []error {
+func (c *Call) Resolve(ctx huma.Context) []error {
 	c.http = ctx
 	return nil
 }
 
+func (c *Call) call() *Call { return c }
+
 func handleBytes[R any](api *rest.API, route rest.Route, command func(context.Context, *request, []byte) (*answer[R], error)) {
-	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, in *call) (*answer[R], error) {
+	handleQuery(api, route, func(ctx context.Context, req *request, _ *Call, body []byte) (*answer[R], error) {
+		return command(ctx, req, body)
+	})
+}
+
+// handleQuery adds a command whose parameters are a Q, which embeds Call.
+func handleQuery[Q, R any, P interface {
+	*Q
+	call() *Call
+}](api *rest.API, route rest.Route, command func(context.Context, *request, P, []byte) (*answer[R], error)) {
+	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, query *Q) (*answer[R], error) {
+		in := P(query).call()
 		raw := rest.Request(in.http)
 		body, err := api.ReadBody(raw)
 		if err != nil {
@@ -162,10 +178,11 @@ func handleBytes[R any](api *rest.API, route rest.Route, command func(context.Co
 			id: in.http.Param("id"), tokenID: in.http.Param("tokenId"), ifMatch: strings.TrimSpace(in.IfMatch),
 		}
 		if in.Key != "" {
-			req.remember(in.Key, raw.Method, raw.URL.Path, body.Bytes())
+			req.remember(in.Key, raw.Method, strings.TrimSuffix(raw.URL.Path+"?"+raw.URL.Query().Encode(), "?"), body.Bytes())
 		}
-		answer, err := command(ctx, req, body.Bytes())
+		answer, err := command(ctx, req, query, body.Bytes())
 		if err == nil {
+			answer.Status = cmp.Or(answer.Status, route.Status, http.StatusOK)
 			answer.Correlation = req.correlation.String()
 			answer.Position = cmp.Or(req.sequel, answer.Position)
 		}

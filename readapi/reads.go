@@ -47,6 +47,7 @@ type Reads struct {
 func (r *Reads) Route(api *rest.API) {
 	r.routeDirectory(api)
 	r.routeResources(api)
+	r.routeFenceExport(api)
 	r.routeAlerts(api)
 	r.routeLatest(api)
 	r.routeTrack(api)

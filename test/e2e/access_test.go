@@ -43,12 +43,15 @@ var access = map[string]string{
 	"POST /devices/{id}/tokens/{tokenId}/revoke": "admin pilot",
 
 	"POST /fences":             "admin approver",
+	"POST /fences/import":      "admin approver",
+	"GET /fences/export":       watchers,
 	"GET /fences":              watchers,
 	"GET /fences/{id}":         watchers,
 	"PUT /fences/{id}":         "admin approver",
 	"POST /fences/{id}/retire": "admin approver",
 
 	"POST /plans":               "admin pilot",
+	"POST /plans/import":        "admin pilot",
 	"GET /plans":                watchers,
 	"GET /plans/{id}":           watchers,
 	"PUT /plans/{id}":           "admin pilot",

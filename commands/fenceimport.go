@@ -1,0 +1,115 @@
+package commands
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
+	"github.com/skyledger/skyledger/commands/zonefile"
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type fenceImportQuery struct {
+	Call
+	Filename string           `query:"filename" maxLength:"255" doc:"Keeps zones that have only a name apart from their namesakes in other files."`
+	Kind     events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in,advisory" doc:"Of zones that state none."`
+	CRS      geo.CRS          `query:"crs" enum:"wgs84,gcj02,bd09"`
+}
+
+type fenceImport struct {
+	Imported  int      `json:"imported" doc:"The zones in the file: the sum of the other counts."`
+	Created   int      `json:"created"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	Retired   int      `json:"retired" doc:"Fences that were retired before, and stay so."`
+	IDs       []string `json:"ids" nullable:"false" doc:"In the file's order."`
+	Warnings  []string `json:"warnings,omitempty" doc:"How the file was read where it was unclear."`
+}
+
+func (c *Commands) routeFenceImport(api *rest.API) {
+	form := rest.FormOf[newFence](api)
+	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269 or ED-318", events.Approver)
+	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fenceImport], error) {
+		file, err := zonefile.Read(body, zonefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS})
+		if err != nil {
+			return nil, refuseFile(err)
+		}
+		for _, zone := range file.Fences {
+			if err := checkAsPosted(form, newFence{FenceTerms: zone.FenceTerms}); err != nil {
+				return nil, domain.Within(zone.Place, err)
+			}
+		}
+		return c.importFences(ctx, req, file)
+	})
+}
+
+func (c *Commands) importFences(ctx context.Context, req *request, file zonefile.File) (*answer[fenceImport], error) {
+	changes := make([]*change[domain.Fence], len(file.Fences))
+	for i, zone := range file.Fences {
+		changes[i] = &change[domain.Fence]{id: zone.ID, place: zone.Place,
+			decide: func(f *domain.Fence, a *authority.Authority, now time.Time) (events.Event, error) {
+				return bringUpToDate(f, zone.FenceTerms, a.Tenant.Policy, now)
+			}}
+	}
+	if err := execute(ctx, c, req, fences, changes...); err != nil {
+		return nil, err
+	}
+	// The head, since a read after it must also show the fences that this import left as they were.
+	head, err := c.log.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	result := fenceImport{Imported: len(changes), Warnings: file.Warnings}
+	for _, ch := range changes {
+		result.IDs = append(result.IDs, ch.id)
+		switch {
+		case ch.state.Status == domain.Retired:
+			result.Retired++
+		case ch.position == events.Position{}:
+			result.Unchanged++
+		case ch.state.Version == 1:
+			result.Created++
+		default:
+			result.Updated++
+		}
+	}
+	return &answer[fenceImport]{Position: head.Position.String(), Body: result}, nil
+}
+
+// bringUpToDate returns no event for a fence that is retired, or has these terms already.
+func bringUpToDate(f *domain.Fence, terms events.FenceTerms, policy events.Policy, now time.Time) (events.Event, error) {
+	switch {
+	case !f.Exists():
+		return f.Create(terms, policy, now)
+	case f.Status == domain.Retired:
+		return nil, nil
+	case terms.Start.IsZero() && f.Start.After(now):
+		terms.Start = now // or it would keep the later start that the file has dropped
+	}
+	e, err := f.Change(terms, policy)
+	if err != nil {
+		return nil, err
+	}
+	before, errBefore := plainJSON(events.FenceChanged{FenceTerms: f.FenceTerms})
+	after, errAfter := plainJSON(e)
+	if err := errors.Join(errBefore, errAfter); err != nil || reflect.DeepEqual(before, after) {
+		return nil, err
+	}
+	return e, nil
+}
+
+// plainJSON makes values comparable however their coordinates were spelt.
+func plainJSON(value any) (plain any, err error) {
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(text, &plain)
+	}
+	return plain, err
+}

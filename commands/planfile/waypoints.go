@@ -1,0 +1,61 @@
+package planfile
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// columns are a row's number, current, frame, command, four parameters, latitude, longitude, height and autocontinue.
+const columns = 12
+
+// readWaypoints reads the table that Mission Planner saves. Its row 0 is home.
+func readWaypoints(text string) (mission, error) {
+	var s script
+	lineNumber := 0
+	for line := range strings.Lines(text) {
+		lineNumber++
+		switch line = strings.TrimSpace(line); {
+		case lineNumber == 1 && line != "QGC WPL 110" && line != "QGC WPL 120":
+			return mission{}, invalid("%.40q is not a supported version; it must be QGC WPL 110 or 120", line)
+		case lineNumber == 1 || line == "" || line[0] == '#':
+			continue
+		case len(s.items) > maxItems:
+			return mission{}, errTooManyItems
+		}
+		it, err := itemOfRow(line)
+		if it.source = fmt.Sprintf("line %d", lineNumber); err != nil {
+			return mission{}, fmt.Errorf("%s: %w", it.source, err)
+		}
+		// Some tools leave home out, and then row 0 is flown like any other.
+		if it.number == 0 && s.items == nil && s.home == nowhere && it.command <= waypoint && frames[it.frame] == events.AMSL {
+			s.home, s.homeHeightM = it.places[0], it.heightM
+		} else {
+			s.items = append(s.items, it)
+		}
+	}
+	return s.mission()
+}
+
+func itemOfRow(line string) (it item, err error) {
+	fields := strings.Fields(line)
+	if len(fields) != columns {
+		return it, fmt.Errorf("it has %d columns; a row has %d, with tabs between them", len(fields), columns)
+	}
+	var row [columns]float64
+	for i, field := range fields {
+		if row[i], err = strconv.ParseFloat(field, 64); err != nil || math.IsInf(row[i], 0) {
+			return it, fmt.Errorf("%.40q in column %d is not a number, such as 47.5", field, i+1)
+		}
+		if math.IsNaN(row[i]) { // MAVLink's "not set"
+			row[i] = 0
+		}
+	}
+	return item{
+		number: int(row[0]), frame: int(row[2]), command: int(row[3]), params: [4]float64(row[4:8]),
+		places: []place{{row[9], row[8]}}, heightM: row[10],
+	}, nil
+}

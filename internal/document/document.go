@@ -1,0 +1,84 @@
+// Package document decodes files that people upload, within bounds on what they may unfold into.
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxElements = 500_000 // JSON objects, or XML tags
+	maxValues   = 3_000_000
+	maxDepth    = 64 // of XML; encoding/json has a bound of its own
+)
+
+// ErrTooLarge is wrapped by the error for a file that exceeds a bound.
+var ErrTooLarge = errors.New("the file is too large")
+
+// Text returns a file without its byte-order mark and the space around it, and in UTF-8 if the mark says UTF-16.
+func Text(file []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	return bytes.TrimSpace(text), err
+}
+
+// JSON decodes what Text returned.
+func JSON(text []byte, into any) error {
+	switch {
+	case bytes.Count(text, []byte("{")) > maxElements || bytes.Count(text, []byte(",")) > maxValues:
+		return fmt.Errorf("%w: it may hold %d objects and %d values", ErrTooLarge, maxElements, maxValues)
+	case !utf8.Valid(text):
+		return errors.New("the file is not Unicode text; save it as UTF-8")
+	}
+	err := json.Unmarshal(text, into)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("JSON syntax error on line %d: %w", 1+bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n")), err)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return errors.New(strings.TrimPrefix(mismatch.Field+": a JSON "+mismatch.Value+" does not fit here", ": "))
+	}
+	return err
+}
+
+// XML decodes what Text returned, in the encoding that it declares.
+func XML(text []byte, into any) error {
+	if bytes.Count(text, []byte("<")) > maxElements {
+		return fmt.Errorf("%w: it may hold %d tags", ErrTooLarge, maxElements)
+	}
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
+		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return input, nil // Text has decoded it
+		}
+		return charset.NewReaderLabel(label, input)
+	}
+	return xml.NewTokenDecoder(&shallow{decoder: decoder}).Decode(into)
+}
+
+// shallow passes tokens on until they nest too deeply.
+type shallow struct {
+	decoder *xml.Decoder
+	depth   int
+}
+
+func (s *shallow) Token() (xml.Token, error) {
+	token, err := s.decoder.Token()
+	switch token.(type) {
+	case xml.StartElement:
+		if s.depth++; s.depth > maxDepth {
+			return nil, fmt.Errorf("%w: its elements may nest %d deep", ErrTooLarge, maxDepth)
+		}
+	case xml.EndElement:
+		s.depth--
+	}
+	return token, err
+}
