@@ -92,7 +92,7 @@ func (t text) moment(field string) (earliest, latest time.Time, err error) {
 	if t == "" {
 		return earliest, latest, nil
 	}
-	if at, ok := t.parse(time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"); ok {
+	if at, ok := t.parse(time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700"); ok {
 		return at, at, nil
 	}
 	if at, ok := t.parse("2006-01-02T15:04:05", "2006-01-02T15:04", time.DateTime); ok {

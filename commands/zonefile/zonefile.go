@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
@@ -133,7 +135,7 @@ func (r *reading) complete(z *zone) (err error) {
 			return domain.InvalidField("geometry", "%v", err)
 		}
 	}
-	z.terms.Name = fmt.Sprintf("%.*s", maxNameRunes, z.terms.Name)
+	z.terms.Name = fmt.Sprintf("%.*s", maxNameRunes, norm.NFC.String(z.terms.Name)) // or a Mac's accents would make another id
 	z.terms.Footprint, z.terms.Band, z.terms.Layers = z.parts[0].Footprint, z.parts[0].Band, z.parts[1:]
 	z.terms, err = r.CRS.FenceToWGS84(z.terms)
 	return err

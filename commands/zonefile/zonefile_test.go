@@ -106,6 +106,13 @@ func TestIDs(t *testing.T) {
 	}
 }
 
+func TestAccentsMakeOneIDHoweverEncoded(t *testing.T) {
+	idOf := func(name string) string { return read(t, feature(triangle, `"name":"`+name+`"`), "").Fences[0].ID }
+	if composed, decomposed := idOf(`\u00c5s`), idOf(`A\u030as`); composed != decomposed {
+		t.Errorf("got %q and %q", composed, decomposed)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for file, cause := range map[string]string{
 		"":                               "not a GeoJSON",
