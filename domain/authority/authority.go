@@ -41,6 +41,7 @@ type Authority struct {
 	flownBy  map[string]map[string]bool // user → devices
 
 	versions      map[string][]*Zone // by fence
+	transient     map[string]bool    // the few fences that have not simply held since their start
 	keepOut       geo.Index[*Zone]
 	keepInByClass map[events.DeviceClass][]*Zone
 	keepInByID    map[string][]*Zone
@@ -56,6 +57,7 @@ func New() *Authority {
 		OpenPlans:     map[string]*domain.Plan{},
 		Bookings:      map[string]*Booking{},
 		flownBy:       map[string]map[string]bool{},
+		transient:     map[string]bool{},
 		versions:      map[string][]*Zone{},
 		keepInByClass: map[events.DeviceClass][]*Zone{},
 		keepInByID:    map[string][]*Zone{},

@@ -47,6 +47,9 @@ func (a *Authority) rezone(fence *domain.Fence) error {
 	for _, earlier := range a.versions[fence.ID] {
 		earlier.Until = min(earlier.Until, now)
 	}
+	if fence.Version > 1 || !fence.End.IsZero() || len(fence.Schedule) > 0 {
+		a.transient[fence.ID] = true
+	}
 	if fence.Version > 1 {
 		span.From = max(span.From, now)
 	}
@@ -111,6 +114,9 @@ func (c *Craft) ZonesFor(box geo.Box, zones []*Zone) []*Zone {
 
 // Lifted returns the first moment, from one time through another, at which a fence did not bind the craft.
 func (c *Craft) Lifted(fenceID string, from, through int64) (at int64, lifted bool) {
+	if !c.Authority.transient[fenceID] {
+		return through + 1, false
+	}
 	left := timetable.Span{From: from, Until: through + 1}
 	for _, zone := range c.Authority.versions[fenceID] {
 		for !left.Empty() && zone.Binds(c) {

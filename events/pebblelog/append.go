@@ -48,10 +48,11 @@ func (l *Log) write(calls []*call) error {
 
 	l.telemetry.mu.Lock()
 	for _, c := range calls {
+		known := l.telemetry.lookUp(c.appends)
 		for i := range c.appends {
 			a, outcome := &c.appends[i], &c.outcomes[i]
 			if kind := a.Stream.Kind(); kind == events.TelemetryKind {
-				outcome.Err = l.telemetry.stage(w, a)
+				outcome.Err = l.telemetry.stage(w, a, known[i])
 			} else {
 				outcome.Err = l.stageBusiness(w, kind, a, lengths)
 			}

@@ -98,9 +98,20 @@ func (x *telemetryIndex) create(name events.Stream) *telemetryStream {
 	return s
 }
 
+// lookUp finds each append's stream, or nil. In a loop of their own, the cache misses of a large fleet overlap.
+func (x *telemetryIndex) lookUp(appends []events.Append) []*telemetryStream {
+	known := make([]*telemetryStream, len(appends))
+	for i := range appends {
+		known[i] = x.streams[appends[i].Stream]
+	}
+	return known
+}
+
 // stage adds an append to the batch. The caller holds the lock.
-func (x *telemetryIndex) stage(w *commitWriter, a *events.Append) error {
-	s := x.streams[a.Stream]
+func (x *telemetryIndex) stage(w *commitWriter, a *events.Append, s *telemetryStream) error {
+	if s == nil {
+		s = x.streams[a.Stream] // this batch may have made it
+	}
 	if s == nil && a.Expected == 0 {
 		s = x.create(a.Stream)
 		set(w.batch, streamKey(namePrefix, s.number), []byte(a.Stream))

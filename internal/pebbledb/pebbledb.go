@@ -24,11 +24,16 @@ func Open(dir string, cacheBytes int64, derived bool) (*pebble.DB, error) {
 		L0StopWritesThreshold:       48,
 		Logger:                      quietLogger{pebble.DefaultLogger},
 	}
-	// Packed numbers repeat little, so only entropy coding shrinks them.
+	// Packed numbers repeat little, so only entropy coding shrinks them. It is too dear for tables that are about to be merged.
 	dense := *sstable.BalancedCompression
 	dense.Name, dense.AdaptiveReductionCutoffPercent = "Dense", 0
 	opts.Levels[0].BlockSize = 32 << 10
-	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return &dense }
+	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
+	opts.Levels[1].Compression = func() *sstable.CompressionProfile { return &dense }
+	if derived {
+		// Every save spans all devices, so every merge rewrites a whole level.
+		opts.L0CompactionThreshold = 16
+	}
 	opts.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
 		return pebble.SpanPolicy{}, PrefixEnd(start[:min(1, len(start))]), nil
 	}

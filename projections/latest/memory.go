@@ -95,8 +95,7 @@ func (s *states) entry(stream events.Stream) *held {
 }
 
 func (s *states) Add(reports []projections.Report) {
-	for i := range reports {
-		h := s.entry(reports[i].Stream)
+	for i, h := range embedded.EntriesOf(s.byStream, reports, s.entry) {
 		if h.Merge(&reports[i].Point); !h.dirty {
 			h.dirty, s.dirty = true, append(s.dirty, h)
 		}

@@ -46,29 +46,35 @@ type chunk struct {
 }
 
 // tails holds the chunks that are not saved yet. It implements embedded.Memory.
-type tails map[events.Stream][]chunk
+type tails map[events.Stream]*[]chunk
 
 func (t tails) Add(reports []projections.Report) {
-	for i := range reports {
+	for i, tail := range embedded.EntriesOf(t, reports, t.begin) {
 		r := &reports[i]
-		chunks, period := t[r.Stream], r.Time/periodMs
+		chunks, period := *tail, r.Time/periodMs
 		at := len(chunks) - 1
 		for at >= 0 && chunks[at].period != period {
 			at--
 		}
 		if at < 0 {
 			at, chunks = len(chunks), append(chunks, chunk{period: period, trail: events.Trail{Time: period * periodMs}})
-			t[r.Stream] = chunks
+			*tail = chunks
 		}
 		chunks[at].packed = chunks[at].trail.Append(chunks[at].packed, &r.Point)
 	}
+}
+
+func (t tails) begin(stream events.Stream) *[]chunk {
+	t[stream] = new([]chunk)
+	return t[stream]
 }
 
 func (t tails) Unsaved() int { return len(t) }
 
 func (t tails) Save(batch *pebble.Batch, checkpoint projections.Checkpoint) error {
 	var key []byte
-	for stream, chunks := range t {
+	for stream, tail := range t {
+		chunks := *tail
 		for i := range chunks {
 			// No two saves share a checkpoint, so it makes the key unique.
 			key = periodKey(key[:0], stream, chunks[i].period)
@@ -91,7 +97,10 @@ func (s *pebbleStore) Read(ctx context.Context, stream events.Stream, from, to i
 	first, last := from/periodMs, to/periodMs
 	s.RLock()
 	disk := s.Pebble.NewSnapshot()
-	unsaved := slices.DeleteFunc(slices.Clone(s.tails[stream]), func(c chunk) bool { return c.period < first || c.period > last })
+	var unsaved []chunk
+	if tail := s.tails[stream]; tail != nil {
+		unsaved = slices.DeleteFunc(slices.Clone(*tail), func(c chunk) bool { return c.period < first || c.period > last })
+	}
 	s.RUnlock()
 	slices.SortFunc(unsaved, func(a, b chunk) int { return cmp.Compare(a.period, b.period) })
 
