@@ -30,7 +30,7 @@ func newRivalry(t *testing.T, priorities ...int) rivalry {
 	r.must(nodeOn(log).EnsureDefaultTenant(t.Context()))
 
 	now := time.Now()
-	flight, err := domain.Settle(events.Flight{PilotID: "ana", Volumes: []events.Volume{{
+	flight, err := domain.Settle(events.Flight{PilotID: "airman", Volumes: []events.Volume{{
 		Footprint: events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: []byte("[114,22]")}, RadiusM: 100},
 		Start:     now, End: now.Add(time.Hour),
 	}}}, domain.DefaultPolicy, now)
@@ -55,13 +55,13 @@ func (r rivalry) must(err error) {
 }
 
 func (r rivalry) begin(kind events.Kind, id string, e events.Event) {
-	record, err := events.Encode(e, events.NewOrigin("ana", time.Now()))
+	record, err := events.Encode(e, events.NewOrigin("airman", time.Now()))
 	r.must(err)
 	r.must(r.log.Append(r.t.Context(), []events.Append{{Stream: kind.Stream(domain.DefaultTenant, id), Records: []events.Record{record}}})[0].Err)
 }
 
 func (r rivalry) approve(node *Commands, id string, waive ...string) error {
-	caller := &domain.Caller{Tenant: domain.DefaultTenant, UserID: "raj", Roles: []events.Role{events.Approver}}
+	caller := &domain.Caller{Tenant: domain.DefaultTenant, UserID: "reviewer", Roles: []events.Role{events.Approver}}
 	req := &request{caller: caller, tenant: caller.Tenant, actor: caller.Actor(), correlation: events.NewID(), id: id}
 	_, err := node.approvePlan(r.t.Context(), req, approvalTerms{Waive: waive})
 	return err

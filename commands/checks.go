@@ -39,8 +39,12 @@ func explain(caller *domain.Caller, a *authority.Authority, body newPlan, now ti
 	if err != nil {
 		return nil, err
 	}
-	// With its id, this is a change to a plan, which does not conflict with itself.
-	applicant, err := a.Applicant(*cmp.Or(body.ID, new("")), &flight, now)
+	// With the id of a plan that the caller sees, this is a change to it, and it does not conflict with itself.
+	changed := held(a.Plans[*cmp.Or(body.ID, new(""))])
+	if !caller.SeesPlan(&changed) {
+		changed.ID = ""
+	}
+	applicant, err := a.Applicant(changed.ID, &flight, now)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ func TestUser(t *testing.T) {
 		return append(known, slices.Repeat(history{&events.TokenIssued{}}, tokens-1)...)
 	}
 
-	run(t, "ana", specs[account]{
+	run(t, "airman", specs[account]{
 		"create":                  {nil, create(domain.DefaultTenant, events.Operator), created},
 		"an operator elsewhere":   {nil, create("acme", events.Operator), refused("roles")},
 		"a revoked id again":      {gone, create("acme"), refused("user_exists")},

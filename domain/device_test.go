@@ -8,7 +8,7 @@ import (
 )
 
 func registered(approved bool) *events.DeviceRegistered {
-	return &events.DeviceRegistered{Kind: events.Drone, DeviceProfile: events.DeviceProfile{OwnerID: "ana", AltRef: events.Takeoff}, Approved: approved}
+	return &events.DeviceRegistered{Kind: events.Drone, DeviceProfile: events.DeviceProfile{OwnerID: "airman", AltRef: events.Takeoff}, Approved: approved}
 }
 
 func TestDevice(t *testing.T) {
@@ -21,14 +21,14 @@ func TestDevice(t *testing.T) {
 		return func(d *device) (events.Event, error) { return d.Change(by, p) }
 	}
 	unvetted, vetted, suspended := history{registered(false)}, history{registered(true)}, history{registered(true), &events.DeviceSuspended{}}
-	aboveSea := profile{OwnerID: "ana", AltRef: events.AMSL}
-	renamed := profile{OwnerID: "ana", AltRef: events.Takeoff, Model: "M300"}
+	aboveSea := profile{OwnerID: "airman", AltRef: events.AMSL}
+	renamed := profile{OwnerID: "airman", AltRef: events.Takeoff, Model: "M300"}
 
 	run(t, "d", specs[device]{
 		"register one's own":        {nil, register(pilot, events.Drone, profile{}), registered(false)},
-		"register as an admin":      {nil, register(admin, events.Drone, profile{OwnerID: "ana"}), registered(true)},
+		"register as an admin":      {nil, register(admin, events.Drone, profile{OwnerID: "airman"}), registered(true)},
 		"register a vehicle":        {nil, register(pilot, events.Vehicle, profile{}), &events.DeviceRegistered{Kind: events.Vehicle, DeviceProfile: aboveSea}},
-		"register for someone else": {nil, register(stranger, events.Drone, profile{OwnerID: "ana"}), refused("not_owner")},
+		"register for someone else": {nil, register(stranger, events.Drone, profile{OwnerID: "airman"}), refused("not_owner")},
 		"register twice":            {unvetted, register(pilot, events.Drone, profile{}), refused("device_exists")},
 		"ground above the ground":   {nil, register(pilot, events.Drone, profile{Ground: agl(5)}), refused("ground.ref")},
 

@@ -14,6 +14,8 @@ const (
 	earlyStart = 15 * time.Minute
 	// lateClose leaves a pilot time to report how a flight ended.
 	lateClose = time.Hour
+	// maxFlightBytes bounds the work of checking one flight.
+	maxFlightBytes = 2 << 20
 )
 
 // Plan is a flight that a pilot asks to make.
@@ -54,8 +56,12 @@ type Step struct {
 // Settle checks a flight and fills in its defaults: a volume reaches from the ground to the tenant's ceiling.
 func Settle(flight events.Flight, policy events.Policy, now time.Time) (events.Flight, error) {
 	flight.Volumes = slices.Clone(flight.Volumes)
+	size := 0
 	for i := range flight.Volumes {
 		v := &flight.Volumes[i]
+		if size += len(v.Geometry.Coordinates); size > maxFlightBytes {
+			return flight, InvalidField("volumes", "their coordinates may take %d MiB in all; simplify them", maxFlightBytes>>20)
+		}
 		v.Start, v.End = normal(v.Start), normal(v.End)
 		v.Floor = cmp.Or(v.Floor, &events.Height{Ref: events.AGL})
 		v.Ceiling = cmp.Or(v.Ceiling, &events.Height{M: policy.CeilingM, Ref: events.AGL})

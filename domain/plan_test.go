@@ -18,7 +18,7 @@ var (
 )
 
 func submitted(volumes ...events.Volume) *events.PlanSubmitted {
-	return &events.PlanSubmitted{Flight: events.Flight{DeviceID: "d", PilotID: "ana", Volumes: volumes}}
+	return &events.PlanSubmitted{Flight: events.Flight{DeviceID: "d", PilotID: "airman", Volumes: volumes}}
 }
 
 // step is for an approved drone of the pilot's, after whatever else happened to it.
@@ -39,8 +39,8 @@ func TestSubmitPlan(t *testing.T) {
 		"at its end":          {nil, submit(step(pilot, closes), "", asIs), refused("volumes")},
 		"twice":               {pending, submit(now, "", asIs), refused("plan_exists")},
 		"for another's drone": {nil, submit(step(stranger, noon), "", asIs), refused("not_pilot")},
-		"for another pilot":   {nil, submit(now, "bo", asIs), refused("not_pilot")},
-		"by an admin for one": {nil, submit(step(admin, noon), "ana", asIs), submitted(volume)},
+		"for another pilot":   {nil, submit(now, "backup", asIs), refused("not_pilot")},
+		"by an admin for one": {nil, submit(step(admin, noon), "airman", asIs), submitted(volume)},
 		"without a start":     {nil, submit(now, "", func(v *events.Volume) { v.Start = time.Time{} }), refused("volumes[0].start")},
 		"without an end":      {nil, submit(now, "", func(v *events.Volume) { v.End = time.Time{} }), refused("volumes[0].end")},
 		"under a millisecond": {nil, submit(now, "", func(v *events.Volume) { v.End = opens.Add(tick - 1) }), refused("volumes[0].end")},
@@ -57,12 +57,12 @@ func TestPlanLife(t *testing.T) {
 		return func(p *plan) (events.Event, error) { return p.Expire(now), nil }
 	}
 	earliest := opens.Add(-15 * time.Minute)
-	soldOn := &events.DeviceChanged{DeviceProfile: events.DeviceProfile{OwnerID: "bo"}}
+	soldOn := &events.DeviceChanged{DeviceProfile: events.DeviceProfile{OwnerID: "backup"}}
 
 	run(t, "p", specs[plan]{
 		"approve at the last moment":  {pending, with(approve, step(approver, closes.Add(-tick))), nil},
 		"approve at its end":          {pending, with(approve, step(approver, closes)), refused("window_closed")},
-		"approve one's own, as admin": {pending, with(approve, step(user("ana", events.Admin), noon)), refused("own_plan")},
+		"approve one's own, as admin": {pending, with(approve, step(user("airman", events.Admin), noon)), refused("own_plan")},
 		"approve twice":               {approved, with(approve, step(approver, noon)), refused("plan_approved")},
 		"approve a suspended drone":   {pending, with(approve, step(approver, noon, &events.DeviceSuspended{})), refused("device_suspended")},
 		"reject":                      {pending, with(reject, step(approver, noon)), &events.PlanRejected{Grounds: because}},
@@ -116,7 +116,7 @@ func TestPlanChanges(t *testing.T) {
 		"amend once approved":  {approved, amend(pilot, ""), amendment},
 		"amend in flight":      {active, amend(pilot, ""), refused("plan_active")},
 		"amend another's":      {pending, amend(stranger, ""), refused("not_pilot")},
-		"amend the pilot":      {pending, amend(pilot, "bo"), refused("pilotId")},
+		"amend the pilot":      {pending, amend(pilot, "backup"), refused("pilotId")},
 		"approve an amendment": {amended, approve(true), nil},
 		"approve one unread":   {amended, approve(false), refused("if_match_required")},
 

@@ -18,9 +18,9 @@ var (
 	noon    = time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC)
 	because = events.Grounds{Reason: "because"}
 
-	pilot    = user("ana", events.Pilot)
-	stranger = user("bo", events.Pilot)
-	approver = user("raj", events.Approver)
+	pilot    = user("airman", events.Pilot)
+	stranger = user("backup", events.Pilot)
+	approver = user("reviewer", events.Approver)
 	admin    = user("root", events.Admin)
 )
 
@@ -34,7 +34,7 @@ type history = []events.Event
 func fold[A any, P domain.Aggregate[A]](id string, given history) P {
 	state := P(new(A))
 	for i, e := range given {
-		state.Evolve(e, &events.Record{Stream: events.Stream("any-t/" + id), Revision: int64(i + 1), Origin: events.NewOrigin("ana", noon)})
+		state.Evolve(e, &events.Record{Stream: events.Stream("any-t/" + id), Revision: int64(i + 1), Origin: events.NewOrigin("airman", noon)})
 	}
 	return state
 }

@@ -36,7 +36,7 @@ type PlanAmended struct{ Flight }
 
 // Obstacle is what has come in the way of an approved plan.
 type Obstacle struct {
-	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended"`
+	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended,ground_changed"`
 	ID    string `json:"id" doc:"Of the other plan, the fence or the device."`
 }
 
@@ -45,6 +45,7 @@ const (
 	HigherPriority = "higher_priority"
 	NewFence       = "fence"
 	Grounded       = "device_suspended"
+	GroundMoved    = "ground_changed"
 )
 
 // PlanDisplaced takes an approval back, and returns the plan to pending.

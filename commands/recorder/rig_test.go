@@ -127,7 +127,7 @@ func (r *rig) given(kind events.Kind, id string, e events.Event) {
 func (r *rig) learn(facts ...fact) {
 	r.t.Helper()
 	for _, f := range facts {
-		record, err := events.Encode(f.event, events.NewOrigin("ana", moment(f.seconds)))
+		record, err := events.Encode(f.event, events.NewOrigin("airman", moment(f.seconds)))
 		must(r.t, err)
 		stream := f.kind.Stream(domain.DefaultTenant, f.id)
 		must(r.t, r.log.Append(r.t.Context(), []events.Append{{Stream: stream, Expected: r.revisions[stream], Records: []events.Record{record}}})[0].Err)

@@ -50,7 +50,7 @@ type mender struct{ effort int }
 // mend returns the geometry's flaw if it cannot be repaired. A keep-in fence never is: wider would allow more.
 func (m *mender) mend(z *zone, g *events.Geometry) error {
 	flaw := geo.Check(*g)
-	if flaw == nil || z.terms.Kind == events.KeepIn {
+	if flaw == nil || errors.Is(flaw, geo.ErrIntricate) || z.terms.Kind == events.KeepIn {
 		return flaw
 	}
 	var mended []polygon

@@ -20,12 +20,15 @@ func (a *Authority) Reserve(plan *domain.Plan, waive []string, grounds events.Gr
 		return nil, err
 	}
 	found := applicant.Check()
+	if err := checkUnambiguous(waive, found.Conflicts); err != nil {
+		return nil, err
+	}
 	e := &events.AirspaceReserved{
 		Plan: events.Versioned{ID: plan.ID, Version: plan.Version}, Grounds: grounds,
 		Clearance: events.Clearance{Warnings: found.Warnings, Basis: a.Basis},
 	}
 	found.Conflicts = slices.DeleteFunc(found.Conflicts, func(c Conflict) bool {
-		waived := c.Waivable && slices.Contains(waive, c.ID)
+		waived := c.Waivable && (slices.Contains(waive, c.ID) || slices.Contains(waive, c.Kind+"/"+c.ID))
 		switch {
 		case !waived:
 		case c.Kind == WithFence:
@@ -45,6 +48,18 @@ func (a *Authority) Reserve(plan *domain.Plan, waive []string, grounds events.Gr
 		return nil, domain.InvalidField("reason", "is required to waive a fence or the ceiling")
 	}
 	return e, nil
+}
+
+// checkUnambiguous refuses an id that would waive more than its approver may have meant.
+func checkUnambiguous(waive []string, conflicts []Conflict) error {
+	kinds := map[string]string{}
+	for _, c := range conflicts {
+		if other := kinds[c.ID]; other != "" && slices.Contains(waive, c.ID) {
+			return domain.InvalidField("waive", "%[1]q names two conflicts; write %[2]s/%[1]s or %[3]s/%[1]s", c.ID, other, c.Kind)
+		}
+		kinds[c.ID] = c.Kind
+	}
+	return nil
 }
 
 // ReserveByPolicy approves a plan that nobody need look at, and returns nil for any other.
@@ -70,8 +85,7 @@ func (a *Authority) Recheck(b *Booking, now time.Time) Findings {
 		case WithCeiling:
 			return b.Waived.Ceiling
 		}
-		// The airspace stream has settled these: of two that overlap, the later displaced the earlier.
-		return a.Bookings[c.ID].Number < b.Number
+		return slices.Contains(b.Displaced, events.Displaced{PlanID: c.ID, Reservation: a.Bookings[c.ID].Number})
 	})
 	return found
 }
@@ -88,7 +102,7 @@ func (a *Authority) CheckStart(plan *domain.Plan, now time.Time) error {
 	return nil
 }
 
-// ObstacleTo returns the fence or the suspension that an approved flight must now give way to, if any.
+// ObstacleTo returns what an approved flight must now give way to, if anything.
 func (a *Authority) ObstacleTo(b *Booking, now time.Time) (obstacle events.Obstacle, found bool) {
 	if !b.Holds() || !b.Confirmed || b.Contested() {
 		return obstacle, false
@@ -97,8 +111,12 @@ func (a *Authority) ObstacleTo(b *Booking, now time.Time) (obstacle events.Obsta
 		return events.Obstacle{Cause: events.Grounded, ID: b.DeviceID}, true
 	}
 	for _, c := range a.Recheck(b, now).Conflicts {
-		if c.Kind == WithFence {
+		switch {
+		case c.Kind == WithFence:
 			return events.Obstacle{Cause: events.NewFence, ID: c.ID}, true
+		case c.Kind == WithPlan && a.Bookings[c.ID].Confirmed && !a.Bookings[c.ID].Contested():
+			// Approval keeps plans apart, so only a corrected ground height can have brought these together.
+			return events.Obstacle{Cause: events.GroundMoved, ID: c.ID}, true
 		}
 	}
 	return obstacle, false

@@ -74,6 +74,14 @@ type obstacle struct {
 	place  *[2]float64 // nil for the same device elsewhere
 }
 
+// key is the kind and the id of the conflict that the obstacle would be.
+func (o obstacle) key() [2]string {
+	if o.zone != nil {
+		return [2]string{WithFence, o.zone.FenceID}
+	}
+	return [2]string{WithPlan, o.other.booking.Plan.ID}
+}
+
 // obstacles lists what could be in the way within reach of the flight's windows, in milliseconds.
 func (f *Applicant) obstacles(reach int64) (found []obstacle) {
 	a := f.craft.Authority
@@ -136,9 +144,19 @@ func (f *Applicant) Check() Findings {
 		}
 	}
 
+	// The device's ground has been vetted, and the plan's is only its pilot's word.
+	vetted := *f
+	vetted.ground = f.craft.Ground
+
 	for _, o := range f.obstacles(0) {
+		if seen[o.key()] {
+			continue
+		}
 		switch c, met := f.conflictWith(o); {
 		case !met:
+			if _, met = vetted.conflictWith(o); met {
+				warn("only the ground height that the plan itself gives keeps it clear of %s %q", o.key()[0], o.key()[1])
+			}
 		case o.zone != nil && o.zone.Rule == events.Restricted:
 			warn("it enters the restricted fence %q", c.ID)
 		default:
@@ -159,6 +177,8 @@ func (f *Applicant) Check() Findings {
 				Band:   events.Band{Floor: &events.Height{M: limit, Ref: events.AGL}, Ceiling: &events.Height{M: top, Ref: events.AGL}},
 				Detail: fmt.Sprintf("volume %d reaches %v m above ground, and the ceiling is %v m", i, top, limit),
 			})
+		} else if top, known := geo.Convert(*block.Ceiling, events.AGL, vetted.ground); !known || top > limit {
+			warn("only the ground height that the plan itself gives keeps it under the ceiling")
 		}
 	}
 	slices.SortFunc(found.Conflicts, func(a, b Conflict) int {

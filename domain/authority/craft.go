@@ -29,7 +29,7 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	}
 	c.Evolve(e, r)
 	c.statuses.note(r.RecordedAt, c.Status)
-	if c.Status == domain.Suspended {
+	if _, changed := e.(*events.DeviceChanged); changed || c.Status == domain.Suspended {
 		a.Suspects = append(a.Suspects, c.held...)
 	}
 	for _, user := range c.Flyers() {

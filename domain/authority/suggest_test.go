@@ -67,7 +67,7 @@ func (s *sky) must(err error) {
 func (s *sky) record(kind events.Kind, id string, e events.Event) {
 	stream := kind.Stream("t", id)
 	s.revisions[stream]++
-	s.must(s.Evolve(e, &events.Record{Stream: stream, Revision: s.revisions[stream], Origin: events.NewOrigin("ana", now)}))
+	s.must(s.Evolve(e, &events.Record{Stream: stream, Revision: s.revisions[stream], Origin: events.NewOrigin("airman", now)}))
 }
 
 // flight has one band, above the ground or the sea, for one or two volumes. They may have begun, or even ended.

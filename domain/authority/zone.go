@@ -19,8 +19,22 @@ type Zone struct {
 	FenceID  string
 	Version  int64
 
-	classes []events.DeviceClass
+	classes classSet
 	devices map[string]bool
+}
+
+// classSet has a bit for each of the classes, which keeps it in the zone's own memory.
+type classSet uint8
+
+var classes = [...]events.DeviceClass{events.Drone, events.Vehicle, events.Equipment}
+
+func setOf(members ...events.DeviceClass) (set classSet) {
+	for bit, class := range classes {
+		if slices.Contains(members, class) {
+			set |= 1 << bit
+		}
+	}
+	return set
 }
 
 // During returns the stretches of a span in which the zone is in force.
@@ -39,7 +53,7 @@ func (z *Zone) HoldsAt(at int64) bool {
 }
 
 // Binds reports whether the zone applies to a device.
-func (z *Zone) Binds(c *Craft) bool { return slices.Contains(z.classes, c.Kind) || z.devices[c.ID] }
+func (z *Zone) Binds(c *Craft) bool { return z.classes&setOf(c.Kind) != 0 || z.devices[c.ID] }
 
 // rezone ends the fence's zones and begins its next. Only a fence's first version reaches into the past.
 func (a *Authority) rezone(fence *domain.Fence) error {
@@ -75,7 +89,7 @@ func (a *Authority) rezone(fence *domain.Fence) error {
 		}
 		zone := &Zone{
 			Span: span, Shape: shape, Rule: fence.Kind, Band: geo.Grounded(part.Band), Schedule: schedule,
-			FenceID: fence.ID, Version: fence.Version, classes: fence.DeviceKinds, devices: devices,
+			FenceID: fence.ID, Version: fence.Version, classes: setOf(fence.DeviceKinds...), devices: devices,
 		}
 		a.versions[fence.ID] = append(a.versions[fence.ID], zone)
 		a.index(zone)
@@ -94,8 +108,10 @@ func (a *Authority) index(zone *Zone) {
 		a.keepOut.Add(zone.Shape.Box(), zone)
 		return
 	}
-	for _, class := range zone.classes {
-		a.keepInByClass[class] = append(a.keepInByClass[class], zone)
+	for _, class := range classes {
+		if zone.classes&setOf(class) != 0 {
+			a.keepInByClass[class] = append(a.keepInByClass[class], zone)
+		}
 	}
 	for id := range zone.devices {
 		a.keepInByID[id] = append(a.keepInByID[id], zone)

@@ -15,6 +15,12 @@ import (
 // MaxVertices is the most positions that one geometry may have.
 const MaxVertices = 50_000
 
+// maxNearPairs bounds the stretches of outline that one question compares edge by edge, at about a tenth of a second.
+const maxNearPairs = 50_000
+
+// ErrIntricate refuses an outline that folds back on itself more than any real one does.
+var ErrIntricate = errors.New("its outline is too intricate to check; simplify it")
+
 // figure is a geometry on the sphere: a line, or polygons of closed rings. A point is a line to itself.
 type figure struct {
 	line     []s2.Point
@@ -133,8 +139,14 @@ func checkPolygon(rings [][]s2.Point) error {
 	for _, ring := range rings {
 		outline = append(outline, stretchesOf(ring, 0)...)
 	}
+	budget := maxNearPairs
 	for i, one := range outline {
 		for _, other := range outline[i:] {
+			if apart(one.center, one.radius, other.center, other.radius) {
+				continue
+			} else if budget--; budget < 0 {
+				return ErrIntricate
+			}
 			if at, crossed := one.crossing(other); crossed {
 				place := s2.LatLngFromPoint(at)
 				return fmt.Errorf("its outline crosses itself at [%.6f, %.6f]", place.Lng.Degrees(), place.Lat.Degrees())
@@ -155,9 +167,6 @@ func checkPolygon(rings [][]s2.Point) error {
 }
 
 func (s stretch) crossing(other stretch) (s2.Point, bool) {
-	if apart(s.center, s.radius, other.center, other.radius) {
-		return s2.Point{}, false
-	}
 	for i := range len(s.vertices) - 1 {
 		a, b := s.vertices[i], s.vertices[i+1]
 		crosser := s2.NewChainEdgeCrosser(a, b, other.vertices[0])

@@ -1,6 +1,8 @@
 package geo_test
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,5 +52,16 @@ func TestCheckTakesWhatRealFilesHold(t *testing.T) {
 		if err := geo.Check(geometry("Polygon", "["+ring+"]")); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestIntricateOutlineIsRefused(t *testing.T) {
+	var comb strings.Builder
+	for tooth := range 10_000 {
+		fmt.Fprintf(&comb, "[%v,%d],", float64(tooth)*1e-6, 1+tooth%2)
+	}
+	ring := "[[" + comb.String() + "[0.01,0],[0,0],[0,1]]]"
+	if err := geo.Check(geometry("Polygon", ring)); !errors.Is(err, geo.ErrIntricate) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -7,16 +7,20 @@ import (
 	"github.com/golang/geo/s2"
 )
 
-// Meets returns a place that lies in both shapes, if there is one. Shapes that touch meet.
+// Meets returns a place that lies in both shapes, if there is one. Shapes that touch meet,
+// and so, to be safe, do those too entwined to be told apart quickly.
 func (s *Shape) Meets(o *Shape) (place s2.Point, met bool) {
 	if apart(s.center, s.outer, o.center, o.outer) {
 		return place, false
 	}
 	limit := s1.ChordAngleFromAngle(s.reach.Angle() + o.reach.Angle())
+	budget := maxNearPairs / 10 // these pairs need distances, which cost more than crossings
 	for _, mine := range s.outline {
 		for _, theirs := range o.outline {
 			if apart(mine.center, mine.radius, theirs.center, theirs.radius) {
 				continue
+			} else if budget--; budget < 0 {
+				return mine.vertices[0], true
 			}
 			if a, b, near := mine.within(theirs, limit); near {
 				// Each shape reaches its share of the way across the gap.

@@ -161,3 +161,18 @@ func edgesWithin(a, b, c, d s2.Point, limit s1.ChordAngle) bool {
 		s2.IsDistanceLess(c, a, b, limit) || s2.IsDistanceLess(d, a, b, limit) ||
 		s2.CrossingSign(a, b, c, d) == s2.Cross)
 }
+
+// Leaves reports whether the way between two places in the shape runs outside it for more than a few metres.
+func (s *Shape) Leaves(a, b s2.Point) bool {
+	const stepM, mostSteps = 5, 500
+	if max(s2.ChordAngleBetweenPoints(s.center, a), s2.ChordAngleBetweenPoints(s.center, b)) < s.inner || !s.reaches(a, b) {
+		return false
+	}
+	steps := min(math.Ceil(DistanceM(a, b)/stepM), mostSteps)
+	for step := 1.0; step < steps; step++ {
+		if !s.Contains(s2.Interpolate(step/steps, a, b)) {
+			return true
+		}
+	}
+	return false
+}

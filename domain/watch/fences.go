@@ -23,7 +23,11 @@ func (r *rules) judgeFences(before, p *events.Point) {
 	for _, zone := range r.zones {
 		broken, uncertain := r.breaks(zone, p, here)
 		crossing := false
-		if !broken && from != p && zone.Rule != events.KeepIn {
+		switch {
+		case broken || from == p:
+		case zone.Rule == events.KeepIn:
+			crossing = r.strays(zone, from, p, here)
+		default:
 			crossing, uncertain = r.crosses(zone, from, p, here)
 		}
 		if !broken && !crossing {
@@ -78,10 +82,22 @@ func (r *rules) crosses(zone *authority.Zone, a, b *events.Point, placeB s2.Poin
 	return false, false
 }
 
+// strays reports whether the way between two fixes that keep within a zone leaves it, as over a hole.
+func (r *rules) strays(zone *authority.Zone, a, b *events.Point, placeB s2.Point) bool {
+	placeA := placeOf(a)
+	returning, _ := r.breaks(zone, a, placeA)
+	return !returning && zone.HoldsAt(a.Time) && zone.HoldsAt(b.Time) && zone.Shape.Leaves(placeA, placeB)
+}
+
 // withinBand returns the part of the way from a to b that lies at the zone's heights.
 // A bound that cannot be compared is taken not to bound.
 func (r *rules) withinBand(zone *authority.Zone, a, b *events.Point) (part leg, uncertain bool) {
 	part = leg{0, 1}
+	// Approval lets a plan's heights touch a fence's, so a flight that keeps to its plan gets the ceiling's tolerance.
+	var slackM float64
+	if zone.Rule == events.NoFly && zone.Band != (events.Band{}) && len(r.plans) > 0 && !r.plans[0].Contested() && r.deviation(b) == "" {
+		slackM = ceilingToleranceM
+	}
 	bound := func(limit *events.Height, sign float64) {
 		if limit == nil {
 			return
@@ -89,7 +105,7 @@ func (r *rules) withinBand(zone *authority.Zone, a, b *events.Point) (part leg, 
 		atA, knownA := geo.HeightOf(a, limit.Ref, r.ground())
 		atB, knownB := geo.HeightOf(b, limit.Ref, r.ground())
 		if knownA && knownB {
-			part.keepAbove(sign*atA, sign*atB, sign*limit.M)
+			part.keepAbove(sign*atA, sign*atB, sign*limit.M+slackM)
 		} else {
 			uncertain = true
 		}

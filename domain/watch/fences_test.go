@@ -80,3 +80,26 @@ func TestSchedules(t *testing.T) {
 		"there throughout a period":    {fixes(0, 5, 25), "FENCE_BREACH crossed_between_fixes 5-25 x0 fence_lifted 25"},
 	}.run(t, fence(-60, terms{Schedule: []events.Period{daily(10, 20), daily(40, 50), daily(50, 60)}}))
 }
+
+func TestKeepInIsLeftBetweenFixes(t *testing.T) {
+	// Two squares on the equator, with about 110 m between them.
+	islands := events.Footprint{Geometry: events.Geometry{Type: "MultiPolygon", Coordinates: []byte(`[
+		[[[0.001,-1],[0.003,-1],[0.003,1],[0.001,1],[0.001,-1]]], [[[0.004,-1],[0.006,-1],[0.006,1],[0.004,1],[0.004,-1]]]]`)}}
+	over := func(seconds, lng float64) step {
+		return report(seconds, reading(events.Lng, lng), reading(events.Lat, 0))
+	}
+	scenes{
+		"within one":   {all(over(0, 0.0015), over(9, 0.0025)), ""},
+		"over the gap": {all(over(0, 0.0025), over(9, 0.0045)), "FENCE_BREACH left_fence 0-9 x0"},
+	}.run(t, fence(-60, terms{Kind: events.KeepIn, Footprint: islands}))
+}
+
+func TestPlanJustAboveAFence(t *testing.T) {
+	above := volume(0, 0, 60)
+	above.Band = between(60, 120, events.AGL)
+	scenes{
+		"noise":          {all(plan(above), fix(0, 0, height(55.01))), ""},
+		"a real descent": {all(plan(above), fix(0, 0, height(55))), "FENCE_BREACH 0-0 x1"},
+		"with no plan":   {fix(0, 0, height(60)), "FENCE_BREACH 0-0 x1"},
+	}.run(t, fence(-60, terms{Band: between(0, 60, events.AGL)}))
+}

@@ -64,7 +64,7 @@ func happens(seconds float64, kind events.Kind, id string, e events.Event) step 
 	return func(s *scene) {
 		stream := kind.Stream(domain.DefaultTenant, id)
 		s.revisions[stream]++
-		record := events.Record{Stream: stream, Revision: s.revisions[stream], Origin: events.NewOrigin("ana", events.Instant(at(seconds)))}
+		record := events.Record{Stream: stream, Revision: s.revisions[stream], Origin: events.NewOrigin("airman", events.Instant(at(seconds)))}
 		if err := s.authority.Evolve(e, &record); err != nil {
 			s.t.Fatal(err)
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 func TestTLSAndCredentials(t *testing.T) {
-	server := start(t, esdbstandin.Options{User: "ana", Password: "hunter2/@?,%"})
+	server := start(t, esdbstandin.Options{User: "airman", Password: "hunter2/@?,%"})
 	log := open(t, server.URL())
 	want := add(t, log, plan, 0, 1)
 	equal(t, "the log", all(t, log), want)
@@ -24,13 +24,13 @@ func TestTLSAndCredentials(t *testing.T) {
 	addr := server.Addr(0)
 	for name, tc := range map[string]struct{ url, says string }{
 		"a wrong password":       {strings.Replace(server.URL(), "hunter2", "hunter22", 1), "Unauthenticated"},
-		"an unknown certificate": {"esdb://ana:hunter2@" + addr, "certificate"},
-		"credentials but no TLS": {"esdb://ana:hunter2@" + addr + "?tls=false", "only over TLS"},
-		"no password":            {"esdb://ana@" + addr, "user:password@"},
-		"an unescaped slash":     {"esdb://ana:hunter2/x@" + addr, "percent-encode"},
-		"a broken escape":        {"esdb://ana:hunter2%@" + addr, "percent-encode"},
-		"a bad port":             {"esdb://ana:hunter2@" + addr + "x", "port"},
-		"another scheme":         {"http://ana:hunter2@" + addr, "esdb://"},
+		"an unknown certificate": {"esdb://airman:hunter2@" + addr, "certificate"},
+		"credentials but no TLS": {"esdb://airman:hunter2@" + addr + "?tls=false", "only over TLS"},
+		"no password":            {"esdb://airman@" + addr, "user:password@"},
+		"an unescaped slash":     {"esdb://airman:hunter2/x@" + addr, "percent-encode"},
+		"a broken escape":        {"esdb://airman:hunter2%@" + addr, "percent-encode"},
+		"a bad port":             {"esdb://airman:hunter2@" + addr + "x", "port"},
+		"another scheme":         {"http://airman:hunter2@" + addr, "esdb://"},
 		"a bad prefix":           {server.URL() + "&prefix=a.b", "prefix"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -51,7 +51,7 @@ func TestFollowsTheLeader(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			server := start(t, esdbstandin.Options{Nodes: 3, User: "ana", Password: "secret"})
+			server := start(t, esdbstandin.Options{Nodes: 3, User: "airman", Password: "secret"})
 			log := open(t, urlOf(server))
 			want := add(t, log, plan, 0, 1)
 

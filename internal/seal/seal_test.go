@@ -9,7 +9,7 @@ import (
 
 func TestOpensOnlyWithItsKeyAndForItsOwner(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "secret.key")
-	sealed, err := InFile(path).Seal([]byte("hush"), "ana")
+	sealed, err := InFile(path).Seal([]byte("hush"), "airman")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,11 +22,11 @@ func TestOpensOnlyWithItsKeyAndForItsOwner(t *testing.T) {
 		owner, secret string
 		err           error
 	}{
-		"the same file": {InFile(path), "ana", "hush", nil},
-		"another owner": {InFile(path), "bo", "", ErrWrongKey},
-		"another key":   {FromText("another"), "ana", "", ErrWrongKey},
-		"a lost file":   {InFile(path + ".lost"), "ana", "", ErrNoKey},
-		"no key":        {FromText(""), "ana", "", ErrNoKey},
+		"the same file": {InFile(path), "airman", "hush", nil},
+		"another owner": {InFile(path), "backup", "", ErrWrongKey},
+		"another key":   {FromText("another"), "airman", "", ErrWrongKey},
+		"a lost file":   {InFile(path + ".lost"), "airman", "", ErrNoKey},
+		"no key":        {FromText(""), "airman", "", ErrNoKey},
 	} {
 		if got, err := tc.key.Open(sealed, tc.owner); string(got) != tc.secret || !errors.Is(err, tc.err) {
 			t.Errorf("%s: got %q, %v; want %q, %v", name, got, err, tc.secret, tc.err)

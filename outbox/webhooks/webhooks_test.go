@@ -39,13 +39,13 @@ func TestGuardPermits(t *testing.T) {
 
 func TestReceiverIsOnlySchemeAndHost(t *testing.T) {
 	for url, want := range map[string]string{
-		"https://ana:hush@ops.example:8443/hush?key=hush": "https://ops.example:8443",
+		"https://airman:hush@ops.example:8443/hush?key=hush": "https://ops.example:8443",
 		"http://localhost/":          "http://localhost", // refused when it is dialled
 		"http://10.0.0.1/":           "",
 		"http://[::ffff:127.0.0.1]/": "",
 		"ftp://ops.example/":         "",
 		"https:///hush":              "",
-		"https://ana:hush@%/":        "",
+		"https://airman:hush@%/":     "",
 	} {
 		got, err := Guard{}.Receiver(url)
 		if got != want || (err == nil) != (want != "") || err != nil && strings.Contains(err.Error(), "hush") {

@@ -58,17 +58,17 @@ func finding(deviceID string, revision, started int64, breach events.Breach) eve
 func listsDevices(r *rig) {
 	v := open(r, r.db.Devices(), 1)
 	r.commit(v, func() {
-		r.apply(v, device("a"), registered(events.Drone, "ana"))
-		r.apply(v, device("B"), registered(events.Drone, "Ana"))
-		r.apply(v, device("A"), registered(events.Vehicle, "ana"))
-		r.apply(v, events.DeviceKind.Stream("T", "c"), registered(events.Drone, "ana"))
+		r.apply(v, device("a"), registered(events.Drone, "airman"))
+		r.apply(v, device("B"), registered(events.Drone, "Airman"))
+		r.apply(v, device("A"), registered(events.Vehicle, "airman"))
+		r.apply(v, events.DeviceKind.Stream("T", "c"), registered(events.Drone, "airman"))
 	})
 	r.commit(v, func() { r.apply(v, device("a"), &events.DeviceApproved{}) })
 
 	many := append(slices.Repeat([]string{"other"}, 70_000), "B", "b") // more than a prepared statement takes
 	lists(r, func(f DeviceFilter) ([]domain.Device, error) { return v.List(r.Context(), firstPage, f) }, map[string]DeviceFilter{
-		"A B a": {}, "B a": {Kind: events.Drone}, "a": {Status: domain.Active}, "A a": {OwnerID: "ana"},
-		"B": {IDs: many}, "": {IDs: []string{}}, "A": {OwnerID: "ana", Status: domain.Pending},
+		"A B a": {}, "B a": {Kind: events.Drone}, "a": {Status: domain.Active}, "A a": {OwnerID: "airman"},
+		"B": {IDs: many}, "": {IDs: []string{}}, "A": {OwnerID: "airman", Status: domain.Pending},
 	})
 	lists(r, func(p Page) ([]domain.Device, error) { return v.List(r.Context(), p, DeviceFilter{}) }, map[string]Page{
 		"A B": {"t", "", 2}, "B a": {"t", "A", 2}, "": {"t", "a", 2}, "c": {"T", "", 2},
@@ -94,13 +94,13 @@ func listsFences(r *rig) {
 func listsPlans(r *rig) {
 	v := open(r, r.db.Plans(), 1)
 	r.commit(v, func() {
-		r.apply(v, events.PlanKind.Stream("t", "a"), submitted("x", "ana", 0))
-		r.apply(v, events.PlanKind.Stream("t", "b"), submitted("X", "raj", 1), &events.PlanApproved{})
-		r.apply(v, events.PlanKind.Stream("t", "c"), submitted("x", "raj", 2))
+		r.apply(v, events.PlanKind.Stream("t", "a"), submitted("x", "airman", 0))
+		r.apply(v, events.PlanKind.Stream("t", "b"), submitted("X", "reviewer", 1), &events.PlanApproved{})
+		r.apply(v, events.PlanKind.Stream("t", "c"), submitted("x", "reviewer", 2))
 	})
 	one := noon.Add(time.Hour)
 	lists(r, func(f PlanFilter) ([]domain.Plan, error) { return v.List(r.Context(), firstPage, f) }, map[string]PlanFilter{
-		"a b c": {}, "a c": {DeviceID: "x"}, "a": {PilotID: "ana"}, "b": {Status: domain.Approved}, "b c": {From: one}, "a b": {To: one},
+		"a b c": {}, "a c": {DeviceID: "x"}, "a": {PilotID: "airman"}, "b": {Status: domain.Approved}, "b c": {From: one}, "a b": {To: one},
 	})
 }
 

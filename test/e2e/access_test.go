@@ -167,11 +167,11 @@ func (w tenant) requestsByID() (requests []request) {
 	w.t.Helper()
 	w.populate()
 	ids := map[string]string{
-		"tenant": w.id, "user": "raj", "device": "d1", "fence": "stadium", "plan": "p1",
+		"tenant": w.id, "user": "reviewer", "device": "d1", "fence": "stadium", "plan": "p1",
 		"alert": strings.TrimPrefix(w.theBreach(), "/alerts/"), "webhook": w.idleWebhook(),
 	}
 	tokenIDs := map[string]string{
-		"user":   field[string](w.t, w.create("/users/raj/tokens", nil), "tokenId"),
+		"user":   field[string](w.t, w.create("/users/reviewer/tokens", nil), "tokenId"),
 		"device": field[string](w.t, w.create("/devices/d1/tokens", nil), "tokenId"),
 	}
 	bodies := map[string]any{"PATCH /users/{id}": object{"roles": list{"pilot"}}, "PUT /fences/{id}": w.noFly("stadium")}
@@ -226,7 +226,7 @@ func TestTenantsSeeNothingOfEachOther(t *testing.T) {
 func TestPilotsSeeOnlyWhatTheyFly(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	requests, pilot := w.requestsByID(), w.user("ana", "pilot")
+	requests, pilot := w.requestsByID(), w.user("airman", "pilot")
 
 	for _, r := range requests {
 		if admits(r.route, "pilot") && r.noun != "tenant" && r.noun != "fence" {
@@ -240,7 +240,7 @@ func TestPilotsSeeOnlyWhatTheyFly(t *testing.T) {
 	pilot.lists("/fences", "stadium")
 
 	// One of its pilots sees and flies a drone, but neither manages it nor sees the others' plans.
-	w.patch("/devices/d1", object{"pilotIds": list{"ana"}})
+	w.patch("/devices/d1", object{"pilotIds": list{"airman"}})
 	shown := []string{"/devices", "/devices/d1", "/devices/d1/track", "/devices/d1/latest", "/latest", "/alerts", w.theBreach()}
 	identical(t, "what its pilot sees", pilot.snapshot(shown...), w.snapshot(shown...))
 	pilot.create("/plans", w.plan("p2", "d1"))
@@ -250,7 +250,7 @@ func TestPilotsSeeOnlyWhatTheyFly(t *testing.T) {
 			pilot.do(r.method, r.path, r.body).refused(http.StatusForbidden, "not_owner")
 		}
 	}
-	pilot.post("/devices", merge(drone("d2"), object{"ownerId": "raj"})).refused(http.StatusForbidden, "not_owner")
+	pilot.post("/devices", merge(drone("d2"), object{"ownerId": "reviewer"})).refused(http.StatusForbidden, "not_owner")
 	pilot.post("/plans", merge(w.plan("p3", "d1"), object{"pilotId": "admin"})).refused(http.StatusForbidden, "not_pilot")
 
 	w.patch("/devices/d1", object{"pilotIds": list{}})

@@ -31,7 +31,7 @@ func TestTenantLifeCycle(t *testing.T) {
 	admin.post("/tenants/default/revoke", nil).refused(http.StatusForbidden, "role_required")
 	host.post("/tenants/default/revoke", nil).refused(http.StatusConflict, "tenant_protected")
 
-	pilot := admin.user("ana", "pilot")
+	pilot := admin.user("airman", "pilot")
 	pilot.drones("d1")
 	device := pilot.holding(pilot.create("/devices/d1/tokens", nil))
 	same(t, "revoked", host.command(path+"/revoke", nil), merge(want, object{"version": 3, "status": "revoked"}))
@@ -43,24 +43,24 @@ func TestTenantLifeCycle(t *testing.T) {
 func TestUserLifeCycle(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	grant := w.create("/users", object{"id": "ana", "roles": list{"pilot"}})
+	grant := w.create("/users", object{"id": "airman", "roles": list{"pilot"}})
 	first, firstID := w.holding(grant), field[string](t, grant, "tokenId")
-	same(t, "user", w.read("/users/ana"),
-		object{"id": "ana", "version": 1, "status": "active", "roles": list{"pilot"}, "tokens": list{object{"id": firstID}}})
+	same(t, "user", w.read("/users/airman"),
+		object{"id": "airman", "version": 1, "status": "active", "roles": list{"pilot"}, "tokens": list{object{"id": firstID}}})
 
 	first.get("/events").refused(http.StatusForbidden, "role_required")
-	w.patch("/users/ana", object{"roles": list{"pilot", "auditor"}})
-	first.lists("/users", "admin", "ana")
+	w.patch("/users/airman", object{"roles": list{"pilot", "auditor"}})
+	first.lists("/users", "admin", "airman")
 
-	second := w.holding(w.create("/users/ana/tokens", nil))
-	w.command("/users/ana/tokens/"+firstID+"/revoke", nil)
+	second := w.holding(w.create("/users/airman/tokens", nil))
+	w.command("/users/airman/tokens/"+firstID+"/revoke", nil)
 	first.shutOut()
-	same(t, "the other token", second.read("/me"), object{"tenantId": w.id, "userId": "ana", "roles": list{"pilot", "auditor"}})
+	same(t, "the other token", second.read("/me"), object{"tenantId": w.id, "userId": "airman", "roles": list{"pilot", "auditor"}})
 
-	same(t, "revoked", w.command("/users/ana/revoke", nil), object{"id": "ana", "version": 5, "status": "revoked", "roles": list{"pilot", "auditor"}})
+	same(t, "revoked", w.command("/users/airman/revoke", nil), object{"id": "airman", "version": 5, "status": "revoked", "roles": list{"pilot", "auditor"}})
 	second.shutOut()
-	w.post("/users/ana/tokens", nil).refused(http.StatusConflict, "user_revoked")
-	w.post("/users", object{"id": "ana", "roles": list{"pilot"}}).refused(http.StatusConflict, "user_exists")
+	w.post("/users/airman/tokens", nil).refused(http.StatusConflict, "user_revoked")
+	w.post("/users", object{"id": "airman", "roles": list{"pilot"}}).refused(http.StatusConflict, "user_exists")
 	w.post("/users/admin/revoke", nil).refused(http.StatusConflict, "user_protected")
 }
 

@@ -23,7 +23,7 @@ func TestOneIncidentIsOneAlert(t *testing.T) {
 			t.Parallel()
 			w := oneDrone(t)
 			w.create("/fences", w.noFly("stadium"))
-			dispatcher := w.user("dee", "dispatcher")
+			dispatcher := w.user("desk", "dispatcher")
 			offend := func(second int) { w.send(w.flying("d1", second, home, tc.offence)) }
 			want := func(status string, occurrences int) object { return alert("", status, occurrences, tc.alert) }
 
@@ -38,7 +38,7 @@ func TestOneIncidentIsOneAlert(t *testing.T) {
 			path := w.theAlert()
 			acknowledged := dispatcher.command(path+"/acknowledge", object{"reason": "on it"})
 			identical(t, "alert", w.read(path), acknowledged)
-			same(t, "acknowledgement", acknowledged["acknowledgement"], object{"by": "dee", "reason": "on it"})
+			same(t, "acknowledgement", acknowledged["acknowledgement"], object{"by": "desk", "reason": "on it"})
 			dispatcher.post(path+"/acknowledge", nil).refused(http.StatusConflict, "alert_acknowledged")
 			offend(14)
 			w.alerts("", want("acknowledged", 3))
@@ -60,7 +60,7 @@ func TestOneIncidentIsOneAlert(t *testing.T) {
 func TestUnauthorizedFlight(t *testing.T) {
 	t.Parallel()
 	for cause, arrange := range map[string]func(tenant){
-		"device_unapproved": func(w tenant) { w.user("ana", "pilot").drones("d1") },
+		"device_unapproved": func(w tenant) { w.user("airman", "pilot").drones("d1") },
 		"device_suspended": func(w tenant) {
 			w.drones("d1")
 			w.command("/devices/d1/suspend", nil)

@@ -32,7 +32,7 @@ func TestWaiver(t *testing.T) {
 	w.approve("police", waiving("stadium"), why).blockedBy("ceiling above_ceiling")
 	w.approve("police", waiving("stadium", "ceiling")).blames("reason")
 	same(t, "approval", w.approve("police", waiving("stadium", "ceiling"), why).is(http.StatusOK)["approval"], merge(why, object{
-		"by": "raj", "basis": 4, "waived": object{"ceiling": true, "fences": list{object{"id": "stadium", "version": 1}}},
+		"by": "reviewer", "basis": 4, "waived": object{"ceiling": true, "fences": list{object{"id": "stadium", "version": 1}}},
 	}))
 
 	w.command("/plans/police/start", nil)
@@ -51,7 +51,7 @@ func TestOnlyAHigherPriorityDisplaces(t *testing.T) {
 	w.stands("survey", "approved")
 
 	same(t, "approval", w.approve("rescue", waiving("survey")).is(http.StatusOK)["approval"],
-		object{"by": "raj", "basis": 8, "displaced": list{object{"planId": "survey", "reservation": 1}}})
+		object{"by": "reviewer", "basis": 8, "displaced": list{object{"planId": "survey", "reservation": 1}}})
 	w.approve("survey", waiving("rescue")).blockedBy("rescue same_airspace")
 
 	w.command("/plans/rescue/cancel", nil)
@@ -154,7 +154,7 @@ func TestPolicyApprovesOnlyCleanPlans(t *testing.T) {
 	w.file("restricted", 0, circle(port, 50))
 	w.lists("/plans?status=approved", "clean")
 	same(t, "approval by a person", w.approve("restricted").is(http.StatusOK)["approval"],
-		object{"by": "raj", "basis": 14, "warnings": list{`it enters the restricted fence "port"`}})
+		object{"by": "reviewer", "basis": 14, "warnings": list{`it enters the restricted fence "port"`}})
 }
 
 func TestRetriedApprovalGetsItsFirstAnswer(t *testing.T) {
@@ -174,4 +174,38 @@ func TestRetriedApprovalGetsItsFirstAnswer(t *testing.T) {
 	approver.post("/plans/rescue/approve", nil).refused(http.StatusUnprocessableEntity, "idempotency_key_reused")
 	w.went("survey", "PlanSubmitted", "PlanApproved", "PlanDisplaced")
 	w.went("rescue", "PlanSubmitted", "PlanApproved", "PlanCancelled")
+}
+
+func TestWaivingAnIDOfTwoConflicts(t *testing.T) {
+	w := newTower(t)
+	w.book("twin", between(0, 50))
+	w.create("/fences", merge(w.noFly("twin"), circle(home, 50), between(60, 100)))
+	w.file("urgent", 1, between(0, 100))
+	why := object{"reason": "A search."}
+
+	w.approve("urgent", waiving("twin"), why).blames("waive")
+	w.approve("urgent", waiving("fence/twin"), why).blockedBy("twin same_airspace")
+	w.stands("twin", "approved")
+}
+
+func TestGroundHeightsAreNotTakenOnTrust(t *testing.T) {
+	w := newTower(t, object{"autoApprove": true})
+	amsl := func(m float64) object { return object{"m": m, "ref": "amsl"} }
+	w.drones("low", "high", "bold")
+	submit := func(id string, volume object, more object) {
+		w.create("/plans", merge(w.plan(id, id, volume), more))
+	}
+	ground := func(id string, m float64) { w.patch("/devices/"+id, object{"ground": amsl(m)}) }
+
+	ground("low", 400)
+	ground("high", 400)
+	submit("low", between(0, 50), nil)
+	submit("high", object{"floor": amsl(460), "ceiling": amsl(500)}, nil)
+	w.stands("high", "approved")
+
+	submit("bold", object{"floor": amsl(5000), "ceiling": amsl(5050)}, object{"ground": amsl(5000)})
+	w.stands("bold", "pending")
+
+	ground("low", 440)
+	w.stands("low", "pending", "ground_changed", "high")
 }

@@ -11,7 +11,7 @@ import (
 func TestAuditorSeesWhoDidWhat(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	pilot, approver, auditor := w.user("ana", "pilot"), w.user("raj", "approver"), w.user("aud", "auditor")
+	pilot, approver, auditor := w.user("airman", "pilot"), w.user("reviewer", "approver"), w.user("aud", "auditor")
 	pilot.drones("d1")
 	approver.command("/devices/d1/approve", nil)
 	approver.create("/fences", w.noFly("f1"))
@@ -24,16 +24,16 @@ func TestAuditorSeesWhoDidWhat(t *testing.T) {
 	}
 	histories := map[string][]object{
 		"/devices/d1": {
-			event(1, "DeviceRegistered", "ana", object{"kind": "drone", "ownerId": "ana", "altRef": "takeoff"}),
-			event(2, "DeviceApproved", "raj", object{}),
+			event(1, "DeviceRegistered", "airman", object{"kind": "drone", "ownerId": "airman", "altRef": "takeoff"}),
+			event(2, "DeviceApproved", "reviewer", object{}),
 		},
 		"/fences/f1": {
-			event(1, "FenceCreated", "raj", merge(w.noFly(""), object{"id": nil, "marginM": 50, "deviceKinds": list{"drone"}})),
-			event(2, "FenceRetired", "raj", object{}),
+			event(1, "FenceCreated", "reviewer", merge(w.noFly(""), object{"id": nil, "marginM": 50, "deviceKinds": list{"drone"}})),
+			event(2, "FenceRetired", "reviewer", object{}),
 		},
 		"/plans/p1": {
-			event(1, "PlanSubmitted", "ana", merge(w.plan("", "d1"), object{"id": nil, "pilotId": "ana", "priority": 0})),
-			event(2, "PlanRejected", "raj", object{"reason": "wind"}),
+			event(1, "PlanSubmitted", "airman", merge(w.plan("", "d1"), object{"id": nil, "pilotId": "airman", "priority": 0})),
+			event(2, "PlanRejected", "reviewer", object{"reason": "wind"}),
 		},
 	}
 	for path, want := range histories {
@@ -59,14 +59,14 @@ func TestAuditOfAnAlert(t *testing.T) {
 func TestTokensAreShownOnlyOnce(t *testing.T) {
 	t.Parallel()
 	w := oneDrone(t)
-	user := w.create("/users", object{"id": "ana", "roles": list{"pilot"}})
+	user := w.create("/users", object{"id": "airman", "roles": list{"pilot"}})
 	device := w.create("/devices/d1/tokens", nil)
 
 	// These are whole events, so no hash of a token rides along either.
 	envelope := []string{"actor", "correlationId", "data", "id", "position", "recordedAt", "revision", "schemaVersion", "stream", "type"}
 	for path, want := range map[string]object{
-		"/users/ana/events":  {"roles": list{"pilot"}, "tokenId": user["tokenId"]},
-		"/devices/d1/events": {"tokenId": device["tokenId"]},
+		"/users/airman/events": {"roles": list{"pilot"}, "tokenId": user["tokenId"]},
+		"/devices/d1/events":   {"tokenId": device["tokenId"]},
 	} {
 		events := w.list(path)
 		last := events[len(events)-1]

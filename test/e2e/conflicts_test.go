@@ -18,7 +18,7 @@ func newTower(t *testing.T, policy ...object) tower {
 	t.Helper()
 	t.Parallel()
 	w := common.tenant(t, policy...)
-	return tower{w, w.user("raj", "approver")}
+	return tower{w, w.user("reviewer", "approver")}
 }
 
 // file submits a plan for a new drone of the same id.

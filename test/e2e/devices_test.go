@@ -16,15 +16,15 @@ func (a actor) shows(path string, answered, want object) {
 func TestDeviceLifeCycle(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	pilot, approver := w.user("ana", "pilot"), w.user("raj", "approver")
+	pilot, approver := w.user("airman", "pilot"), w.user("reviewer", "approver")
 	const path = "/devices/d1"
 
 	body := merge(drone("d1"), object{"model": "M300", "identifiers": object{"remoteId": "1581F"}})
-	want := merge(body, object{"version": 1, "status": "pending", "ownerId": "ana", "altRef": "takeoff"})
+	want := merge(body, object{"version": 1, "status": "pending", "ownerId": "airman", "altRef": "takeoff"})
 	pilot.shows(path, pilot.create("/devices", body), want)
 	pilot.post("/devices", body).refused(http.StatusConflict, "device_exists")
 
-	want = merge(want, object{"version": 2, "status": "active", "decision": object{"by": "raj"}})
+	want = merge(want, object{"version": 2, "status": "active", "decision": object{"by": "reviewer"}})
 	pilot.shows(path, approver.command(path+"/approve", nil), want)
 	approver.post(path+"/approve", nil).refused(http.StatusConflict, "device_active")
 
@@ -32,10 +32,10 @@ func TestDeviceLifeCycle(t *testing.T) {
 	pilot.shows(path, pilot.patch(path, object{"model": "M350"}), want)
 	pilot.do(http.MethodPatch, path, object{"altRef": "amsl"}).refused(http.StatusForbidden, "device_vetted")
 
-	want = merge(want, object{"version": 4, "status": "suspended", "decision": object{"by": "raj", "reason": "cracked arm"}})
+	want = merge(want, object{"version": 4, "status": "suspended", "decision": object{"by": "reviewer", "reason": "cracked arm"}})
 	pilot.shows(path, approver.command(path+"/suspend", object{"reason": "cracked arm"}), want)
 
-	want = merge(want, object{"version": 5, "status": "active", "decision": object{"by": "raj"}})
+	want = merge(want, object{"version": 5, "status": "active", "decision": object{"by": "reviewer"}})
 	pilot.shows(path, approver.command(path+"/approve", nil), want)
 }
 

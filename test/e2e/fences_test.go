@@ -60,7 +60,7 @@ func TestFenceShapes(t *testing.T) {
 func TestFenceLifeCycle(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t, planless)
-	approver := w.user("raj", "approver")
+	approver := w.user("reviewer", "approver")
 	w.drones("d1")
 	const path = "/fences/f1"
 
@@ -74,7 +74,7 @@ func TestFenceLifeCycle(t *testing.T) {
 	w.send(w.flying("d1", 2, home))
 	w.alerts("", breach("f1", "open", 1))
 
-	want = merge(want, object{"version": 3, "status": "retired", "retirement": object{"by": "raj", "reason": "over"}})
+	want = merge(want, object{"version": 3, "status": "retired", "retirement": object{"by": "reviewer", "reason": "over"}})
 	w.shows(path, approver.command(path+"/retire", object{"reason": "over"}), want)
 	w.send(w.flying("d1", 4, home))
 	same(t, "alerts", pick(w.list("/alerts"), "status", "occurrences", "fenceVersion", "clearReason"),

@@ -140,7 +140,7 @@ func (w tenant) populate() []string {
 	w.drones("d1")
 	w.create("/fences", w.noFly("stadium"))
 	w.create("/plans", w.plan("p1", "d1"))
-	w.user("raj", "approver").command("/plans/p1/approve", nil)
+	w.user("reviewer", "approver").command("/plans/p1/approve", nil)
 	w.send(w.flying("d1", 0, home), w.flying("d1", 20, stadium))
 	w.command(w.theBreach()+"/acknowledge", nil)
 	w.send(w.flying("d1", 22, stadium))

@@ -9,7 +9,7 @@ import (
 func (w tenant) cleared(approval any, changes ...object) {
 	w.t.Helper()
 	w.create("/plans", w.plan("p1", "d1", changes...))
-	w.user("raj", "approver").command("/plans/p1/approve", approval)
+	w.user("reviewer", "approver").command("/plans/p1/approve", approval)
 }
 
 func TestRouteDeviationEndsWithItsPlan(t *testing.T) {

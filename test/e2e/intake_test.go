@@ -63,12 +63,12 @@ func TestNamesOfExistingSenders(t *testing.T) {
 	loc := object{"type": "Point", "coordinates": home}
 	w.send(
 		object{"vehicleId": "van", "eventTime": w.at(0).In(time.FixedZone("", 8*3600)), "loc": loc, "speedKph": 36, "direction": 90, "sequence": 7},
-		object{"droneId": "van", "timestamp": w.at(1).UnixMilli(), "loc": loc, "messageId": "m1", "alt": 12, "fuel": 40.5, "driver": "kim", "door": true},
+		object{"droneId": "van", "timestamp": w.at(1).UnixMilli(), "loc": loc, "messageId": "m1", "alt": 12, "fuel": 40.5, "shift": "night", "door": true},
 	)
 	same(t, "track", w.list("/devices/van/track"), list{
 		w.report("van", 0, home.fields(), object{"speed": 10, "heading": 90, "seq": 7}),
 		w.report("van", 1, home.fields(), object{
-			"eventId": "m1", "alt": 12, "altRef": "amsl", "metrics": object{"fuel": 40.5, "driver": "kim", "door": true},
+			"eventId": "m1", "alt": 12, "altRef": "amsl", "metrics": object{"fuel": 40.5, "shift": "night", "door": true},
 		}),
 	})
 }

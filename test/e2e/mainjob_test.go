@@ -12,7 +12,7 @@ func TestMainJob(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, settings{})
 	w := d.tenant(t)
-	pilot, approver := w.user("ana", "pilot"), w.user("raj", "approver")
+	pilot, approver := w.user("airman", "pilot"), w.user("reviewer", "approver")
 	approver.create("/fences", w.noFly("stadium"))
 
 	// The server must find the one breach whether or not the drone owns up to it.
@@ -94,7 +94,7 @@ func TestRealFlight(t *testing.T) {
 	takeoff := place{fixes[0].Lon, fixes[0].Lat}
 	w.create("/devices", merge(drone("mini"), object{"altRef": "amsl", "ground": object{"m": fixes[0].Ele, "ref": "amsl"}}))
 	w.create("/plans", w.plan("lake", "mini", circle(takeoff, 400)))
-	w.user("raj", "approver").command("/plans/lake/approve", nil)
+	w.user("reviewer", "approver").command("/plans/lake/approve", nil)
 	w.command("/plans/lake/start", nil)
 
 	// A plan cannot lie in the past, so the flight is moved into this one's window.

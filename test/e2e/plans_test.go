@@ -10,12 +10,12 @@ import (
 func TestPlanLifeCycle(t *testing.T) {
 	t.Parallel()
 	steps := map[string]struct{ by, status, recordedAs string }{
-		"approve":  {"raj", "approved", "approval"},
-		"reject":   {"raj", "rejected", "closure"},
-		"cancel":   {"ana", "cancelled", "closure"},
-		"start":    {"ana", "active", "departure"},
-		"complete": {"ana", "completed", "closure"},
-		"abort":    {"raj", "aborted", "closure"},
+		"approve":  {"reviewer", "approved", "approval"},
+		"reject":   {"reviewer", "rejected", "closure"},
+		"cancel":   {"airman", "cancelled", "closure"},
+		"start":    {"airman", "active", "departure"},
+		"complete": {"airman", "completed", "closure"},
+		"abort":    {"reviewer", "aborted", "closure"},
 	}
 	allowed := map[string][]string{
 		"pending":  {"approve", "reject", "cancel"},
@@ -32,11 +32,11 @@ func TestPlanLifeCycle(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := common.tenant(t)
-			users := map[string]actor{"ana": w.user("ana", "pilot"), "raj": w.user("raj", "approver")}
-			w.create("/devices", merge(drone("d1"), object{"ownerId": "ana"}))
+			users := map[string]actor{"airman": w.user("airman", "pilot"), "reviewer": w.user("reviewer", "approver")}
+			w.create("/devices", merge(drone("d1"), object{"ownerId": "airman"}))
 
 			want := merge(w.plan("p1", "d1"), object{
-				"version": 1, "status": "pending", "pilotId": "ana", "submittedBy": "ana", "priority": 0,
+				"version": 1, "status": "pending", "pilotId": "airman", "submittedBy": "airman", "priority": 0,
 				"start": w.volume()["start"], "end": w.volume()["end"],
 			})
 			refusesOtherSteps := func(status string) {
@@ -46,7 +46,7 @@ func TestPlanLifeCycle(t *testing.T) {
 					}
 				}
 			}
-			w.shows("/plans/p1", users["ana"].create("/plans", w.plan("p1", "d1")), want)
+			w.shows("/plans/p1", users["airman"].create("/plans", w.plan("p1", "d1")), want)
 			refusesOtherSteps("pending")
 
 			for i, action := range actions {
@@ -66,19 +66,19 @@ func TestPlanLifeCycle(t *testing.T) {
 func TestNobodyDecidesOnTheirOwnPlan(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	for id, pilot := range map[string]actor{"admin": w.actor, "ana": w.user("ana", "pilot", "approver")} {
+	for id, pilot := range map[string]actor{"admin": w.actor, "airman": w.user("airman", "pilot", "approver")} {
 		w.create("/devices", merge(drone(id), object{"ownerId": id}))
 		pilot.create("/plans", w.plan(id, id))
 		pilot.post("/plans/"+id+"/approve", nil).refused(http.StatusForbidden, "own_plan")
 		pilot.post("/plans/"+id+"/reject", nil).refused(http.StatusForbidden, "own_plan")
 	}
-	w.lists("/plans?status=pending", "admin", "ana")
+	w.lists("/plans?status=pending", "admin", "airman")
 }
 
 func TestPlanNeedsAnActiveDeviceAndAnOpenWindow(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	pilot := w.user("ana", "pilot")
+	pilot := w.user("airman", "pilot")
 	pilot.drones("d1")
 	pilot.create("/plans", w.plan("now", "d1"))
 	w.post("/plans/now/approve", nil).refused(http.StatusConflict, "device_pending")
@@ -104,7 +104,7 @@ func TestPlanExpires(t *testing.T) {
 	eventually(t, "it expires", func() bool { return w.read("/plans/p1")["status"] == "expired" })
 
 	same(t, "closure", w.read("/plans/p1")["closure"], object{"by": "@system"})
-	w.user("raj", "approver").post("/plans/p1/approve", nil).refused(http.StatusConflict, "plan_expired")
+	w.user("reviewer", "approver").post("/plans/p1/approve", nil).refused(http.StatusConflict, "plan_expired")
 }
 
 func TestOneOfFiftyRacingApprovalsWins(t *testing.T) {
@@ -114,7 +114,7 @@ func TestOneOfFiftyRacingApprovalsWins(t *testing.T) {
 	w.create("/plans", w.plan("p1", "d1"))
 
 	var winners []object
-	for _, got := range w.user("raj", "approver").race(50, "/plans/p1/approve", func(int) any { return nil }) {
+	for _, got := range w.user("reviewer", "approver").race(50, "/plans/p1/approve", func(int) any { return nil }) {
 		if got.Status == http.StatusOK {
 			winners = append(winners, got.is(http.StatusOK))
 		} else {

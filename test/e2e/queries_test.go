@@ -19,8 +19,8 @@ func (a actor) sees(path string, deviceIDs ...string) {
 func city(t *testing.T) tenant {
 	t.Helper()
 	w := common.tenant(t, planless)
-	pilot := w.user("ana", "pilot")
-	w.user("raj", "approver")
+	pilot := w.user("airman", "pilot")
+	w.user("reviewer", "approver")
 	w.drones("a", "b")
 	pilot.drones("c")
 	w.create("/devices", object{"id": "van", "kind": "vehicle"})
@@ -47,14 +47,14 @@ func TestFilters(t *testing.T) {
 	w := city(t)
 	w.lists("/devices?kind=vehicle", "van")
 	w.lists("/devices?kind=drone&status=active", "a", "b")
-	w.lists("/devices?ownerId=ana", "c")
+	w.lists("/devices?ownerId=airman", "c")
 
 	w.lists("/fences?kind=no_fly", "f1", "f2")
 	w.lists("/fences?status=active", "f1", "f3")
 
 	later := w.now.Add(12 * time.Hour).Format(time.RFC3339)
 	w.lists("/plans?deviceId=b", "p2")
-	w.lists("/plans?pilotId=ana", "p3")
+	w.lists("/plans?pilotId=airman", "p3")
 	w.lists("/plans?status=pending", "p1", "p2")
 	w.lists("/plans?from="+later, "p2")
 	w.lists("/plans?to="+later, "p1", "p3")

@@ -24,8 +24,8 @@ func TestRetryGetsTheFirstAnswer(t *testing.T) {
 	d := deploy(t, settings{})
 	w := d.tenant(t)
 	w.populate()
-	pilot := w.user("ana", "pilot")
-	w.patch("/devices/d1", object{"pilotIds": list{"ana"}})
+	pilot := w.user("airman", "pilot")
+	w.patch("/devices/d1", object{"pilotIds": list{"airman"}})
 
 	// Where they can, these leave the id to the server, which must then make the same one again.
 	requests := []struct {
@@ -35,7 +35,7 @@ func TestRetryGetsTheFirstAnswer(t *testing.T) {
 	}{
 		{d.host(t), "/tenants", nil},
 		{w.actor, "/users", object{"roles": list{"pilot"}}},
-		{w.actor, "/users/ana/tokens", nil},
+		{w.actor, "/users/airman/tokens", nil},
 		{w.actor, "/devices", list{object{"kind": "drone"}, object{"kind": "vehicle"}}},
 		{w.actor, "/devices/d1/tokens", nil},
 		{w.actor, "/fences", merge(w.noFly(""), object{"id": nil})},
@@ -59,7 +59,7 @@ func TestRetryGetsTheFirstAnswer(t *testing.T) {
 	}
 	// What has happened since does not change the answer.
 	w.command("/devices/d1/suspend", nil)
-	w.create("/users/ana/tokens", nil)
+	w.create("/users/airman/tokens", nil)
 	events := w.list("/events")
 
 	identical(t, "retried", try(), want)
@@ -80,7 +80,7 @@ func TestIdempotencyKeyNamesOneRequestOfOneUser(t *testing.T) {
 
 	keyed.post("/devices", drone("d2")).refused(http.StatusUnprocessableEntity, "idempotency_key_reused")
 	keyed.post("/devices/d1/suspend", nil).refused(http.StatusUnprocessableEntity, "idempotency_key_reused")
-	w.user("ana", "pilot").with("Idempotency-Key", "k").drones("d3")
+	w.user("airman", "pilot").with("Idempotency-Key", "k").drones("d3")
 	w.lists("/devices", "d1", "d3")
 
 	neighbour := common.tenant(t)

@@ -111,7 +111,7 @@ func TestStreamTellsOfPlansAndAlerts(t *testing.T) {
 	all, alerts := w.stream(""), w.stream("?types=AlertRaised,AlertCleared")
 
 	w.submit("p1")
-	w.user("raj", "approver").command("/plans/p1/reject", object{"reason": "wind"})
+	w.user("reviewer", "approver").command("/plans/p1/reject", object{"reason": "wind"})
 	all.gets("PlanSubmitted p1")
 	about := object{"tenantId": w.id, "resource": "plan", "resourceId": "p1", "deviceId": "p1", "pilotId": "admin"}
 	identical(t, "a plan's", all.next(), merge(w.list("/plans/p1/events")[1], about))
@@ -129,15 +129,15 @@ func TestStreamTellsOfPlansAndAlerts(t *testing.T) {
 func TestStreamShowsOnlyWhatIsYours(t *testing.T) {
 	t.Parallel()
 	w, stranger := common.tenant(t, planless), common.tenant(t)
-	ana := w.user("ana", "pilot")
-	w.create("/devices", merge(drone("hers"), object{"pilotIds": list{"ana"}}))
+	airman := w.user("airman", "pilot")
+	w.create("/devices", merge(drone("hers"), object{"pilotIds": list{"airman"}}))
 	w.drones("other")
-	admins, pilots, strangers := w.stream(""), ana.stream(""), stranger.stream("?lastEventId=0-0")
+	admins, pilots, strangers := w.stream(""), airman.stream(""), stranger.stream("?lastEventId=0-0")
 
 	w.create("/plans", w.plan("not-hers", "hers"))
 	w.send(w.flying("other", 0, home, object{"battery": 5}))
 	admins.gets("PlanSubmitted not-hers", "AlertRaised other.1")
-	ana.create("/plans", w.plan("p1", "hers"))
+	airman.create("/plans", w.plan("p1", "hers"))
 	w.command("/plans/p1/reject", object{"reason": "wind"})
 	w.send(w.flying("hers", 0, home, object{"battery": 5}))
 	pilots.gets("PlanSubmitted p1", "PlanRejected p1", "AlertRaised hers.1")
@@ -149,10 +149,10 @@ func TestStreamShowsOnlyWhatIsYours(t *testing.T) {
 func TestStreamEndsWithItsToken(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
-	revoked, demoted := w.user("dee", "dispatcher").stream(""), w.user("raj", "approver").stream("")
-	w.command("/users/dee/revoke", nil)
+	revoked, demoted := w.user("desk", "dispatcher").stream(""), w.user("reviewer", "approver").stream("")
+	w.command("/users/desk/revoke", nil)
 	revoked.ends()
-	w.patch("/users/raj", object{"roles": list{"gateway"}})
+	w.patch("/users/reviewer", object{"roles": list{"gateway"}})
 	w.submit("p1")
 	demoted.ends()
 }

@@ -216,7 +216,7 @@ func TestAbortAfterCommit(t *testing.T) {
 }
 
 func TestAFollowerRedirectsOnlyOnTheHeader(t *testing.T) {
-	r := newRig(t, esdbstandin.Options{Nodes: 2, User: "ana", Password: "secret"})
+	r := newRig(t, esdbstandin.Options{Nodes: 2, User: "airman", Password: "secret"})
 	r.add("s", "a")
 	r.server.Elect(1)
 	_, err := spell(r.client.ReadAll(r.Context(), esdb.ReadAllOptions{RequiresLeader: true}, 1))

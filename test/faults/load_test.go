@@ -87,7 +87,7 @@ func (l *load) foundTenant(t *testing.T, host rig.Client) {
 	}
 	l.admin = create(host, "/tenants", object{"id": "city", "requirePlan": false})
 	admin := host.As(l.admin)
-	l.approver = create(admin, "/users", object{"id": "raj", "roles": []string{"approver"}})
+	l.approver = create(admin, "/users", object{"id": "reviewer", "roles": []string{"approver"}})
 	create(admin, "/fences", circle(stadiumLng, object{"id": "stadium", "kind": "no_fly", "start": time.Now().Add(-time.Hour)}))
 	for _, id := range append([]string{parked}, l.innocent...) {
 		create(admin, "/devices", object{"id": id, "kind": "drone"})

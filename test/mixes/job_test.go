@@ -30,7 +30,7 @@ func (n *node) mainJob() (tokens []string) {
 	n.t.Helper()
 	start, end := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 	n.drone("d1")
-	for _, grant := range []object{n.post("/users", object{"id": "raj", "roles": []string{"approver"}}), n.post("/devices/d1/tokens", nil)} {
+	for _, grant := range []object{n.post("/users", object{"id": "reviewer", "roles": []string{"approver"}}), n.post("/devices/d1/tokens", nil)} {
 		token, _ := grant["token"].(string) // a missing one fails below
 		tokens = append(tokens, token)
 	}
