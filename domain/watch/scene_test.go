@@ -75,8 +75,9 @@ func device(seconds float64, e events.Event) step { return happens(seconds, even
 
 // fence gives fence "f" its terms. Unless they say otherwise, it is a no-fly circle of 100 m about the origin.
 func fence(seconds float64, terms events.FenceTerms) step {
-	terms.Kind, terms.RadiusM = cmp.Or(terms.Kind, events.NoFly), cmp.Or(terms.RadiusM, 100)
-	terms.Footprint = circle(0, terms.RadiusM)
+	if terms.Kind = cmp.Or(terms.Kind, events.NoFly); terms.Geometry.Type == "" {
+		terms.Footprint = circle(0, cmp.Or(terms.RadiusM, 100))
+	}
 	return func(s *scene) {
 		e, err := new(domain.Fence).Create(terms, domain.DefaultPolicy, events.Instant(at(seconds)))
 		if known := s.authority.Fences["f"]; known != nil {
