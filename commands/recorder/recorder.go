@@ -56,7 +56,8 @@ type device struct {
 	loaded bool
 	dossier
 	waiting    []arrival
-	deferred   []arrival // for a later append, when the log cannot take all at once
+	room       [1]arrival // enough for waiting, most of the time
+	deferred   []arrival  // for a later append, when the log cannot take all at once
 	dirtySince int64
 }
 
@@ -123,6 +124,7 @@ func (r *Recorder) deviceOf(craft *authority.Craft) *device {
 	d := r.devices[craft]
 	if d == nil {
 		d = &device{craft: craft}
+		d.waiting = d.room[:0]
 		r.devices[craft], r.all = d, append(r.all, d)
 	}
 	return d
@@ -225,9 +227,7 @@ func (d *device) answer(err error) (more bool) {
 			a.delivery.Err = err
 		}
 	}
-	clear(d.waiting)
-	if d.waiting, d.deferred = d.waiting[:0], nil; cap(d.waiting) > eventsPerLeaf {
-		d.waiting = nil // one backlog must not keep its memory for good
-	}
+	clear(d.room[:])
+	d.waiting, d.deferred = d.room[:0], nil
 	return false
 }

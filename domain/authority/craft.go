@@ -3,6 +3,7 @@ package authority
 import (
 	"maps"
 	"slices"
+	"unique"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -28,6 +29,8 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 		delete(a.flownBy[user], c.ID)
 	}
 	c.Evolve(e, r)
+	// Every point reads these, so the whole fleet shares one copy of their text.
+	c.Kind, c.AltRef = shared(c.Kind), shared(c.AltRef)
 	c.statuses.note(r.RecordedAt, c.Status)
 	if _, changed := e.(*events.DeviceChanged); changed || c.Status == domain.Suspended {
 		a.Suspects = append(a.Suspects, c.held...)
@@ -40,6 +43,8 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	}
 }
 
+func shared[T ~string](text T) T { return unique.Make(text).Value() }
+
 // FlownBy lists the devices that a user owns or may fly. It is never nil.
 func (a *Authority) FlownBy(userID string) []string {
 	return slices.AppendSeq([]string{}, maps.Keys(a.flownBy[userID]))
@@ -48,8 +53,11 @@ func (a *Authority) FlownBy(userID string) []string {
 // StatusAt returns the device's status at a moment. Nobody could have approved it before it was
 // registered, so that time takes the first verdict on it.
 func (c *Craft) StatusAt(at int64) domain.Status {
+	if len(c.statuses) == 1 {
+		return c.Status
+	}
 	status, registered := c.statuses.at(at)
-	if !registered && *status == domain.Pending && len(c.statuses) > 1 {
+	if !registered && *status == domain.Pending {
 		return c.statuses[1].value
 	}
 	return *status
