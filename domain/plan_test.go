@@ -1,6 +1,7 @@
 package domain_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -98,7 +99,7 @@ func TestPlanChanges(t *testing.T) {
 	type plan = domain.Plan
 	flight := submitted(volume).Flight
 	amendment := &events.PlanAmended{Flight: flight}
-	amended := append(approved, amendment)
+	amended := slices.Concat(approved, history{amendment})
 	amend := func(by *domain.Caller, pilotID string) func(*plan) (events.Event, error) {
 		changed := edited(flight, func(f *events.Flight) { f.PilotID = pilotID })
 		return func(p *plan) (events.Event, error) { return p.Amend(step(by, noon), changed, domain.DefaultPolicy) }

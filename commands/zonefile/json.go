@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/skyledger/skyledger/domain"
@@ -39,7 +40,7 @@ func (r *reading) readJSON(text []byte) error {
 		r.CRS = stated
 	}
 
-	items := append(top.Features, top.UASZoneList...)
+	items := slices.Concat(top.Features, top.UASZoneList)
 	switch {
 	case len(items) > maxZones:
 		return errTooManyZones

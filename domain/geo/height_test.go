@@ -43,7 +43,7 @@ func TestOverlapAgreesWithBruteForce(t *testing.T) {
 			}
 		}
 		// Without the ground it may err only towards a conflict, and must say so.
-		if _, met, uncertain := geo.Overlap(a, b, nil, nil); met != wantMet && !(met && uncertain) {
+		if _, met, uncertain := geo.Overlap(a, b, nil, nil); met != wantMet && (!met || !uncertain) {
 			t.Fatalf("%v to %v and %v to %v: met is %v, uncertain %v", a.Floor, a.Ceiling, b.Floor, b.Ceiling, met, uncertain)
 		}
 	}

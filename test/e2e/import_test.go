@@ -34,8 +34,8 @@ func zoneFile(radiiM ...float64) object {
 	return object{"type": "FeatureCollection", "features": features}
 }
 
-func (w tenant) planImport(id string) string {
-	return fmt.Sprintf("/plans/import?deviceId=d1&id=%s&start=%s&end=%s", id, w.now.Format(time.RFC3339), w.now.Add(time.Hour).Format(time.RFC3339))
+func (w tenant) planImport() string {
+	return fmt.Sprintf("/plans/import?deviceId=d1&id=p1&start=%s&end=%s", w.now.Format(time.RFC3339), w.now.Add(time.Hour).Format(time.RFC3339))
 }
 
 func TestImportingAgainUpdates(t *testing.T) {
@@ -80,8 +80,8 @@ func TestImportingAPlanAgainAmendsIt(t *testing.T) {
 	w.post("/plans/import?deviceId=d1", file).blames("start")
 
 	once := w.with("Idempotency-Key", "k")
-	same(t, "retry", once.create(w.planImport("p1"), file), once.create(w.planImport("p1"), file))
-	amended := w.command(w.planImport("p1")+"&radiusM=45", file)
+	same(t, "retry", once.create(w.planImport(), file), once.create(w.planImport(), file))
+	amended := w.command(w.planImport()+"&radiusM=45", file)
 	same(t, "plan", list{amended["version"], amended["status"], amended["ground"]}, list{2, "pending", object{"m": 400, "ref": "amsl"}})
 	same(t, "radius", field[list](t, amended, "volumes")[0].(object)["radiusM"], 45)
 }
@@ -156,7 +156,7 @@ func TestPlanSamples(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			file, w := sample(t, "plans/"+name), common.tenant(t)
 			w.drones("d1")
-			volumes := field[list](t, w.create(w.planImport("p1"), file), "volumes")
+			volumes := field[list](t, w.create(w.planImport(), file), "volumes")
 			same(t, "volumes", list{len(volumes), volumes[0].(object)["ceiling"], strings.Contains(string(encode(t, volumes[0])), want.passes)},
 				list{want.volumes, object{"m": want.ceilingM, "ref": want.ref}, true})
 		})
@@ -167,7 +167,7 @@ func TestInvalidSamples(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
 	w.post("/fences/import", sample(t, "zones/ed318-example-invalid-two-layers.json")).refusedFor("metadata.validFrom")
-	w.post(w.planImport("p1"), sample(t, "plans/qgc-bad-version.plan")).refusedFor("version 42")
-	w.post(w.planImport("p1"), sample(t, "plans/qgc-bad-survey-missing-items.plan")).refusedFor("survey lacks")
+	w.post(w.planImport(), sample(t, "plans/qgc-bad-version.plan")).refusedFor("version 42")
+	w.post(w.planImport(), sample(t, "plans/qgc-bad-survey-missing-items.plan")).refusedFor("survey lacks")
 	w.lists("/fences")
 }
