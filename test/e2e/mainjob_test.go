@@ -62,6 +62,7 @@ func TestMainJob(t *testing.T) {
 			breach("stadium", "open", 7, incident, object{"id": id + ".1", "fenceVersion": 1}),
 		})
 		pilot.command("/plans/"+plan+"/complete", nil)
+		eventually(t, "its deviation ends with the plan", func() bool { return len(pilot.list("/alerts?status=cleared&deviceId="+id)) == 1 })
 	}
 
 	paths := everythingAbout(flights[0].id, flights[1].id)
@@ -69,7 +70,6 @@ func TestMainJob(t *testing.T) {
 	for _, fly := range resend {
 		fly()
 	}
-	// A copy is still a sign of life, so heardAt may move.
 	resent := w.snapshot(paths...)
 	same(t, "after sending everything again", resent, first)
 

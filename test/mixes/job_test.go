@@ -48,6 +48,6 @@ func (n *node) mainJob() (tokens []string) {
 	n.postAs(tokens[1], "/telemetry", points)
 	same(n.t, "track", column(n.list("/devices/d1/track"), "ts"), column(points, "ts"))
 	same(n.t, "latest", column(n.list("/latest"), "ts"), column(points[1:], "ts"))
-	same(n.t, "alerts", column(n.list("/alerts"), "type"), []any{"FENCE_BREACH"})
+	same(n.t, "alerts", column(n.list("/alerts"), "type"), []any{"ROUTE_DEVIATION", "FENCE_BREACH"})
 	return tokens
 }
