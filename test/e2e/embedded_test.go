@@ -65,7 +65,7 @@ func trackOf(points []object) string { return fmt.Sprintf("/devices/%s/track", p
 
 func TestLoneNodeKeepsItsOwnSecretKey(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, settings{flags: []string{allowLoopback, "--secret-key="}})
+	d := deploy(t, settings{embedded: true, flags: []string{allowLoopback, "--secret-key="}})
 	w := d.tenant(t)
 	r := w.webhook("ops", nil)
 	_, err := os.Stat(filepath.Join(d.dataDir(), "secret.key"))
