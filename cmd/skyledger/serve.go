@@ -9,7 +9,6 @@ import (
 	"net/http"
 	_ "net/http/pprof" //nolint:gosec // it joins the default mux, which only --pprof serves
 	"os"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,10 +17,7 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-const (
-	drainFor    = 20 * time.Second
-	diskWaiters = 2
-)
+const drainFor = 20 * time.Second
 
 type serveCommand struct {
 	Data       string `default:"data" type:"path" placeholder:"DIR" help:"Folder of the log and the views (${default})."`
@@ -67,10 +63,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 // serve runs a node until ctx ends, and beside it, once it listens, the function alongside.
 func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Context, url, setupCode string) error) (err error) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
-	if os.Getenv("GOMAXPROCS") == "" {
-		// A goroutine that waits for the disk keeps its scheduler slot a while, which on a small machine idles a core.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + diskWaiters)
-	}
+	go tuneRuntime(ctx)
 	n, err := openNode(ctx, c)
 	if err != nil {
 		return err

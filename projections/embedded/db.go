@@ -18,7 +18,7 @@ import (
 // has grown old. Between them, these bound what a start after a crash must read from the log again.
 const (
 	leastUnsaved    = 250_000
-	mostUnsaved     = 8_000_000
+	mostUnsaved     = 5_000_000
 	worthwhileEach  = 64
 	worthwhileQuiet = 20_000
 	quietAfter      = time.Second
