@@ -13,6 +13,8 @@ run: build
 test:
 	go test -race -count=1 ./...
 
+# The cache holds absolute paths, so one shared with another checkout reports that checkout's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	scripts/install-conda.sh .tools/lint golangci-lint=2.12.2
 	$(LINT) run
