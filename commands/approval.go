@@ -79,6 +79,9 @@ func (c *Commands) reserve(ctx context.Context, req *request, decide func(*autho
 	}
 
 	ctx = context.WithoutCancel(ctx)
+	if err := c.registry.CatchUp(ctx); err != nil {
+		return nil, err
+	}
 	if _, err := c.confirmBookings(ctx, req.tenant); err != nil {
 		return nil, err
 	}

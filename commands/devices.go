@@ -13,7 +13,7 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
-var devices = aggregate[domain.Device]{kind: events.DeviceKind, current: (*authority.Authority).Device}
+var devices = aggregate[domain.Device]{kind: events.DeviceKind, displaces: true, current: (*authority.Authority).Device}
 
 type newDevice struct {
 	ID   *string            `json:"id,omitempty"`
@@ -111,10 +111,19 @@ func onDevice(req *request, decide func(*domain.Device, *authority.Authority) (e
 }
 
 func checkFlyers(a *authority.Authority, profile *events.DeviceProfile) error {
-	for i, id := range profile.PilotIDs {
+	checkUser := func(field, id string) error {
 		if a.Users[id] == nil {
-			return domain.InvalidField(fmt.Sprintf("pilotIds[%d]", i), "there is no user %q", id)
+			return domain.InvalidField(field, "there is no user %q", id)
+		}
+		return nil
+	}
+	for i, id := range profile.PilotIDs {
+		if err := checkUser(fmt.Sprintf("pilotIds[%d]", i), id); err != nil {
+			return err
 		}
 	}
-	return a.CheckUser("ownerId", profile.OwnerID)
+	if profile.OwnerID == "" {
+		return nil // the caller will own it
+	}
+	return checkUser("ownerId", profile.OwnerID)
 }

@@ -65,6 +65,8 @@ type aggregate[A any] struct {
 	// load, for a kind that the registry does not hold, runs before each attempt.
 	// It returns what the request has already written there.
 	load func(context.Context) (registry.Request, error)
+	// displaces says that its changes can come in the way of approved plans.
+	displaces bool
 	// restore, unless nil, gives the state after an event without the events before it.
 	restore func(last *events.Record) A
 }
@@ -80,7 +82,7 @@ func execute[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req
 	x := execution[A, P]{c, req, of, changes}
 	for range maxAttempts {
 		err := x.attempt(ctx)
-		if err == nil && (of.kind == events.FenceKind || of.kind == events.DeviceKind) {
+		if err == nil && of.displaces {
 			c.followUp(context.WithoutCancel(ctx), req)
 		}
 		if !errors.Is(err, events.ErrConflict) {

@@ -12,8 +12,9 @@ import (
 )
 
 var fences = aggregate[domain.Fence]{
-	kind:    events.FenceKind,
-	current: func(a *authority.Authority, id string) domain.Fence { return held(a.Fences[id]) },
+	kind:      events.FenceKind,
+	displaces: true,
+	current:   func(a *authority.Authority, id string) domain.Fence { return held(a.Fences[id]) },
 }
 
 type newFence struct {

@@ -20,6 +20,9 @@ const stewardEvery = 500 * time.Millisecond
 // the log's state alone, so a restart loses nothing and two at once do no harm.
 func (c *Commands) Steward(ctx context.Context) {
 	await.Forever(ctx, "look after plans", func(ctx context.Context) error {
+		if err := c.registry.CatchUp(ctx); err != nil {
+			return err
+		}
 		var tenants []string
 		c.registry.ReadAll(func(all map[string]*authority.Authority) { tenants = slices.Collect(maps.Keys(all)) })
 		for _, tenant := range tenants {
@@ -47,12 +50,9 @@ func (c *Commands) turnOf(tenant string) *stewardship {
 	return s.(*stewardship)
 }
 
-// confirmBookings carries reservations out, in their order. The displaced give way first,
+// confirmBookings carries out the reservations that the registry has, in their order. The displaced give way first,
 // so that two conflicting plans are at no moment both approved.
 func (c *Commands) confirmBookings(ctx context.Context, tenant string) (last events.Position, err error) {
-	if err := c.registry.CatchUp(ctx); err != nil {
-		return last, err
-	}
 	var bookings []*authority.Booking
 	c.registry.Read(tenant, func(a *authority.Authority) { bookings = slices.Clone(a.Unconfirmed) })
 	for _, b := range bookings {

@@ -121,14 +121,6 @@ func (a *Authority) Device(id string) domain.Device {
 	return domain.Device{}
 }
 
-// CheckUser refuses an id that is not one of the tenant's users.
-func (a *Authority) CheckUser(field, id string) error {
-	if id != "" && a.Users[id] == nil {
-		return domain.InvalidField(field, "there is no user %q", id)
-	}
-	return nil
-}
-
 func entry[A any](all map[string]*A, id string) *A {
 	if all[id] == nil {
 		all[id] = new(A)

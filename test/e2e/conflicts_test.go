@@ -170,7 +170,7 @@ func TestOneOfManyConflictingApprovalsWins(t *testing.T) {
 }
 
 func TestInterUSSPairs(t *testing.T) {
-	var sample struct {
+	var answers struct {
 		Intents map[string]struct {
 			Vertices []struct{ Lng, Lat float64 }
 			Lower    float64 `json:"lower_m_w84"`
@@ -181,11 +181,11 @@ func TestInterUSSPairs(t *testing.T) {
 			Conflict bool
 		}
 	}
-	must(t, json.Unmarshal(readSample(t, "plans/interuss-conflict-answers.json"), &sample))
-	same(t, "pairs", len(sample.Pairs), 37)
+	must(t, json.Unmarshal(sample(t, "plans/interuss-conflict-answers.json"), &answers))
+	same(t, "pairs", len(answers.Pairs), 37)
 	w := newTower(t)
 	file := func(id, name string, hour time.Duration) {
-		intent, ring := sample.Intents[name], []place{}
+		intent, ring := answers.Intents[name], []place{}
 		for _, v := range intent.Vertices {
 			ring = append(ring, place{v.Lng, v.Lat})
 		}
@@ -195,7 +195,7 @@ func TestInterUSSPairs(t *testing.T) {
 			"floor":    object{"m": intent.Lower, "ref": "wgs84"}, "ceiling": object{"m": intent.Upper, "ref": "wgs84"},
 		})}})
 	}
-	for i, pair := range sample.Pairs {
+	for i, pair := range answers.Pairs {
 		a, b := fmt.Sprint(i, ":", pair.A), fmt.Sprint(i, ":", pair.B)
 		file(a, pair.A, time.Duration(i))
 		file(b, pair.B, time.Duration(i))

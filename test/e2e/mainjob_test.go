@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/xml"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 )
@@ -119,22 +117,11 @@ type gpxFix struct {
 	Time time.Time `xml:"time"`
 }
 
-func readSample(t *testing.T, sample string) []byte {
-	t.Helper()
-	samples := os.Getenv("SKYLEDGER_TEST_SAMPLES")
-	if samples == "" {
-		t.Skip("SKYLEDGER_TEST_SAMPLES is not set")
-	}
-	text, err := os.ReadFile(filepath.Join(samples, sample))
-	must(t, err)
-	return text
-}
-
-func readGPX(t *testing.T, sample string) []gpxFix {
+func readGPX(t *testing.T, name string) []gpxFix {
 	t.Helper()
 	var gpx struct {
 		Fixes []gpxFix `xml:"trk>trkseg>trkpt"`
 	}
-	must(t, xml.Unmarshal(readSample(t, sample), &gpx))
+	must(t, xml.Unmarshal(sample(t, name), &gpx))
 	return gpx.Fixes
 }
