@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/skyledger/skyledger/rest"
+)
+
+// remote is the flags and the client of a command that calls a running server.
+type remote struct {
+	URL   string `default:"http://127.0.0.1:8080" help:"The server (${default})."`
+	Token string `required:"" placeholder:"TOKEN" help:"Your token. Set it by its variable, which other users cannot see."`
+}
+
+// send makes a request under the API's prefix. The caller closes the answer's body. A refusal is a *rest.Problem.
+// Only ctx limits the time, since a file of any size may be on its way.
+func (r *remote) send(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(r.URL, "/")+rest.Prefix+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+r.Token)
+	request.Header.Set("Content-Type", contentType)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return response, err
+	}
+	problem := &rest.Problem{Status: response.StatusCode, Detail: r.URL + " answered " + response.Status}
+	_ = decodeAnswer(response, problem) // a proxy's answer need not be JSON
+	return nil, problem
+}
+
+// call sends body as JSON, unless it is nil, and reads the answer into result.
+func (r *remote) call(ctx context.Context, method, path string, body, result any) (err error) {
+	var content []byte
+	if body != nil {
+		if content, err = json.Marshal(body); err != nil {
+			return err
+		}
+	}
+	response, err := r.send(ctx, method, path, "application/json", bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	return decodeAnswer(response, result)
+}
+
+// decodeAnswer reads an answer's JSON, and closes it.
+func decodeAnswer(response *http.Response, into any) error {
+	if err := errors.Join(json.NewDecoder(response.Body).Decode(into), response.Body.Close()); err != nil {
+		return fmt.Errorf("read the answer of %s: %w", response.Request.URL.Redacted(), err)
+	}
+	return nil
+}
+
+// output is the flag of a command that answers either people or programs.
+type output struct {
+	JSON bool `name:"json" help:"Print JSON, one value a line."`
+}
+
+// print writes value as a line of JSON under --json, and otherwise the text.
+func (o *output) print(value any, format string, args ...any) (err error) {
+	if o.JSON {
+		return json.NewEncoder(os.Stdout).Encode(value)
+	}
+	_, err = fmt.Printf(format+"\n", args...)
+	return err
+}
