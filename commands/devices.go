@@ -54,7 +54,7 @@ func (c *Commands) routeDevices(api *rest.API) {
 			return run(ctx, c, req, devices, onDevice(req, func(d *domain.Device, a *authority.Authority) (events.Event, error) {
 				profile := body.over(d.DeviceProfile)
 				e, err := d.Change(req.caller, profile)
-				return e, cmp.Or(err, checkFlyers(a, &profile))
+				return e, cmp.Or(err, checkFlyers(a, &profile), a.CheckIdentifiers(d.ID, &profile.Identifiers))
 			}))
 		})
 
@@ -82,7 +82,7 @@ func (c *Commands) routeDevices(api *rest.API) {
 func registerDevice(req *request, body *newDevice) *change[domain.Device] {
 	return &change[domain.Device]{decide: func(d *domain.Device, a *authority.Authority, _ time.Time) (events.Event, error) {
 		e, err := d.Register(req.caller, body.Kind, body.DeviceProfile)
-		return e, cmp.Or(err, checkFlyers(a, &body.DeviceProfile))
+		return e, cmp.Or(err, checkFlyers(a, &body.DeviceProfile), a.CheckIdentifiers("", &body.Identifiers), req.claimIdentifiers(&body.Identifiers))
 	}}
 }
 
@@ -108,6 +108,20 @@ func onDevice(req *request, decide func(*domain.Device, *authority.Authority) (e
 		}
 		return decide(d, a)
 	}}
+}
+
+// claimIdentifiers refuses what another item of the same request has asked for.
+func (req *request) claimIdentifiers(ids *events.Identifiers) error {
+	if req.claimed == nil {
+		req.claimed = map[events.Identifier]*events.Identifiers{}
+	}
+	for id := range ids.All() {
+		if claimant := req.claimed[id]; claimant != nil && claimant != ids {
+			return domain.IdentifierTaken(id)
+		}
+		req.claimed[id] = ids
+	}
+	return nil
 }
 
 func checkFlyers(a *authority.Authority, profile *events.DeviceProfile) error {

@@ -29,6 +29,8 @@ type request struct {
 
 	// sequel is the position of the last event that the request set off in other streams.
 	sequel string
+
+	claimed map[events.Identifier]*events.Identifiers // by the devices that it registers
 }
 
 // systemRequest is a command that the server gives itself.

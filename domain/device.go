@@ -97,3 +97,10 @@ func checkGround(ground *events.Height) error {
 	}
 	return nil
 }
+
+// IdentifierTaken refuses an identifier that another device bears, without saying whose that is.
+func IdentifierTaken(id events.Identifier) error {
+	refusal := Refuse(Conflict, "identifier_taken", "another device has %s", id.Value)
+	refusal.Field = "identifiers." + string(id.Scheme)
+	return refusal
+}

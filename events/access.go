@@ -1,5 +1,10 @@
 package events
 
+func init() {
+	enrol(TenantCreated{}, TenantChanged{}, TenantRevoked{})
+	enrol(UserCreated{}, UserRolesChanged{}, UserRevoked{}, TokenIssued{}, TokenRevoked{})
+}
+
 // Role is a set of things that a user may do.
 type Role string
 

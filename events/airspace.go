@@ -1,5 +1,7 @@
 package events
 
+func init() { enrol(AirspaceReserved{}) }
+
 // AirspaceID names a tenant's one airspace stream, through which every approval passes.
 const AirspaceID = "airspace"
 

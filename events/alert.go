@@ -1,5 +1,10 @@
 package events
 
+func init() {
+	enrol(IncidentChanged{})
+	enrol(AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{})
+}
+
 // AlertType is the rule that an incident breaks.
 type AlertType string
 

@@ -1,5 +1,7 @@
 package events
 
+func init() { enrol(DeviceRegistered{}, DeviceChanged{}, DeviceApproved{}, DeviceSuspended{}) }
+
 // DeviceClass is what sort of thing a device is; the API calls it its kind.
 type DeviceClass string
 
@@ -9,14 +11,6 @@ const (
 	Vehicle   DeviceClass = "vehicle"
 	Equipment DeviceClass = "equipment"
 )
-
-// Identifiers are the names by which other systems know a device.
-type Identifiers struct {
-	JT808    string `json:"jt808,omitempty" maxLength:"20" doc:"JT/T 808 terminal number."`
-	VIN      string `json:"vin,omitempty" maxLength:"17"`
-	MAVLink  string `json:"mavlink,omitempty" maxLength:"64" doc:"MAVLink system id."`
-	RemoteID string `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
-}
 
 // DeviceProfile is what may change about a device.
 type DeviceProfile struct {

@@ -14,27 +14,14 @@ type Event any
 // an upcast in Decode and another golden file.
 const schemaVersion = 1
 
-var catalogue = catalogueOf(
-	TenantCreated{}, TenantChanged{}, TenantRevoked{},
-	UserCreated{}, UserRolesChanged{}, UserRevoked{}, TokenIssued{}, TokenRevoked{},
-	DeviceRegistered{}, DeviceChanged{}, DeviceApproved{}, DeviceSuspended{},
-	FenceCreated{}, FenceChanged{}, FenceRetired{},
-	PlanSubmitted{}, PlanApproved{}, PlanRejected{}, PlanCancelled{},
-	PlanStarted{}, PlanCompleted{}, PlanAborted{}, PlanExpired{},
-	PlanAmended{}, PlanDisplaced{}, PlanContested{}, AirspaceReserved{},
-	PointsRecorded{}, IncidentChanged{},
-	AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{},
-	WebhookCreated{}, WebhookChanged{}, WebhookSecretRotated{}, WebhookRetired{},
-	NotificationDeadLettered{}, RedeliveryRequested{}, NotificationRedelivered{},
-)
+var catalogue = map[string]reflect.Type{}
 
-func catalogueOf(samples ...any) map[string]reflect.Type {
-	types := make(map[string]reflect.Type, len(samples))
+// enrol adds types to the catalogue. Each file does so for its own.
+func enrol(samples ...any) {
 	for _, sample := range samples {
 		t := reflect.TypeOf(sample)
-		types[t.Name()] = t
+		catalogue[t.Name()] = t
 	}
-	return types
 }
 
 // Encode makes a new record of e. Points are compact; everything else is JSON.

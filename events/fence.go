@@ -2,6 +2,8 @@ package events
 
 import "time"
 
+func init() { enrol(FenceCreated{}, FenceChanged{}, FenceRetired{}) }
+
 // FenceRule is what a fence demands; the API calls it its kind.
 type FenceRule string
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ func samples() []Event {
 	policy := Policy{TimeZone: "Asia/Shanghai", RequirePlan: true, CeilingM: 150, AutoApprove: true}
 	profile := DeviceProfile{
 		Model: "M300", OwnerID: "owner", PilotIDs: []string{"pilot"}, AltRef: AMSL, Ground: &Height{12.5, AMSL},
-		Identifiers: Identifiers{JT808: "013800000000", VIN: "V", MAVLink: "1", RemoteID: "R"},
+		Identifiers: Identifiers{JT808: "013800000000", VIN: "V", Plate: "粤B12345", DJI: "S", MAVLink: "1", RemoteID: "R"},
 	}
 	circle := Footprint{Geometry{Type: "Point", Coordinates: []byte("[113.948,22.537]")}, 200}
 	band := Band{&Height{10, AGL}, &Height{90, WGS84}}
@@ -42,7 +43,7 @@ func samples() []Event {
 
 	full := Point{
 		Time: at.UnixMilli(), Stated: 4_000_000_000_000, Received: at.UnixMilli(), Flags: Future | InAir, Alt: HeightAMSL,
-		EventID: "e", EventType: "SOS", Source: "lte",
+		EventID: "e", EventType: "SOS", Source: "lte", Protocol: JT808, Frame: "\x7e\x02\x00\xff\x7e",
 		Metrics: []Metric{{"a", 21.5}, {"b", 0.123456}, {"c", "ok"}, {"d", true}, {"e", false}},
 	}
 	for r := range ReadingCount {
@@ -69,13 +70,32 @@ func samples() []Event {
 	}
 }
 
-const goldenFile = "testdata/v1.txt"
+func TestGolden(t *testing.T) { holdToGolden(t, "core", samples()...) }
 
-// TestGolden holds today's code to the bytes that have been written, both ways.
-func TestGolden(t *testing.T) {
+func TestEveryTypeHasAGoldenSample(t *testing.T) {
+	files, _ := filepath.Glob("testdata/v1/*.txt")
+	var names []string
+	for _, file := range files {
+		golden, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(golden)) {
+			names = append(names, strings.Fields(line)[0])
+		}
+	}
+	slices.Sort(names)
+	if diff := cmp.Diff(slices.Sorted(maps.Keys(catalogue)), names); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// holdToGolden holds today's code to the bytes that have been written for a group of types, both ways.
+func holdToGolden(t *testing.T, group string, samples ...Event) {
+	goldenFile := "testdata/v1/" + group + ".txt"
 	var encoded strings.Builder
 	byType := map[string]Event{}
-	for _, e := range samples() {
+	for _, e := range samples {
 		r, err := Encode(e, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -84,9 +104,6 @@ func TestGolden(t *testing.T) {
 			r.Data = hex.AppendEncode(nil, r.Data)
 		}
 		fmt.Fprintf(&encoded, "%s %s\n", r.Type, r.Data)
-	}
-	if diff := cmp.Diff(slices.Sorted(maps.Keys(catalogue)), slices.Sorted(maps.Keys(byType))); diff != "" {
-		t.Fatalf("every type needs a sample:\n%s", diff)
 	}
 	if *update {
 		if err := os.WriteFile(goldenFile, []byte(encoded.String()), 0o600); err != nil {

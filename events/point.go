@@ -68,6 +68,7 @@ const (
 	Jump                       // too far from the fix before it
 	Future                     // stated a time too far ahead, and is kept at its receipt time
 	Rollover                   // moved by 1,024 GPS weeks
+	Imported                   // from a flight log, and so no news to anyone
 )
 
 // Normal is the event type of a point that raises no alarm.
@@ -85,13 +86,17 @@ type Point struct {
 	Stated   int64 // as the device gave it; differs from Time under Future and Rollover
 	Received int64
 
-	Present Readings
-	Flags   Flags
-	Alt     Reading // which height is the point's alt, or 0 for none
-	Values  [ReadingCount]int64
+	Present  Readings
+	Flags    Flags
+	Alt      Reading // which height is the point's alt, or 0 for none
+	Protocol Protocol
+	Values   [ReadingCount]int64
 
 	EventID, EventType, Source string
 	Metrics                    []Metric // sorted by name
+
+	// Frame is the bytes that the device sent. Only the log keeps it. Of a frame's many points, one holds it.
+	Frame string
 }
 
 // Has reports whether the point carries a reading.

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"encoding/hex"
 	"strconv"
 
 	"github.com/go-faster/jx"
@@ -17,7 +18,7 @@ func (r Reading) String() string { return readingNames[r] }
 var flagNames = [...]struct {
 	flag Flags
 	name string
-}{{Late, "late"}, {Jump, "jump"}, {Future, "future"}, {Rollover, "rollover"}}
+}{{Late, "late"}, {Jump, "jump"}, {Future, "future"}, {Rollover, "rollover"}, {Imported, "imported"}}
 
 // The sets of readings that JSON shows together.
 const (
@@ -26,9 +27,9 @@ const (
 	topLevel          = ^(Heights | attitude | 1<<SaysAirborne)
 )
 
-// MarshalJSON writes the point as the API shows it.
+// MarshalJSON writes the point as auditors see it: with its frame, in hex.
 func (p *Point) MarshalJSON() ([]byte, error) {
-	return append(p.AppendFields([]byte{'{'}), '}'), nil
+	return append(appendText(p.AppendFields([]byte{'{'}), "frame", hex.EncodeToString([]byte(p.Frame))), '}'), nil
 }
 
 // AppendFields appends the members of the point's JSON object, without its braces.
@@ -52,6 +53,9 @@ func (p *Point) AppendFields(buf []byte) []byte {
 	buf = appendText(buf, "eventId", p.EventID)
 	buf = appendText(buf, "eventType", p.EventType)
 	buf = appendText(buf, "source", p.Source)
+	if p.Protocol != HTTP {
+		buf = appendText(buf, "protocol", p.Protocol.String())
+	}
 	if p.Stated != p.Time {
 		buf = strconv.AppendInt(appendName(buf, "statedTs"), p.Stated, 10)
 	}

@@ -19,10 +19,12 @@ const (
 	AirspaceKind
 	AlertKind
 	WebhookKind
+	RuleKind
+	OperationKind
 	TelemetryKind // stays the last: the backends size their tables by it
 )
 
-var kindNames = [...]string{"", "tenant", "user", "device", "fence", "plan", "airspace", "alert", "webhook", "telemetry"}
+var kindNames = [...]string{"", "tenant", "user", "device", "fence", "plan", "airspace", "alert", "webhook", "rule", "operation", "telemetry"}
 
 func (k Kind) String() string { return kindNames[k] }
 

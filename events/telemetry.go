@@ -6,6 +6,8 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
+func init() { enrol(PointsRecorded{}) }
+
 // The names of the two events in a telemetry stream.
 const (
 	PointsRecordedType  = "PointsRecorded"

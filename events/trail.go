@@ -22,6 +22,8 @@ const (
 	hasSource
 	hasStated
 	hasMetrics
+	hasProtocol
+	hasFrame
 	headerEnd
 )
 
@@ -70,6 +72,12 @@ func (t *Trail) Append(buf []byte, p *Point) []byte {
 	if header&hasMetrics != 0 {
 		buf = appendMetrics(buf, p.Metrics)
 	}
+	if header&hasProtocol != 0 {
+		buf = append(buf, byte(p.Protocol))
+	}
+	if header&hasFrame != 0 {
+		buf = wire.AppendField(buf, p.Frame)
+	}
 	return buf
 }
 
@@ -111,6 +119,16 @@ func (t *Trail) Read(in *wire.Reader, p *Point) {
 	if header&hasMetrics != 0 {
 		p.Metrics = readMetrics(in)
 	}
+	if header&hasProtocol != 0 {
+		if protocol := in.Uint(); protocol < uint64(ProtocolCount) {
+			p.Protocol = Protocol(protocol)
+		} else {
+			in.Fail()
+		}
+	}
+	if header&hasFrame != 0 {
+		p.Frame = in.Text()
+	}
 }
 
 func headerOf(p *Point) uint64 {
@@ -131,6 +149,12 @@ func headerOf(p *Point) uint64 {
 	}
 	if len(p.Metrics) > 0 {
 		header |= hasMetrics
+	}
+	if p.Protocol != HTTP {
+		header |= hasProtocol
+	}
+	if p.Frame != "" {
+		header |= hasFrame
 	}
 	return header
 }

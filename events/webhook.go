@@ -2,6 +2,11 @@ package events
 
 import "strings"
 
+func init() {
+	enrol(WebhookCreated{}, WebhookChanged{}, WebhookSecretRotated{}, WebhookRetired{})
+	enrol(NotificationDeadLettered{}, RedeliveryRequested{}, NotificationRedelivered{})
+}
+
 // NotifiedKinds are the streams whose events go out to live streams and webhooks.
 var NotifiedKinds = KindsOf(PlanKind, AlertKind)
 

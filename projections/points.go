@@ -54,6 +54,7 @@ func (p *Points[S]) Apply(r *events.Record) error {
 		return err
 	}
 	for i := range p.event.Points {
+		p.event.Points[i].Frame = ""
 		p.gathered = append(p.gathered, Report{r.Stream, p.event.Points[i]})
 	}
 	return nil

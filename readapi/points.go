@@ -13,7 +13,8 @@ type TrackPoint struct {
 	DeviceID string `json:"deviceId"`
 	TS       int64  `json:"ts" doc:"Device time, in epoch milliseconds."`
 	rest.Readings
-	Flags    []string `json:"flags,omitempty" enum:"late,jump,future,rollover"`
+	Protocol string   `json:"protocol,omitempty" enum:"file,mqtt,dji,mavlink,jt808,gb32960" doc:"Absent for a point posted over HTTP."`
+	Flags    []string `json:"flags,omitempty" enum:"late,jump,future,rollover,imported"`
 	StatedTS int64    `json:"statedTs,omitempty" doc:"The time that the device gave, when the point was moved from it."`
 }
 

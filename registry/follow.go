@@ -98,6 +98,7 @@ func (r *Registry) apply(step []decoded) error {
 		tenant, _ := record.Stream.Split()
 		if r.tenants[tenant] == nil {
 			r.tenants[tenant] = authority.New()
+			r.tenants[tenant].Bearers = r.bearers
 		}
 		if err := r.tenants[tenant].Evolve(e, record); err != nil {
 			return err

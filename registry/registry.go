@@ -29,6 +29,7 @@ type Registry struct {
 
 	mu       sync.RWMutex
 	tenants  map[string]*authority.Authority
+	bearers  authority.Bearers
 	tokens   map[tokenHash]credential
 	requests map[requestKey]*Request
 	webhooks map[events.Stream]domain.Webhook
@@ -42,6 +43,7 @@ func New(log events.Log, adminToken string) *Registry {
 		log:       log,
 		following: make(chan struct{}, 1),
 		tenants:   map[string]*authority.Authority{},
+		bearers:   authority.Bearers{},
 		tokens:    map[tokenHash]credential{},
 		requests:  map[requestKey]*Request{},
 		webhooks:  map[events.Stream]domain.Webhook{},

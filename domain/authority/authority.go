@@ -21,6 +21,9 @@ type Authority struct {
 	Fences map[string]*domain.Fence
 	Plans  map[string]*domain.Plan
 
+	// Bearers may be replaced, before the first event, by one that other tenants share.
+	Bearers Bearers
+
 	// Basis counts the events that telemetry is checked against.
 	Basis int64
 	// Fleet lists the crafts in the order of their registration.
@@ -54,6 +57,7 @@ func New() *Authority {
 		Crafts:        map[string]*Craft{},
 		Fences:        map[string]*domain.Fence{},
 		Plans:         map[string]*domain.Plan{},
+		Bearers:       Bearers{},
 		OpenPlans:     map[string]*domain.Plan{},
 		Bookings:      map[string]*Booking{},
 		flownBy:       map[string]map[string]bool{},

@@ -28,7 +28,10 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	for _, user := range c.Flyers() {
 		delete(a.flownBy[user], c.ID)
 	}
-	c.Evolve(e, r)
+	identifiers := c.Identifiers
+	if c.Evolve(e, r); c.Identifiers != identifiers {
+		a.Bearers.follow(c, identifiers)
+	}
 	// Every point reads these, so the whole fleet shares one copy of their text.
 	c.Kind, c.AltRef = shared(c.Kind), shared(c.AltRef)
 	c.statuses.note(r.RecordedAt, c.Status)

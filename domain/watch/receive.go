@@ -17,7 +17,7 @@ const (
 // Receive gives a point, which has only its stated time, its place in time. That is final.
 func Receive(p *events.Point, received int64) {
 	p.Time, p.Received = p.Stated, received
-	if rolled := p.Stated + gpsEpoch; received-day <= rolled && rolled <= received+day {
+	if rolled := p.Stated + gpsEpoch; p.Flags&events.Imported == 0 && received-day <= rolled && rolled <= received+day {
 		p.Time = rolled
 		p.Flags |= events.Rollover
 	}

@@ -17,7 +17,7 @@ import (
 // A point's document is
 //
 //	{_id: "tenant/device/time/hash", packed, tenant, device, ts, position: {type: "Point", coordinates},
-//	 agl, speed, …, altRef, eventId, eventType, source, metrics: [{name, value}]}
+//	 agl, speed, …, altRef, eventId, eventType, source, protocol, metrics: [{name, value}]}
 //
 // Read uses only packed, which is the point exactly. The other fields are for people and their tools.
 //
@@ -87,6 +87,9 @@ func appendReadable(buf []byte, r *projections.Report) []byte {
 	buf = appendText(buf, "eventId", r.EventID)
 	buf = appendText(buf, "eventType", r.EventType)
 	buf = appendText(buf, "source", r.Source)
+	if r.Protocol != events.HTTP {
+		buf = appendText(buf, "protocol", r.Protocol.String())
+	}
 	return appendMetrics(buf, r.Metrics)
 }
 

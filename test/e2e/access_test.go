@@ -97,6 +97,12 @@ var access = map[string]string{
 	"POST /projections/{name}/rebuild": "operator",
 }
 
+// allow adds a feature's routes to the table, from beside that feature's tests.
+func allow(routes map[string]string) bool {
+	maps.Copy(access, routes)
+	return true
+}
+
 func admits(route, role string) bool { return slices.Contains(strings.Fields(access[route]), role) }
 
 func TestAccessTableHasEveryRoute(t *testing.T) {
