@@ -6,20 +6,18 @@ import (
 
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/timeindex"
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-const (
-	snapshotFormat = 3
-	eventsPerRead  = 1000
-)
+const eventsPerRead = 1000
 
 // dossier is all that a decision needs of one telemetry stream.
 type dossier struct {
 	stream   events.Stream
 	revision int64
 	state    watch.State
-	index    timeIndex
+	index    timeindex.Index
 
 	snapshotRevision int64
 	pages            []events.Memo // filled since the snapshot
@@ -29,15 +27,15 @@ type dossier struct {
 // cannot be read costs only time, since the stream holds everything.
 func loadDossier(ctx context.Context, log events.Log, stream events.Stream) (dossier, error) {
 	d := dossier{stream: stream}
-	snapshot, err := log.Recall(ctx, snapshotKey(stream))
+	snapshot, err := log.Recall(ctx, timeindex.SnapshotKey(stream))
 	if err != nil {
 		return d, fmt.Errorf("load %s: %w", stream, err)
 	}
-	if in := wire.NewReader(snapshot); in.Uint() == snapshotFormat {
+	if in := wire.NewReader(snapshot); in.Uint() == timeindex.SnapshotFormat {
 		d.revision = int64(in.Uint())
 		d.snapshotRevision = d.revision
-		d.state.Read(&in)
-		if d.index.read(&in); in.Err() != nil {
+		d.index.Read(&in)
+		if d.state.Read(&in); in.Err() != nil {
 			d = dossier{stream: stream}
 		}
 	}
@@ -63,37 +61,22 @@ func (d *dossier) evolve(e events.Event) {
 	switch e := e.(type) {
 	case *events.PointsRecorded:
 		for i := range e.Points {
-			d.hear(&e.Points[i])
+			d.state.Hear(&e.Points[i])
 		}
 		for _, progress := range e.Progress {
 			d.state.Advance(progress)
 		}
 	case *events.IncidentChanged:
 		d.state.Change(e)
-		d.index.note(incidentTimes, interval{e.Reach[0], e.Reach[1]})
 	}
 	d.revision++
-	d.pages = append(d.pages, d.index.advance(d.stream, d.revision)...)
-}
-
-func (d *dossier) hear(p *events.Point) {
-	sort := liveTimes
-	if p.Time < d.state.Newest {
-		sort = backlogTimes
-	}
-	d.index.note(sort, interval{p.Time, p.Time})
-	if p.Stated != p.Time {
-		d.index.note(statedTimes, interval{p.Stated, p.Stated})
-	}
-	d.state.Hear(p)
+	d.pages = append(d.pages, d.index.Add(d.stream, d.revision, e)...)
 }
 
 func (d *dossier) snapshot() events.Memo {
-	buf := wire.AppendUint(append(make([]byte, 0, 256), snapshotFormat), d.revision)
-	return events.Memo{Key: snapshotKey(d.stream), Value: d.index.appendTo(d.state.AppendTo(buf))}
+	buf := wire.AppendUint(append(make([]byte, 0, 256), timeindex.SnapshotFormat), d.revision)
+	return events.Memo{Key: timeindex.SnapshotKey(d.stream), Value: d.state.AppendTo(d.index.AppendTo(buf))}
 }
-
-func snapshotKey(stream events.Stream) string { return "snapshot/" + string(stream) }
 
 // ProgressOf returns how far one of a device's incidents has got, or nil when it is not open.
 func ProgressOf(ctx context.Context, log events.Log, stream events.Stream, incident int64) (*events.Progress, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/timeindex"
 )
 
 // cachedPoints bounds the leaves in memory, at about 50 MB.
@@ -42,8 +43,8 @@ func newLeafCache(log events.Log) *leafCache {
 
 // get returns a leaf of a stream that has the given length.
 func (c *leafCache) get(ctx context.Context, key leafKey, length int64) (*leaf, error) {
-	first := key.number*eventsPerLeaf + 1
-	wanted := min(eventsPerLeaf, length-first+1)
+	first := key.number*timeindex.EventsPerLeaf + 1
+	wanted := min(timeindex.EventsPerLeaf, length-first+1)
 	l, cached := c.lru.Get(key)
 	if cached && l.events == wanted {
 		return l, nil

@@ -1,4 +1,6 @@
-package recorder
+// Package timeindex finds a device's telemetry in the log by device time. The recorder keeps the index
+// up, in memos; anyone may read it.
+package timeindex
 
 import (
 	"fmt"
@@ -7,10 +9,10 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-const (
-	eventsPerLeaf = 32
-	spansPerPage  = 16
-)
+// EventsPerLeaf is the length of the shortest run of events that the index can point to.
+const EventsPerLeaf = 32
+
+const spansPerPage = 16
 
 // interval is a range of times, ends included. The zero interval is empty.
 type interval struct{ from, to int64 }
@@ -44,9 +46,9 @@ func (s *span) cover(o *span) {
 	}
 }
 
-// timeIndex finds a stream's events by device time. It is a tree of spans over runs of revisions.
+// Index finds a stream's events by device time. It is a tree of spans over runs of revisions.
 // Only its right edge is held here; a full page never changes, and goes to a memo.
-type timeIndex struct {
+type Index struct {
 	whole  span
 	leaf   span     // the events since the last full leaf
 	levels [][]span // the full nodes that no page holds yet
@@ -59,17 +61,32 @@ type node struct {
 	span
 }
 
-func (x *timeIndex) note(sort int, times interval) {
+func (x *Index) note(sort int, times interval) {
 	x.leaf[sort].cover(times)
 	x.whole[sort].cover(times)
 }
 
-// advance follows the notes for one event, and returns the pages that it fills.
-func (x *timeIndex) advance(stream events.Stream, revision int64) (pages []events.Memo) {
-	if revision%eventsPerLeaf != 0 {
+// Add takes in a stream's next event, and returns the pages that it fills.
+func (x *Index) Add(stream events.Stream, revision int64, e events.Event) (pages []events.Memo) {
+	switch e := e.(type) {
+	case *events.PointsRecorded:
+		for i := range e.Points {
+			p, sort := &e.Points[i], liveTimes
+			if p.Time < x.whole[liveTimes].to {
+				sort = backlogTimes
+			}
+			x.note(sort, interval{p.Time, p.Time})
+			if p.Stated != p.Time {
+				x.note(statedTimes, interval{p.Stated, p.Stated})
+			}
+		}
+	case *events.IncidentChanged:
+		x.note(incidentTimes, interval{e.Reach[0], e.Reach[1]})
+	}
+	if revision%EventsPerLeaf != 0 {
 		return nil
 	}
-	full, count := x.leaf, revision/eventsPerLeaf
+	full, count := x.leaf, revision/EventsPerLeaf
 	x.leaf = span{}
 	for level := 0; ; level++ {
 		if level == len(x.levels) {
@@ -88,8 +105,8 @@ func (x *timeIndex) advance(stream events.Stream, revision int64) (pages []event
 }
 
 // roots returns nodes that together cover a stream of that length.
-func (x *timeIndex) roots(length int64) []node {
-	count := length / eventsPerLeaf
+func (x *Index) roots(length int64) []node {
+	count := length / EventsPerLeaf
 	roots := []node{{0, count, x.leaf}}
 	for level, spans := range x.levels {
 		for i, s := range spans {
@@ -100,11 +117,18 @@ func (x *timeIndex) roots(length int64) []node {
 	return roots
 }
 
+// SnapshotFormat opens a stream's snapshot. Its revision and its index follow, then the recorder's own state.
+const SnapshotFormat = 4
+
+// SnapshotKey names the memo that holds a stream's snapshot.
+func SnapshotKey(stream events.Stream) string { return "snapshot/" + string(stream) }
+
 func pageKey(stream events.Stream, level int, number int64) string {
 	return fmt.Sprintf("page/%s/%d/%d", stream, level, number)
 }
 
-func (x *timeIndex) appendTo(buf []byte) []byte {
+// AppendTo appends the index's form in a snapshot.
+func (x *Index) AppendTo(buf []byte) []byte {
 	buf = wire.AppendUint(appendSpans(buf, []span{x.whole, x.leaf}), len(x.levels))
 	for _, spans := range x.levels {
 		buf = appendSpans(buf, spans)
@@ -112,13 +136,14 @@ func (x *timeIndex) appendTo(buf []byte) []byte {
 	return buf
 }
 
-func (x *timeIndex) read(in *wire.Reader) {
+// Read is the inverse of AppendTo.
+func (x *Index) Read(in *wire.Reader) {
 	edge := readSpans(in)
 	if len(edge) != 2 {
 		in.Fail()
 		return
 	}
-	*x = timeIndex{whole: edge[0], leaf: edge[1], levels: make([][]span, in.Count())}
+	*x = Index{whole: edge[0], leaf: edge[1], levels: make([][]span, in.Count())}
 	for level := range x.levels {
 		x.levels[level] = readSpans(in)
 	}

@@ -1,0 +1,145 @@
+package timeindex
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+const eventsPerRead = 1000
+
+// Reader reads periods of one telemetry stream, at a cost that follows the period and not the stream's length.
+// Periods are in device time and include their ends. It is for one goroutine.
+type Reader struct {
+	ctx     context.Context
+	log     events.Log
+	through *events.Position
+	tree    Tree
+	pages   map[string][]byte // filled since the snapshot
+	err     error
+}
+
+// Open reads a stream as it is now or, unless through is nil, as it was at that position.
+func Open(ctx context.Context, log events.Log, stream events.Stream, through *events.Position) (*Reader, error) {
+	r := &Reader{ctx: ctx, log: log, through: through, pages: map[string][]byte{}}
+	r.tree = Tree{Stream: stream, Index: &Index{}, Source: r}
+	snapshot, err := log.Recall(ctx, SnapshotKey(stream))
+	if in := wire.NewReader(snapshot); in.Uint() == SnapshotFormat {
+		length, saved := int64(in.Uint()), &Index{}
+		if saved.Read(&in); in.Err() == nil {
+			r.tree.Length, r.tree.Index = length, saved
+		}
+	}
+	for more := true; more && err == nil; {
+		more, err = r.indexTail()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", stream, err)
+	}
+	return r, nil
+}
+
+// indexTail adds events that the snapshot does not cover yet.
+func (r *Reader) indexTail() (more bool, err error) {
+	records, err := r.read(r.tree.Length+1, eventsPerRead)
+	for i := range records {
+		e, err := events.Decode(&records[i])
+		if err != nil {
+			return false, err
+		}
+		r.tree.Length++
+		for _, page := range r.tree.Index.Add(r.tree.Stream, r.tree.Length, e) {
+			r.pages[page.Key] = page.Value
+		}
+	}
+	return len(records) == eventsPerRead, err
+}
+
+func (r *Reader) read(first, count int64) ([]events.Record, error) {
+	records, err := r.log.ReadStream(r.ctx, r.tree.Stream, first, int(count))
+	return slices.DeleteFunc(records, func(e events.Record) bool { return r.through != nil && r.through.Before(e.Position) }), err
+}
+
+// Err reports why an iteration ended early. Check it after each.
+func (r *Reader) Err() error { return r.err }
+
+// Points yields a period's points, with a position or without, in the order of the track. Stopping early saves the rest.
+func (r *Reader) Points(from, to int64) iter.Seq[*events.Point] { return r.tree.Forwards(from, to) }
+
+// PointsBackwards is Points, newest first.
+func (r *Reader) PointsBackwards(from, to int64) iter.Seq[*events.Point] {
+	return r.tree.Backwards(from, to)
+}
+
+// Records yields, in the order of the stream, each PointsRecorded that has a point in a period and each
+// IncidentChanged that reaches into it, with the decoded event.
+func (r *Reader) Records(from, to int64) iter.Seq2[*events.Record, events.Event] {
+	return r.records(interval{from, to}, true, liveTimes, backlogTimes, incidentTimes)
+}
+
+// Incidents is Records without the points.
+func (r *Reader) Incidents(from, to int64) iter.Seq2[*events.Record, events.Event] {
+	return r.records(interval{from, to}, false, incidentTimes)
+}
+
+func (r *Reader) records(period interval, withPoints bool, sorts ...int) iter.Seq2[*events.Record, events.Event] {
+	within := func(p events.Point) bool { return period.from <= p.Time && p.Time <= period.to }
+	return func(yield func(*events.Record, events.Event) bool) {
+		for _, number := range r.tree.search(period, sorts...) {
+			for record, e := range r.leaf(number) {
+				var wanted bool
+				switch e := e.(type) {
+				case *events.PointsRecorded:
+					wanted = withPoints && slices.ContainsFunc(e.Points, within)
+				case *events.IncidentChanged:
+					wanted = interval{e.Reach[0], e.Reach[1]}.overlaps(period)
+				}
+				if wanted && !yield(record, e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r *Reader) leaf(number int64) iter.Seq2[*events.Record, events.Event] {
+	return func(yield func(*events.Record, events.Event) bool) {
+		var records []events.Record
+		if first := number*EventsPerLeaf + 1; r.err == nil {
+			if r.err = r.ctx.Err(); r.err == nil {
+				records, r.err = r.read(first, min(EventsPerLeaf, r.tree.Length-first+1))
+			}
+		}
+		for i := 0; i < len(records) && r.err == nil; i++ {
+			var e events.Event
+			if e, r.err = events.Decode(&records[i]); r.err == nil && !yield(&records[i], e) {
+				return
+			}
+		}
+	}
+}
+
+// Page implements Source.
+func (r *Reader) Page(key string) []byte {
+	page, filled := r.pages[key]
+	if !filled && r.err == nil {
+		page, r.err = r.log.Recall(r.ctx, key)
+	}
+	return page
+}
+
+// Leaf implements Source.
+func (r *Reader) Leaf(number int64) (points []*events.Point) {
+	for _, e := range r.leaf(number) {
+		if e, ok := e.(*events.PointsRecorded); ok {
+			for i := range e.Points {
+				points = append(points, &e.Points[i])
+			}
+		}
+	}
+	return points
+}
