@@ -82,7 +82,7 @@ func (c *Commands) reserve(ctx context.Context, req *request, decide func(*autho
 	if err := c.registry.CatchUp(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := c.confirmBookings(ctx, req.tenant); err != nil {
+	if err := c.confirmBookings(ctx, req.tenant); err != nil {
 		return nil, err
 	}
 	return c.approvalOf(ctx, req, ch.state.Version)

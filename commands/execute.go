@@ -83,7 +83,11 @@ func execute[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req
 	for range maxAttempts {
 		err := x.attempt(ctx)
 		if err == nil && of.displaces {
-			c.followUp(context.WithoutCancel(ctx), req)
+			var written events.Position
+			for _, ch := range changes {
+				written = written.Max(ch.position)
+			}
+			c.followUp(context.WithoutCancel(ctx), req, written)
 		}
 		if !errors.Is(err, events.ErrConflict) {
 			return err

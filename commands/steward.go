@@ -26,8 +26,8 @@ func (c *Commands) Steward(ctx context.Context) {
 		var tenants []string
 		c.registry.ReadAll(func(all map[string]*authority.Authority) { tenants = slices.Collect(maps.Keys(all)) })
 		for _, tenant := range tenants {
-			for _, chore := range []func(context.Context, string) (events.Position, error){c.confirmBookings, c.recheckBookings, c.expirePlans} {
-				if _, err := chore(ctx, tenant); err != nil {
+			for _, chore := range []func(context.Context, string) error{c.confirmBookings, c.recheckBookings, c.expirePlans} {
+				if err := chore(ctx, tenant); err != nil {
 					return err
 				}
 			}
@@ -52,7 +52,7 @@ func (c *Commands) turnOf(tenant string) *stewardship {
 
 // confirmBookings carries out the reservations that the registry has, in their order. The displaced give way first,
 // so that two conflicting plans are at no moment both approved.
-func (c *Commands) confirmBookings(ctx context.Context, tenant string) (last events.Position, err error) {
+func (c *Commands) confirmBookings(ctx context.Context, tenant string) error {
 	var bookings []*authority.Booking
 	c.registry.Read(tenant, func(a *authority.Authority) { bookings = slices.Clone(a.Unconfirmed) })
 	for _, b := range bookings {
@@ -67,22 +67,22 @@ func (c *Commands) confirmBookings(ctx context.Context, tenant string) (last eve
 					return p.GiveWay(events.Obstacle{Cause: events.HigherPriority, ID: b.Plan.ID}), nil
 				}})
 		}
-		if _, err = c.changePlans(ctx, req, changes); err != nil {
-			return last, err
+		if err := c.changePlans(ctx, req, changes); err != nil {
+			return err
 		}
-		last, err = c.changePlans(ctx, req, []*change[domain.Plan]{{id: b.Plan.ID,
+		err := c.changePlans(ctx, req, []*change[domain.Plan]{{id: b.Plan.ID,
 			decide: func(p *domain.Plan, _ *authority.Authority, _ time.Time) (events.Event, error) {
 				return p.Confirm(&b.AirspaceReserved, b.Number), nil
 			}}})
 		if err != nil {
-			return last, err
+			return err
 		}
 	}
-	return last, nil
+	return nil
 }
 
 // recheckBookings has plans give way to the fences and suspensions that have come since the last call.
-func (c *Commands) recheckBookings(ctx context.Context, tenant string) (events.Position, error) {
+func (c *Commands) recheckBookings(ctx context.Context, tenant string) error {
 	s := c.turnOf(tenant)
 	s.rechecking.Lock()
 	defer s.rechecking.Unlock()
@@ -99,18 +99,24 @@ func (c *Commands) recheckBookings(ctx context.Context, tenant string) (events.P
 		}
 		through = len(a.Suspects)
 	})
-	last, err := c.changePlans(ctx, systemRequest(tenant), changes)
+	err := c.changePlans(ctx, systemRequest(tenant), changes)
 	if err == nil {
 		s.rechecked = through
 	}
-	return last, err
+	return err
 }
 
 // followUp has plans give way to a request's fences or suspensions before it is answered. Should that fail, Steward does it.
-func (c *Commands) followUp(ctx context.Context, req *request) {
-	if last, err := c.recheckBookings(ctx, req.tenant); err == nil && last != (events.Position{}) {
-		req.sequel = last.String()
+func (c *Commands) followUp(ctx context.Context, req *request, written events.Position) {
+	if c.recheckBookings(ctx, req.tenant) != nil {
+		return
 	}
+	// Not what this call wrote, since another node's Steward may have been quicker.
+	c.registry.Read(req.tenant, func(a *authority.Authority) {
+		if written.Before(a.LastSetback) {
+			req.sequel = a.LastSetback.String()
+		}
+	})
 }
 
 func giveWay(b *authority.Booking) func(*domain.Plan, *authority.Authority, time.Time) (events.Event, error) {
@@ -122,7 +128,7 @@ func giveWay(b *authority.Booking) func(*domain.Plan, *authority.Authority, time
 	}
 }
 
-func (c *Commands) expirePlans(ctx context.Context, tenant string) (events.Position, error) {
+func (c *Commands) expirePlans(ctx context.Context, tenant string) error {
 	expire := func(p *domain.Plan, _ *authority.Authority, now time.Time) (events.Event, error) {
 		return p.Expire(now), nil
 	}
@@ -138,14 +144,9 @@ func (c *Commands) expirePlans(ctx context.Context, tenant string) (events.Posit
 	return c.changePlans(ctx, systemRequest(tenant), changes)
 }
 
-// changePlans returns the position of the last event that it wrote.
-func (c *Commands) changePlans(ctx context.Context, req *request, changes []*change[domain.Plan]) (last events.Position, err error) {
+func (c *Commands) changePlans(ctx context.Context, req *request, changes []*change[domain.Plan]) error {
 	if len(changes) == 0 {
-		return last, nil
+		return nil
 	}
-	err = execute(ctx, c, req, plans, changes...)
-	for _, ch := range changes {
-		last = last.Max(ch.position)
-	}
-	return last, err
+	return execute(ctx, c, req, plans, changes...)
 }

@@ -39,9 +39,8 @@ func (d *Device) Register(by *Caller, kind events.DeviceClass, profile events.De
 func (d *Device) Change(by *Caller, profile events.DeviceProfile) (events.Event, error) {
 	profile.OwnerID = cmp.Or(profile.OwnerID, d.OwnerID)
 	profile = withAltRef(d.Kind, profile)
-	sameGround := profile.Ground == d.Ground || profile.Ground != nil && d.Ground != nil && *profile.Ground == *d.Ground
 	vetted := d.Status != Pending && !by.Is(events.Admin)
-	if vetted && (profile.AltRef != d.AltRef || !sameGround || profile.Identifiers != d.Identifiers) {
+	if vetted && (profile.AltRef != d.AltRef || !events.SameHeight(profile.Ground, d.Ground) || profile.Identifiers != d.Identifiers) {
 		return nil, Refuse(Forbidden, "device_vetted", "once a device is approved, only an admin may change its altRef, ground or identifiers")
 	}
 	return unless(&events.DeviceChanged{DeviceProfile: profile}, d.CheckManagedBy(by), checkGround(profile.Ground))

@@ -37,3 +37,6 @@ type Footprint struct {
 	Geometry Geometry `json:"geometry,omitzero"`
 	RadiusM  float64  `json:"radiusM,omitempty" minimum:"0" maximum:"1000000" doc:"Makes a circle of a Point and a corridor of a LineString."`
 }
+
+// SameHeight reports whether two heights, either of which may be absent, are equal.
+func SameHeight(a, b *Height) bool { return a == b || a != nil && b != nil && *a == *b }

@@ -114,10 +114,16 @@ func (a *Authority) ObstacleTo(b *Booking, now time.Time) (obstacle events.Obsta
 		switch {
 		case c.Kind == WithFence:
 			return events.Obstacle{Cause: events.NewFence, ID: c.ID}, true
-		case c.Kind == WithPlan && a.Bookings[c.ID].Confirmed && !a.Bookings[c.ID].Contested():
-			// Approval keeps plans apart, so only a corrected ground height can have brought these together.
+		case c.Kind == WithPlan && a.yields(b, a.Bookings[c.ID]):
 			return events.Obstacle{Cause: events.GroundMoved, ID: c.ID}, true
 		}
 	}
 	return obstacle, false
+}
+
+// yields reports whether b is the one to give way, of two bookings that meet. Approval keeps plans apart,
+// so only a corrected ground height can have brought them together, and the one that it moved yields.
+func (a *Authority) yields(b, other *Booking) bool {
+	moved := func(b *Booking) int64 { return max(b.confirmedAt, a.Crafts[b.DeviceID].groundMovedAt) }
+	return other.Confirmed && !other.Contested() && moved(b) > moved(other)
 }

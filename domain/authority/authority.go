@@ -38,6 +38,8 @@ type Authority struct {
 	Unconfirmed []*Booking
 	// Suspects grows by each booking that something may have come in the way of.
 	Suspects []*Booking
+	// LastSetback is where a plan last gave way.
+	LastSetback events.Position
 
 	booked   geo.Index[*Block]
 	policies timeline[events.Policy]
@@ -102,6 +104,10 @@ func (a *Authority) Evolve(e events.Event, r *events.Record) error {
 
 func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Record) {
 	plan.Evolve(e, r)
+	switch e.(type) {
+	case *events.PlanDisplaced, *events.PlanContested:
+		a.LastSetback = r.Position
+	}
 	a.OpenPlans[plan.ID] = plan
 	if plan.Closure != nil {
 		delete(a.OpenPlans, plan.ID)

@@ -31,7 +31,8 @@ type Booking struct {
 	Blocks   []*Block
 
 	// Confirmed means that the plan's own stream has taken the approval.
-	Confirmed bool
+	Confirmed   bool
+	confirmedAt int64 // the authority's basis
 	// Times are epoch milliseconds, and lie in the far future until they have happened.
 	StartedAt, ContestedAt, ReleasedAt int64
 	Contest                            events.Obstacle
@@ -140,7 +141,7 @@ func (a *Authority) follow(b *Booking, plan *domain.Plan, e events.Event) {
 	switch e := e.(type) {
 	case *events.PlanApproved:
 		// A fence may have come between the check and the reservation.
-		b.Confirmed, a.Suspects = true, append(a.Suspects, b)
+		b.Confirmed, b.confirmedAt, a.Suspects = true, a.Basis, append(a.Suspects, b)
 	case *events.PlanStarted:
 		b.StartedAt = at
 	case *events.PlanContested:

@@ -16,6 +16,7 @@ type Craft struct {
 	Telemetry events.Stream
 
 	domain.Device
+	groundMovedAt  int64 // the authority's basis
 	statuses       timeline[domain.Status]
 	bookings, held []*Booking // all there have been, and those that have not lapsed
 }
@@ -28,9 +29,12 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	for _, user := range c.Flyers() {
 		delete(a.flownBy[user], c.ID)
 	}
-	identifiers := c.Identifiers
+	identifiers, ground := c.Identifiers, c.Ground
 	if c.Evolve(e, r); c.Identifiers != identifiers {
 		a.Bearers.follow(c, identifiers)
+	}
+	if !events.SameHeight(ground, c.Ground) {
+		c.groundMovedAt = a.Basis
 	}
 	// Every point reads these, so the whole fleet shares one copy of their text.
 	c.Kind, c.AltRef = shared(c.Kind), shared(c.AltRef)
