@@ -22,6 +22,16 @@ type Horizon struct {
 // IsZero reports whether there is nothing to wait for.
 func (h Horizon) IsZero() bool { return h.Position == Position{} && len(h.Intake) == 0 }
 
+// Max returns a horizon that lies after both.
+func (h Horizon) Max(other Horizon) Horizon {
+	both := Horizon{h.Position.Max(other.Position), Offsets{}}
+	maps.Copy(both.Intake, h.Intake)
+	for partition, offset := range other.Intake {
+		both.Intake[partition] = max(both.Intake[partition], offset)
+	}
+	return both
+}
+
 // String is the Log-Position header.
 func (h Horizon) String() string {
 	if len(h.Intake) == 0 {

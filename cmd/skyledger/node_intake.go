@@ -40,7 +40,7 @@ func (n *node) openIntake(ctx context.Context) error {
 	n.runOnce(managersLease, carrier.Run, n.write.Steward)
 	if n.kafka == nil {
 		local := intake.NewLocal(desk, n.IntakeQueue)
-		n.sink = local
+		n.sink = intake.NewFair(local, nil)
 		n.run(local.Run)
 		return nil
 	}
@@ -62,7 +62,7 @@ func (n *node) openKafkaSink() error {
 	n.run(sink.Run)
 	backlog, err := kafkaintake.NewBacklog(n.kafka)
 	n.own(backlog)
-	n.sink, n.reads.Backlog = sink, backlog
+	n.sink, n.reads.Backlog = intake.NewFair(sink, backlog.Drain), backlog
 	return err
 }
 

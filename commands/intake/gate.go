@@ -9,7 +9,7 @@ import (
 )
 
 // ErrOverloaded refuses a whole request while the queue is full.
-var ErrOverloaded = domain.Refuse(domain.Overloaded, "overloaded", "too much telemetry is waiting; nothing was taken, so send it again")
+var ErrOverloaded = domain.Refuse(domain.Overloaded, "overloaded", "too much telemetry is waiting; send it again")
 
 // Gate bounds how many points wait in a sink, and notes when one was last turned away.
 type Gate struct {
