@@ -3,19 +3,28 @@ package readapi
 import (
 	"cmp"
 	"context"
+	"io"
 	"math"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/projections/tracks"
+	"github.com/skyledger/skyledger/readapi/trackfile"
 	"github.com/skyledger/skyledger/rest"
 )
 
+// exportBatch is how many points are read at a time. A slow reader must not hold the view, which a rebuild waits to swap.
+const exportBatch = 8192
+
 func (r *Reads) routeTrack(api *rest.API) {
-	route := get("getTrack", "/devices/{id}/track", "List a device's positions, oldest first", watchers...)
+	route := get("getTrack", "/devices/{id}/track", "List a device's positions, oldest first, or export them", watchers...)
 	route.Answer = rest.SchemaOf[rest.List[TrackPoint]](api)
 	rest.Register(api, route, r.getTrack)
 }
@@ -25,45 +34,106 @@ type trackQuery struct {
 	Paged
 	Period
 	Mapped
-	Metric string `query:"metric" pattern:"^[^:]+:" patternDescription:"NAME:VALUE" doc:"NAME:VALUE keeps the points that have this metric."`
+	Metric    string `query:"metric" pattern:"^[^:]+:" patternDescription:"NAME:VALUE" doc:"NAME:VALUE keeps the points that have this metric."`
+	MaxPoints int    `query:"maxPoints" minimum:"2" maximum:"10000" doc:"Simplify the whole period to so many points, in one page."`
+	Format    string `query:"format" default:"json" enum:"json,geojson,gpx,kml,csv" doc:"Any but json is a file of the whole period."`
 }
 
-func (r *Reads) getTrack(ctx context.Context, caller *domain.Caller, in *trackQuery) (*written, error) {
-	_, err := r.device(caller, in.ID)
+func (r *Reads) getTrack(ctx context.Context, caller *domain.Caller, in *trackQuery) (*huma.StreamResponse, error) {
+	device, err := r.device(caller, in.ID)
 	after, cursorErr := in.place()
 	if err = cmp.Or(err, cursorErr, in.check()); err != nil {
 		return nil, err
 	}
+	stream := events.TelemetryKind.Stream(caller.Tenant, in.ID)
+	format, isFile := trackfile.Formats[in.Format]
+	switch {
+	case !isFile && in.MaxPoints == 0:
+		items := openList()
+		next, err := r.trackPage(ctx, stream, in, after, in.Limit, func(p *events.Point) { items = in.appendItem(items, p) })
+		return closeTrack(items, next), err
+	case in.Cursor != "":
+		return nil, domain.InvalidField("cursor", "does not go with format or maxPoints, which cover the whole period")
+	case format.OnlyWGS84 && in.CRS != geo.WGS84:
+		return nil, domain.InvalidField("crs", "%s is always in wgs84; geojson and csv can be in %s", in.Format, in.CRS)
+	}
+
+	points := r.wholeTrack(ctx, stream, in)
+	if in.MaxPoints > 0 {
+		kept, err := trackfile.Simplify(points, in.MaxPoints)
+		if err != nil {
+			return nil, err
+		}
+		if points = trackfile.Of(kept); !isFile {
+			items := openList()
+			for i := range kept {
+				items = in.appendItem(items, &kept[i])
+			}
+			return closeTrack(items, nil), nil
+		}
+	}
+	return rest.Download(in.ID+"."+in.Format, format.MediaType, func(w io.Writer) error {
+		return format.Write(w, trackfile.Track{DeviceID: in.ID, Ground: device.Ground, CRS: in.CRS, Points: points})
+	}), nil
+}
+
+func (in *trackQuery) appendItem(items []byte, p *events.Point) []byte {
+	return append(in.appendPoint(items, in.ID, p), '}', ',')
+}
+
+func closeTrack(items []byte, next *place) *huma.StreamResponse {
+	cursor := ""
+	if next != nil {
+		cursor = next.cursor()
+	}
+	page := closeList(items, cursor)
+	return &huma.StreamResponse{Body: func(ctx huma.Context) { rest.Write(rest.Writer(ctx), http.StatusOK, page.ContentType, page.Body) }}
+}
+
+// trackPage visits up to limit points after a place, and returns the place of the last if more follow.
+// Points may share a time, so a place is a time and how many of its points have been shown.
+func (r *Reads) trackPage(ctx context.Context, stream events.Stream, in *trackQuery, after place, limit int, visit func(*events.Point)) (*place, error) {
 	from, to := max(in.From.at.UnixMilli(), after.Rank), int64(math.MaxInt64)
 	if !in.To.at.IsZero() {
 		to = in.To.at.UnixMilli()
 	}
-
-	// Points may share a time, so a place is a time and how many of its points have been shown.
-	items, count, next := openList(), 0, ""
-	var at place
-	visit := func(p *events.Point) bool {
-		if !p.Positioned() || in.Metric != "" && !hasMetric(p, in.Metric) {
+	return query(ctx, r, r.Views.Tracks.For(stream), in.Fresh, func(view tracks.Generation) (next *place, err error) {
+		var at place
+		err = view.Store.Read(ctx, stream, from, to, func(p *events.Point) bool {
+			if !p.Positioned() || in.Metric != "" && !hasMetric(p, in.Metric) {
+				return true
+			}
+			if limit == 0 {
+				next = &at
+				return false
+			}
+			if p.Time != at.Rank {
+				at = place{Rank: p.Time}
+			}
+			if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
+				visit(p)
+				limit--
+			}
 			return true
-		}
-		if count == in.Limit {
-			next = at.cursor()
-			return false
-		}
-		if p.Time != at.Rank {
-			at = place{Rank: p.Time}
-		}
-		if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
-			items = append(in.appendPoint(items, in.ID, p), '}', ',')
-			count++
-		}
-		return true
-	}
-	stream := events.TelemetryKind.Stream(caller.Tenant, in.ID)
-	return query(ctx, r, r.Views.Tracks.For(stream), in.Fresh, func(view tracks.Generation) (*written, error) {
-		err := view.Store.Read(ctx, stream, from, to, visit)
-		return closeList(items, next), err
+		})
+		return next, err
 	})
+}
+
+func (r *Reads) wholeTrack(ctx context.Context, stream events.Stream, in *trackQuery) trackfile.Points {
+	return func(visit func(*events.Point) error) (err error) {
+		var batch []events.Point
+		for next := new(place); next != nil && err == nil; batch = batch[:0] {
+			next, err = r.trackPage(ctx, stream, in, *next, exportBatch, func(p *events.Point) {
+				batch = append(batch, *p)
+				batch[len(batch)-1].Metrics = slices.Clone(p.Metrics)
+			})
+			if err == nil {
+				err = trackfile.Of(batch)(visit)
+			}
+		}
+		return err
+	}
 }
 
 func hasMetric(p *events.Point, filter string) bool {

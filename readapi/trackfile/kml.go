@@ -1,0 +1,49 @@
+package trackfile
+
+import (
+	"bufio"
+	"encoding/xml"
+	"fmt"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// altitudeModes lists the heights that KML can show, the most exact first. It has none for the ellipsoid.
+var altitudeModes = []struct {
+	height events.Reading
+	mode   string
+}{{events.HeightAMSL, "absolute"}, {events.HeightAGL, "relativeToGround"}, {events.HeightTakeoff, "relativeToGround"}}
+
+func writeKML(out *bufio.Writer, t Track) error {
+	// out keeps its first error for the last write to return.
+	_, _ = fmt.Fprintf(out, xml.Header+`<kml xmlns="http://www.opengis.net/kml/2.2"><Document><name>%s</name>`+"\n", t.DeviceID)
+	err := t.legs(func(l leg) error {
+		height, mode, datum := events.Reading(0), "clampToGround", ""
+		for _, m := range altitudeModes {
+			if l.has(m.height) {
+				height, mode = m.height, m.mode
+				datum = fmt.Sprintf(`<ExtendedData><Data name="altRef"><value>%s</value></Data></ExtendedData>`, height)
+				break
+			}
+		}
+		shape := "LineString"
+		if len(l) == 1 {
+			shape = "Point"
+		}
+		_, _ = fmt.Fprintf(out, "<Placemark><name>%s</name><TimeSpan><begin>%s</begin><end>%s</end></TimeSpan>%s<%s><altitudeMode>%s</altitudeMode><coordinates>\n",
+			t.DeviceID, timestamp(l[0].time), timestamp(l[len(l)-1].time), datum, shape, mode)
+		for _, v := range l {
+			position := decimal(v.x) + "," + decimal(v.y)
+			if height != 0 {
+				position += "," + decimal(v.height(height))
+			}
+			_, _ = out.WriteString(position + "\n")
+		}
+		_, err := fmt.Fprintf(out, "</coordinates></%s></Placemark>\n", shape)
+		return err
+	})
+	if err == nil {
+		_, err = out.WriteString("</Document></kml>\n")
+	}
+	return err
+}
