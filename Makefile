@@ -40,3 +40,18 @@ endif
 test-stack: export SKYLEDGER_TEST_BINARY := $(CURDIR)/bin/skyledger
 test-stack: servers build
 	$(STACK) run -- scripts/test-stack.sh
+
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PREFIX ?= /usr/local
+.PHONY: dist test-dist install
+
+dist: console
+	scripts/dist.sh $(VERSION) $(TARGETS)
+
+test-dist: TARGETS = $(shell go env GOOS)/$(shell go env GOARCH)
+test-dist: dist
+	scripts/test-dist.sh
+
+install: $(if $(shell command -v npm),console) build
+	mkdir -p $(DESTDIR)$(PREFIX)/bin
+	install -m 755 bin/skyledger $(DESTDIR)$(PREFIX)/bin/skyledger

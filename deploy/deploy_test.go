@@ -31,7 +31,7 @@ func TestSettingsExist(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, files := range [][]string{{"Dockerfile"}, {"compose.yaml"}, manifests} {
+	for _, files := range [][]string{{"Dockerfile"}, {"compose.yaml"}, {"skyledger.service"}, manifests} {
 		found := 0
 		for _, file := range files {
 			for _, name := range settingsIn(t, file) {

@@ -8,10 +8,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 )
-
-// version is set by the build.
-var version = "dev"
 
 type cli struct {
 	Serve    serveCommand    `cmd:"" help:"Run the server."`
@@ -19,7 +17,10 @@ type cli struct {
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
 	Log      logCommand      `cmd:"" help:"Work on the event log."`
 
-	Version kong.VersionFlag `help:"Print the version." env:"-"`
+	Completion completionCommand `cmd:"" help:"Print the line that sets up a shell's completion."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
+
+	VersionFlag kong.VersionFlag `name:"version" help:"Print the version." env:"-"`
 }
 
 func main() {
@@ -27,12 +28,15 @@ func main() {
 	// The first signal drains, and a second one kills.
 	context.AfterFunc(ctx, stop)
 
-	command := kong.Parse(new(cli),
+	parser := kong.Must(new(cli),
 		kong.Name("skyledger"),
 		kong.Description("Flight approval and fleet telemetry."),
 		kong.DefaultEnvars("SKYLEDGER"),
 		kong.Vars{"version": version},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
+	kongplete.Complete(parser)
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	command.FatalIfErrorf(command.Run())
 }

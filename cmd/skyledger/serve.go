@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -35,6 +36,7 @@ type serveCommand struct {
 	IntakeQueue      int           `default:"200000" help:"How many points may wait for the log before senders get 429."`
 
 	notifying `embed:""`
+	securing  `embed:""`
 
 	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
 	Pprof    string     `placeholder:"HOST:PORT" help:"Serve Go's profiles here, with no authentication."`
@@ -64,6 +66,10 @@ func (c *serveCommand) Run(ctx context.Context) error {
 func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Context, url, setupCode string) error) (err error) {
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.LogLevel})))
 	go tuneRuntime(ctx)
+	secure, err := c.tlsConfig()
+	if err != nil {
+		return err
+	}
 	n, err := openNode(ctx, c)
 	if err != nil {
 		return err
@@ -81,11 +87,11 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 		group.Go(func() error { return events.WatchForRestore(ctx, n.log) })
 	}
 	if c.Pprof != "" {
-		group.Go(func() error { return listenAndServe(ctx, c.Pprof, http.DefaultServeMux, func(string) {}) })
+		group.Go(func() error { return listenAndServe(ctx, c.Pprof, nil, http.DefaultServeMux, func(string) {}) })
 	}
 	group.Go(func() error {
 		defer stopWork()
-		return listenAndServe(ctx, c.Listen, n.api, func(url string) {
+		return listenAndServe(ctx, c.Listen, secure, n.api, func(url string) {
 			group.Go(func() error { return alongside(ctx, url, n.setupCode) })
 		})
 	})
@@ -93,7 +99,7 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 }
 
 // listenAndServe serves until ctx ends, then lets the requests under way finish.
-func listenAndServe(ctx context.Context, address string, handler http.Handler, listening func(url string)) error {
+func listenAndServe(ctx context.Context, address string, secure *tls.Config, handler http.Handler, listening func(url string)) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return err
@@ -106,9 +112,13 @@ func listenAndServe(ctx context.Context, address string, handler http.Handler, l
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 	}
+	scheme := "http://"
+	if secure != nil {
+		scheme, listener = "https://", tls.NewListener(listener, secure)
+	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	listening(urlOf(listener.Addr().(*net.TCPAddr)))
+	listening(scheme + hostOf(listener.Addr().(*net.TCPAddr)))
 
 	select {
 	case err := <-failed:
@@ -124,9 +134,9 @@ func listenAndServe(ctx context.Context, address string, handler http.Handler, l
 	return nil
 }
 
-func urlOf(address *net.TCPAddr) string {
+func hostOf(address *net.TCPAddr) string {
 	if address.IP.IsUnspecified() {
-		return fmt.Sprintf("http://localhost:%d", address.Port)
+		return fmt.Sprintf("localhost:%d", address.Port)
 	}
-	return "http://" + address.String()
+	return address.String()
 }

@@ -53,3 +53,24 @@ func TestAdminRegistersAFleet(t *testing.T) {
 	w.post("/devices", list{drone("new"), drone("A:1")}).refused(http.StatusConflict, "device_exists")
 	w.lists("/devices", "A:1", "a:1")
 }
+
+func TestAnIdentifierHasOneBearer(t *testing.T) {
+	t.Parallel()
+	w, neighbour := common.tenant(t), common.tenant(t)
+	bearing := func(id string, identifiers object) object {
+		return merge(drone(id), object{"identifiers": identifiers})
+	}
+	const taken = "identifier_taken"
+
+	w.create("/devices", bearing("d1", object{"jt808": "099900000001", "plate": "粤B12345"}))
+	w.post("/devices", bearing("d2", object{"plate": "粤b12345"})).refused(http.StatusConflict, taken)
+	w.post("/devices", list{bearing("d2", object{"vin": "TWICE"}), bearing("d3", object{"vin": "twice"})}).refused(http.StatusConflict, taken)
+	w.lists("/devices", "d1")
+
+	// A frame names no tenant, so a terminal number is one device's in all of them. A plate routes nothing.
+	neighbour.create("/devices", bearing("d1", object{"plate": "粤B12345"}))
+	moved := object{"identifiers": object{"jt808": "99900000001"}}
+	neighbour.do(http.MethodPatch, "/devices/d1", moved).refused(http.StatusConflict, taken)
+	w.patch("/devices/d1", object{"identifiers": object{}})
+	neighbour.patch("/devices/d1", moved)
+}

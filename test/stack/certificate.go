@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// selfSigned returns, in PEM, a certificate for the loopback address that is its own authority.
-func selfSigned() (certificate, key string, err error) {
+// SelfSigned returns, in PEM, a certificate for the loopback address that is its own authority.
+func SelfSigned() (certificate, key string, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return "", "", fmt.Errorf("generate a key: %w", err)

@@ -52,7 +52,7 @@ var kafkaKind = kind{
 func kafkaURL(s *server) string { return s.addr(kafkaPlainPort) }
 
 func formatKafka(ctx context.Context, s *server) error {
-	certificate, key, err := selfSigned()
+	certificate, key, err := SelfSigned()
 	if err != nil {
 		return err
 	}
