@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/skyledger/skyledger/commands/gateway"
+	"github.com/skyledger/skyledger/commands/intake"
+)
+
+// gatewayFlags is the flags that all device protocols share.
+type gatewayFlags struct {
+	DeviceRate        int           `group:"Device protocols" default:"1000" help:"Points a second that one device may send by a device protocol. It can save up ten seconds' worth."`
+	DeviceConnections int           `group:"Device protocols" default:"50000" help:"How many connections each device listener holds at once."`
+	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
+}
+
+// openGateways wires what the device protocols share, and then each of them.
+func (n *node) openGateways(ctx context.Context) error {
+	if n.DeviceRate < 1 || n.DeviceConnections < 1 || n.DeviceIdle <= 0 {
+		return errors.New("--device-rate, --device-connections and --device-idle must be above 0")
+	}
+	if n.has(roleAPI) {
+		limits := gateway.Limits{PointsPerSecond: n.DeviceRate, Connections: n.DeviceConnections, Idle: n.DeviceIdle}
+		n.gateway = gateway.New(n.log, n.registry, intake.New(n.registry, n.sink), limits)
+		n.run(n.gateway.Run)
+		n.write.RouteGateways(n.api, n.gateway)
+	}
+	for _, open := range []func(context.Context) error{} {
+		if err := open(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// needGateway refuses a protocol's flag on a node that takes no points.
+func (n *node) needGateway(flag string) error {
+	if n.gateway == nil {
+		return fmt.Errorf("--%s needs the role api", flag)
+	}
+	return nil
+}
+
+// listenTCP binds an address now, so that a taken one stops the start, and serves it while the node works.
+func (n *node) listenTCP(ctx context.Context, address string, service gateway.Service) (net.Addr, error) {
+	flag := service.Protocol.String()
+	if err := n.needGateway(flag); err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("--%s: %w", flag, err)
+	}
+	n.own(closerFunc(func() { _ = listener.Close() })) // already closed, unless the start failed
+	n.run(func(ctx context.Context) { n.gateway.Serve(ctx, listener, service) })
+	slog.Info("listening for devices", "protocol", flag, "address", listener.Addr().String())
+	return listener.Addr(), nil
+}

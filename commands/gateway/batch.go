@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+// keptPoints is the most that an empty batch keeps room for, since thousands may lie idle.
+const keptPoints = 4
+
+// Batch gathers the points of some frames, of any devices and tenants. It is for one goroutine, and can be used again.
+type Batch struct {
+	// Remote tells an operator where the frames come from: an address, or a topic.
+	Remote string
+
+	gateway  *Gateway
+	protocol events.Protocol
+	points   []events.Point
+	devices  []*Device // of each point
+	frames   int64     // accepted, once the points are durable
+}
+
+// NewBatch returns an empty batch.
+func (g *Gateway) NewBatch(protocol events.Protocol) *Batch {
+	return &Batch{gateway: g, protocol: protocol}
+}
+
+// Identify finds a sender's device in memory. Failing that, it lists the sender for an operator and returns ErrUnknown.
+// Call it for each frame, since an identifier can move to another device.
+func (b *Batch) Identify(ctx context.Context, scheme events.Scheme, value string) (*Device, error) {
+	id := scheme.Identifier(value)
+	if device := b.gateway.identify(ctx, id); device != nil {
+		return device, nil
+	}
+	id.Value = clip(id.Value, maxIdentifierBytes)
+	b.gateway.unknown.note(senderKey(id), UnknownSender{Scheme: id.Scheme, Identifier: id.Value, Sighting: b.sighting()})
+	return nil, ErrUnknown
+}
+
+// Add takes a point that has its stated time, and its metrics sorted by name.
+func (b *Batch) Add(device *Device, p *events.Point) {
+	p.Protocol = b.protocol
+	b.points, b.devices = append(b.points, *p), append(b.devices, device)
+}
+
+// Len counts the points that wait.
+func (b *Batch) Len() int { return len(b.points) }
+
+// Note counts a frame by the error that it met, if any, and keeps a sample of what is malformed or denied.
+func (b *Batch) Note(frame []byte, err error) Outcome {
+	outcome := outcomeOf(err)
+	if outcome == Accepted {
+		b.frames++
+		return outcome
+	}
+	b.gateway.tallies[b.protocol].Frames[outcome].Add(1)
+	if outcome == Malformed || outcome == Denied {
+		bad := BadFrame{Reason: clip(err.Error(), maxReasonBytes), Size: len(frame), Sighting: b.sighting()}
+		if outcome == Malformed {
+			bad.Hex = hex.EncodeToString(frame[:min(len(frame), maxSampleBytes)])
+		}
+		b.gateway.bad.note(bad.key(), bad)
+	}
+	return outcome
+}
+
+func (b *Batch) sighting() Sighting {
+	now := events.Instant(time.Now().UnixMilli())
+	return Sighting{Protocol: b.protocol.String(), Remote: clip(b.Remote, maxReasonBytes), Count: 1, FirstSeen: now, LastSeen: now}
+}
+
+// Submit returns once the points are durable, and empties the batch. After an error, submit it again or discard it.
+func (b *Batch) Submit(ctx context.Context) error {
+	var done []string
+	for _, device := range b.devices {
+		if slices.Contains(done, device.Tenant) {
+			continue
+		}
+		if err := b.submitTenant(ctx, device); err != nil {
+			return err
+		}
+		done = append(done, device.Tenant)
+	}
+	b.finish(Accepted)
+	return nil
+}
+
+// submitTenant submits the points of the first device's tenant. The intake gets copies, since it changes them.
+func (b *Batch) submitTenant(ctx context.Context, first *Device) error {
+	batch := intake.NewBatch()
+	defer batch.Release()
+	actor := first.actor
+	for i, device := range b.devices {
+		if device.Tenant != first.Tenant {
+			continue
+		}
+		point, claim := batch.Add()
+		*point, claim.DeviceID = b.points[i], device.id
+		if device != first {
+			actor = events.SystemActor
+		}
+	}
+	receipt, err := b.gateway.intake.Submit(ctx, &domain.Caller{Tenant: first.Tenant}, events.NewOrigin(actor, time.Now()), batch)
+	if err == nil && len(receipt.Rejected) > 0 {
+		return fmt.Errorf("a point was rejected: %w", receipt.Rejected[0].Refusal)
+	}
+	return err
+}
+
+// Discard empties the batch, and counts its frames as failed.
+func (b *Batch) Discard() { b.finish(Failed) }
+
+func (b *Batch) finish(outcome Outcome) {
+	b.gateway.tallies[b.protocol].Frames[outcome].Add(b.frames)
+	clear(b.points)
+	b.points, b.devices, b.frames = b.points[:0], b.devices[:0], 0
+}
+
+// trim gives back the memory of an empty batch.
+func (b *Batch) trim() {
+	if cap(b.points) > keptPoints {
+		b.points, b.devices = nil, nil
+	}
+}

@@ -1,0 +1,140 @@
+// Package gateway is what all device protocols share: finding a sender's device, limiting its rate, handing
+// its points to the intake, serving TCP, and showing an operator what was turned away.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// burstSeconds is how much of its rate a quiet device saves up.
+const burstSeconds = 10
+
+// Limits bound what senders can take of a node.
+type Limits struct {
+	PointsPerSecond int           // of one device
+	Connections     int           // of one listener
+	Idle            time.Duration // how long a connection may go without a sound frame
+}
+
+// Gateway is one node's door for device protocols. It is safe for concurrent use.
+type Gateway struct {
+	log      events.Log
+	registry *registry.Registry
+	intake   *intake.Intake
+	limits   Limits
+
+	devices sync.Map // registry.Sender to *Device
+	tallies [events.ProtocolCount]Tally
+	bad     board[BadFrame]
+	unknown board[UnknownSender]
+}
+
+// New returns a gateway in front of an intake.
+func New(log events.Log, reg *registry.Registry, in *intake.Intake, limits Limits) *Gateway {
+	return &Gateway{
+		log: log, registry: reg, intake: in, limits: limits,
+		bad:     board[BadFrame]{memo: "gateway/bad-frames", capacity: maxBadFrames},
+		unknown: board[UnknownSender]{memo: "gateway/unknown-senders", capacity: maxUnknownSenders},
+	}
+}
+
+// Device is a registered sender. A gateway has one for each, so they can be compared.
+type Device struct {
+	registry.Sender
+	id        []byte
+	actor     string
+	allowance *rate.Limiter
+}
+
+// Allow reports whether the device's rate has room for more points, and if so spends it.
+// It is for a transport that cannot slow one device down alone; a Conn can.
+func (d *Device) Allow(points int) bool { return d.allowance.AllowN(time.Now(), points) }
+
+func (g *Gateway) identify(ctx context.Context, id events.Identifier) *Device {
+	sender, known := g.registry.Identify(id.Scheme, id.Value)
+	// Another node may have registered it a moment ago. A stranger who keeps trying costs the log nothing.
+	if !known && g.registry.Staleness > 0 && !g.unknown.pends(senderKey(id)) && g.registry.Refresh(ctx) {
+		sender, known = g.registry.Identify(id.Scheme, id.Value)
+	}
+	if !known {
+		return nil
+	}
+	return g.Device(sender)
+}
+
+// Device returns the device of a sender that the caller has found in the registry.
+func (g *Gateway) Device(sender registry.Sender) *Device {
+	device, held := g.devices.Load(sender)
+	if !held {
+		perSecond := g.limits.PointsPerSecond
+		device, _ = g.devices.LoadOrStore(sender, &Device{
+			Sender: sender, id: []byte(sender.DeviceID), actor: events.DeviceActor(sender.DeviceID),
+			allowance: rate.NewLimiter(rate.Limit(perSecond), perSecond*burstSeconds),
+		})
+	}
+	return device.(*Device)
+}
+
+// Outcome is what became of a frame.
+type Outcome int
+
+// The outcomes.
+const (
+	Accepted  Outcome = iota // acted on, and any points are durable
+	Ignored                  // sound, but of no use here
+	Malformed                // garbage, a bad checksum, too long, or a body that cannot be read
+	Unknown                  // no device has the sender's identifier
+	Denied                   // the sender has not proved who it is
+	Limited                  // over the device's rate
+	Failed                   // its points could not be made durable
+	OutcomeCount
+)
+
+func (o Outcome) String() string {
+	return [OutcomeCount]string{"accepted", "ignored", "malformed", "unknown", "denied", "limited", "failed"}[o]
+}
+
+// The errors that give a frame its outcome, wrapped or not. Any other error makes it Malformed.
+// The bytes of a Denied frame are never kept, since they may hold a secret.
+var (
+	ErrIgnored = errors.New("not supported")
+	ErrUnknown = errors.New("unknown sender")
+	ErrDenied  = errors.New("denied")
+	ErrLimited = errors.New("over the device's rate")
+)
+
+func outcomeOf(err error) Outcome {
+	switch {
+	case err == nil:
+		return Accepted
+	case errors.Is(err, ErrIgnored):
+		return Ignored
+	case errors.Is(err, ErrUnknown):
+		return Unknown
+	case errors.Is(err, ErrDenied):
+		return Denied
+	case errors.Is(err, ErrLimited):
+		return Limited
+	}
+	return Malformed
+}
+
+// Tally is what one protocol has done on this node since it started.
+type Tally struct {
+	Frames      [OutcomeCount]atomic.Int64
+	Connections atomic.Int64 // open now
+	TurnedAway  atomic.Int64 // connections beyond the limit
+}
+
+// Tally returns a protocol's counters.
+func (g *Gateway) Tally(protocol events.Protocol) *Tally { return &g.tallies[protocol] }

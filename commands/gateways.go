@@ -1,0 +1,88 @@
+package commands
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/commands/gateway"
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type gatewayTally struct {
+	Protocol    string           `json:"protocol"`
+	Frames      map[string]int64 `json:"frames" doc:"By outcome: accepted, ignored, malformed, unknown, denied, limited, failed."`
+	Connections int64            `json:"connections" doc:"Open now."`
+	TurnedAway  int64            `json:"turnedAway" doc:"Connections beyond the limit."`
+}
+
+type senderRegistration struct {
+	Scheme     events.Scheme      `json:"scheme" enum:"jt808,vin,mavlink,dji"`
+	Identifier string             `json:"identifier" minLength:"1" maxLength:"64"`
+	Kind       events.DeviceClass `json:"kind" enum:"drone,vehicle,equipment"`
+	ID         *string            `json:"id,omitempty" doc:"Of the new device."`
+	TenantID   string             `json:"tenantId,omitempty" maxLength:"64" doc:"By default your own. In another, the device is its admin's, and pending."`
+}
+
+// RouteGateways adds what an operator sees of the device listeners. A stranger has no tenant, so no other role may.
+func (c *Commands) RouteGateways(api *rest.API, g *gateway.Gateway) {
+	listForOperator(api, "listGateways", "/gateways", "Count this node's frames and connections", func(context.Context) (tallies []gatewayTally, _ error) {
+		for protocol := events.MQTT; protocol < events.ProtocolCount; protocol++ {
+			counters := g.Tally(protocol)
+			tally := gatewayTally{protocol.String(), map[string]int64{}, counters.Connections.Load(), counters.TurnedAway.Load()}
+			for outcome := range gateway.OutcomeCount {
+				tally.Frames[outcome.String()] = counters.Frames[outcome].Load()
+			}
+			tallies = append(tallies, tally)
+		}
+		return tallies, nil
+	})
+	listForOperator(api, "listBadFrames", "/gateways/bad-frames", "List a sample of refused frames", g.BadFrames)
+	listForOperator(api, "listUnknownSenders", "/gateways/unknown-senders", "List the senders that are no device", g.UnknownSenders)
+
+	profiles := rest.FormOf[events.DeviceProfile](api)
+	handle(api, created(post("registerSender", "/gateways/unknown-senders/register", "Register a sender as a device", events.Operator)),
+		func(ctx context.Context, req *request, body senderRegistration) (*answer[domain.Device], error) {
+			// By way of JSON, so that the identifier meets the same rules as in any other registration.
+			stated, _ := json.Marshal(map[string]any{"identifiers": map[events.Scheme]string{body.Scheme: body.Identifier}}) // text always encodes
+			profile, err := profiles.Read(stated)
+			if err != nil {
+				return nil, err
+			}
+			return c.registerSender(ctx, req, body.TenantID, &newDevice{ID: body.ID, Kind: body.Kind, DeviceProfile: profile})
+		})
+}
+
+func (c *Commands) registerSender(ctx context.Context, req *request, tenant string, device *newDevice) (_ *answer[domain.Device], err error) {
+	if tenant != "" && tenant != req.tenant {
+		req.on(tenant)
+		// With no role, so that the tenant's own people approve the device.
+		req.caller = &domain.Caller{Tenant: tenant, UserID: domain.AdminUser}
+	}
+	ch := registerDevice(req, device)
+	if ch.id, err = req.idFor(device.ID, 0); err != nil {
+		return nil, err
+	}
+	register := ch.decide
+	ch.decide = func(d *domain.Device, a *authority.Authority, now time.Time) (events.Event, error) {
+		if !a.Tenant.Exists() {
+			return nil, domain.Missing("tenant", req.tenant)
+		}
+		return register(d, a, now)
+	}
+	return run(ctx, c, req, devices, ch)
+}
+
+type operatorList[T any] struct{ Body rest.List[T] }
+
+func listForOperator[T any](api *rest.API, id, path, summary string, list func(context.Context) ([]T, error)) {
+	rest.Register(api, using(http.MethodGet, post(id, path, summary, events.Operator)),
+		func(ctx context.Context, _ *domain.Caller, _ *struct{}) (*operatorList[T], error) {
+			items, err := list(ctx)
+			return &operatorList[T]{rest.List[T]{Items: items}}, err
+		})
+}
