@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skyledger/skyledger/commands"
+	"github.com/skyledger/skyledger/commands/gateway"
 	"github.com/skyledger/skyledger/commands/intake"
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/watch"
@@ -37,6 +38,7 @@ type node struct {
 	registry *registry.Registry
 	write    *commands.Commands
 	sink     intake.Sink
+	gateway  *gateway.Gateway // nil without the role api
 	reads    readapi.Reads
 
 	localBus, sharedBus bus.Bus              // each made when first needed
@@ -48,7 +50,7 @@ type node struct {
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
 	n := &node{serveCommand: c}
-	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openNotifications} {
+	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openNotifications, n.openGateways} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}

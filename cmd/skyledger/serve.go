@@ -35,8 +35,9 @@ type serveCommand struct {
 	SilenceEquipment time.Duration `default:"15m" help:"Likewise for equipment."`
 	IntakeQueue      int           `default:"200000" help:"How many points may wait for the log before senders get 429."`
 
-	notifying `embed:""`
-	securing  `embed:""`
+	notifying    `embed:""`
+	gatewayFlags `embed:""`
+	securing     `embed:""`
 
 	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
 	Pprof    string     `placeholder:"HOST:PORT" help:"Serve Go's profiles here, with no authentication."`
