@@ -39,5 +39,5 @@ func TestTrackExport(t *testing.T) {
 	w.get(track + "?format=gpx&crs=gcj02").blames("crs")
 	w.get(track + "?maxPoints=1").blames("maxPoints")
 	w.get(track + "?format=csv&cursor=" + field[string](t, w.read(track), "next")).blames("cursor")
-	w.user("stranger", "pilot").get(track+"?format=kml").refused(http.StatusNotFound, "not_found")
+	w.user("stranger", "pilot").get(track+"?format=kml").refused(http.StatusNotFound, "device_not_found")
 }
