@@ -60,18 +60,27 @@ func (k *Key) Open(sealed []byte, owner string) ([]byte, error) {
 	return secret, nil
 }
 
-func (k *Key) cipher(create bool) (cipher.AEAD, error) {
+// Text returns the text of the key, from which others can be derived. If asked to, it makes the file.
+func (k *Key) Text(create bool) (string, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.text == "" && k.file != "" {
 		if err := k.load(create); err != nil {
-			return nil, fmt.Errorf("secret key: %w", err)
+			return "", fmt.Errorf("secret key: %w", err)
 		}
 	}
 	if k.text == "" {
-		return nil, ErrNoKey
+		return "", ErrNoKey
 	}
-	key := sha256.Sum256([]byte(k.text))
+	return k.text, nil
+}
+
+func (k *Key) cipher(create bool) (cipher.AEAD, error) {
+	text, err := k.Text(create)
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256([]byte(text))
 	block, err := aes.NewCipher(key[:])
 	if err != nil {
 		return nil, err
@@ -86,7 +95,7 @@ func (k *Key) load(create bool) error {
 			return nil
 		}
 		text = []byte(rand.Text() + rand.Text() + "\n")
-		err = writeDurably(k.file, text)
+		err = WriteDurably(k.file, text)
 	}
 	if err == nil {
 		k.text = strings.TrimSpace(string(text))
@@ -94,8 +103,8 @@ func (k *Key) load(create bool) error {
 	return err
 }
 
-// writeDurably leaves the whole file on disk or none of it, for its owner's eyes only.
-func writeDurably(path string, content []byte) error {
+// WriteDurably leaves the whole file on disk or none of it, for its owner's eyes only.
+func WriteDurably(path string, content []byte) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err

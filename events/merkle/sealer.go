@@ -1,0 +1,133 @@
+package merkle
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/internal/seal"
+)
+
+const (
+	eventsPerRound = 1 << 17
+	// While events pour in, the sealer rests this many times as long as it has worked, within the two bounds.
+	restPerWork  = 20
+	shortestRest = time.Second
+	longestRest  = 3 * time.Second
+	// LongestTrail is the lag from which the sealer no longer lets ingest go first.
+	LongestTrail = 30 * time.Second
+	// lastRoundsFor bounds how long sealing holds up a shutdown.
+	lastRoundsFor = 8 * time.Second
+)
+
+// Sealer follows a log, grows its tree and signs checkpoints. The sealers of a cluster share the tree,
+// and each holds it to the last checkpoint that it has signed itself.
+type Sealer struct {
+	log      events.Log
+	requests chan request
+	progress await.Value[progress]
+	signing  signing // only Run uses it
+}
+
+type request struct {
+	doubt bool // the tree has failed the caller
+	reply chan reply
+}
+
+type reply struct {
+	sealed *Sealed
+	err    error
+}
+
+// NewSealer returns a sealer that also keeps its last checkpoint in a file, out of reach of the log's backend.
+func NewSealer(log events.Log, secret *seal.Key, file string) *Sealer {
+	s := &Sealer{log: log, requests: make(chan request)}
+	s.signing = signing{log: log, secret: secret, file: file, progress: &s.progress}
+	return s
+}
+
+// Run seals until ctx ends, and then what is left.
+func (s *Sealer) Run(ctx context.Context) {
+	timer := time.NewTimer(shortestRest)
+	defer timer.Stop()
+	var seen events.Mark
+	for {
+		select {
+		case r := <-s.requests:
+			err := s.signing.catchUp(ctx, r.doubt)
+			r.reply <- reply{s.signing.sealed, err}
+		case <-timer.C:
+			timer.Reset(s.takeTurn(ctx, &seen))
+		case <-ctx.Done():
+			last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastRoundsFor)
+			defer cancel()
+			if s.progress.Get().err != nil {
+				return // a log that is down must not hold up the shutdown
+			} else if err := s.signing.catchUp(last, false); err != nil {
+				slog.Warn("the last events are left for the next start to seal", "error", err)
+			}
+			return
+		}
+	}
+}
+
+// takeTurn seals one round, and returns how long to rest. Seen is the head at the turn before.
+func (s *Sealer) takeTurn(ctx context.Context, seen *events.Mark) time.Duration {
+	began := time.Now()
+	if more, err := s.signing.round(ctx); err != nil || !more {
+		return shortestRest
+	}
+	head, err := s.log.Head(ctx)
+	quiet := head == *seen
+	if *seen = head; err == nil && (quiet || s.lag(ctx, s.signing.tree.last.Position) > LongestTrail-longestRest) {
+		return 0
+	}
+	return min(max(restPerWork*time.Since(began), shortestRest), longestRest)
+}
+
+// With seals all that the log holds, and lends out the tree. Should a proof fail, the log is verified: an
+// altered one gives a *Finding, and for an intact one the tree is built again and use is called once more.
+func (s *Sealer) With(ctx context.Context, use func(*Sealed) error) error {
+	sealed, err := s.ask(ctx, false)
+	if err != nil {
+		return err
+	}
+	if err = use(sealed); !errors.Is(err, errMismatch) {
+		return err
+	}
+	if sealed, err = s.ask(ctx, true); err != nil {
+		return err
+	}
+	return use(sealed)
+}
+
+func (s *Sealer) ask(ctx context.Context, doubt bool) (*Sealed, error) {
+	r := request{doubt, make(chan reply, 1)}
+	for requests := s.requests; ; requests = nil {
+		select {
+		case requests <- r:
+		case answer := <-r.reply:
+			return answer.sealed, answer.err
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Verify holds the log to a fresh checkpoint. What it finds stays in the status.
+func (s *Sealer) Verify(ctx context.Context) (Verdict, error) {
+	sealed, err := s.ask(ctx, false)
+	if finding, halted := errors.AsType[*Finding](err); halted {
+		return Verdict{Finding: finding}, nil
+	} else if err != nil {
+		return Verdict{}, err
+	}
+	verdict, err := Verify(ctx, s.log, []Checkpoint{sealed.Checkpoint}, nil)
+	if err == nil {
+		s.signing.report(verdict.Finding)
+	}
+	return verdict, err
+}

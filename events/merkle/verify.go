@@ -1,0 +1,145 @@
+package merkle
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+// Verdict is the result of hashing a whole log again.
+type Verdict struct {
+	Intact  bool     `json:"intact"`
+	Events  int64    `json:"events" doc:"How many the log holds."`
+	Sealed  int64    `json:"sealed" doc:"How many of them match a checkpoint."`
+	Finding *Finding `json:"finding,omitempty"`
+}
+
+// Verify hashes every event, and holds the log to each of the checkpoints. It writes nothing. The stored tree
+// serves only to name the place of a difference. Progress, unless nil, is told how many events are done.
+func Verify(ctx context.Context, log events.Log, checkpoints []Checkpoint, progress func(int64)) (Verdict, error) {
+	memo, err := log.Recall(ctx, edgeKey)
+	if err != nil {
+		return Verdict{}, err
+	}
+	v := &verifier{ctx: ctx, tree: &tree{log: log}, revisions: map[events.Stream]int64{}}
+	v.due = slices.DeleteFunc(slices.Clone(checkpoints), func(c Checkpoint) bool { return c.Size == 0 })
+	slices.SortFunc(v.due, func(a, b Checkpoint) int { return cmp.Compare(a.Size, b.Size) })
+	if _, stored := readEdge(log, memo); stored != nil {
+		v.stored = newReader(ctx, stored)
+	}
+
+	for more := true; more && err == nil; {
+		before := v.tree.size
+		_, err = log.Read(ctx, v.tree.last.Position, events.AllKinds, eventsPerRound, v.visit)
+		if more = v.tree.size-before == eventsPerRound; progress != nil {
+			progress(v.tree.size)
+		}
+	}
+	if errors.Is(err, wire.ErrMalformed) {
+		v.broken = cmp.Or(v.broken, &Finding{Changed, v.last, v.last, fmt.Sprintf("what follows %s cannot be read (%v)", v.last, err)})
+		err = nil
+	} else if err == nil {
+		err = v.finish()
+	}
+	finding := v.finding()
+	return Verdict{finding == nil && err == nil, v.tree.size, v.good.Number, finding}, err
+}
+
+type verifier struct {
+	ctx    context.Context
+	tree   *tree
+	stored *reader // nil when there is no stored tree
+	due    []Checkpoint
+
+	revisions  map[events.Stream]int64
+	block      []LogPlace
+	last, good LogPlace // good is the end of the last checkpoint that held
+
+	broken  *Finding // the first checkpoint that did not
+	suspect *Finding // the first block since good that differs from the stored tree
+	gap     *Finding // the first revision out of turn
+}
+
+func (v *verifier) visit(r *events.Record) error {
+	v.tree.add(r)
+	v.last = LogPlace{v.tree.size, r.Position, r.Stream, r.Revision}
+	v.block = append(v.block, v.last)
+	if before := v.revisions[r.Stream]; r.Revision != before+1 && v.gap == nil {
+		v.gap = &Finding{Unexplained, v.last, v.last, fmt.Sprintf("%s stands where revision %d belongs", v.last, before+1)}
+	}
+	v.revisions[r.Stream] = r.Revision
+
+	full := len(v.block) == blockSize
+	if full || v.stored != nil && v.tree.size == v.stored.tree.size {
+		if err := v.compareBlock(); err != nil {
+			return err
+		}
+	}
+	if full {
+		v.tree.closeFullBlock()
+		v.block, v.tree.unsaved = v.block[:0], nil
+	}
+	for ; len(v.due) > 0 && v.due[0].Size == v.tree.size && v.broken == nil; v.due = v.due[1:] {
+		if root, err := v.tree.root(v.ctx); err != nil {
+			return err
+		} else if root == v.due[0].Root {
+			v.good, v.suspect = v.last, nil
+		} else {
+			v.broken = findingOf(Unexplained, v.good, v.last)
+		}
+	}
+	return nil
+}
+
+// compareBlock holds the unfinished block against the stored one.
+func (v *verifier) compareBlock() error {
+	start := v.tree.size - int64(len(v.block))
+	if v.stored == nil || v.suspect != nil || len(v.block) == 0 || start >= v.stored.tree.size {
+		return nil
+	}
+	stored, err := v.stored.node(start / blockSize)
+	if errors.Is(err, errMismatch) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	count := int(min(v.stored.tree.size-start, blockSize))
+	if found := marksOf(v.tree.leaves[:min(count, len(v.block))]); parityOf(found) != stored.parity {
+		edit, first, last := stored.parity.explain(found, count)
+		v.suspect = findingOf(edit, v.block[first], v.block[last])
+	}
+	return nil
+}
+
+// finish deals with a log that ends too early.
+func (v *verifier) finish() error {
+	if len(v.due) > 0 && v.broken == nil {
+		newest := v.due[len(v.due)-1]
+		v.broken = &Finding{Removed, v.last, v.last, fmt.Sprintf("the log ends at %s, but held %d events at %s",
+			v.last, newest.Size, newest.SignedAt.Format(time.RFC3339))}
+	}
+	return v.compareBlock()
+}
+
+// finding puts together what is known. Only a checkpoint or a gap can convict.
+func (v *verifier) finding() *Finding {
+	if v.broken == nil {
+		return v.gap
+	}
+	finding := *v.broken
+	if s := v.suspect; s != nil && s.First.Number <= finding.Last.Number {
+		if finding = *s; s.Edit == Unexplained && v.broken.Edit == Removed {
+			finding.Edit, finding.Detail = Removed, s.Detail+"; "+v.broken.Detail
+		}
+	}
+	if v.gap != nil && finding.Edit != Changed {
+		finding.Detail += "; " + v.gap.Detail
+	}
+	return &finding
+}
