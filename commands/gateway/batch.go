@@ -12,13 +12,19 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-// keptPoints is the most that an empty batch keeps room for, since thousands may lie idle.
-const keptPoints = 4
+const (
+	// keptPoints is the most that an empty batch keeps room for, since thousands may lie idle.
+	keptPoints = 4
+	// quietFor is how long a device must have been silent for its heartbeat to be recorded.
+	quietFor = 10 * time.Second
+)
 
 // Batch gathers the points of some frames, of any devices and tenants. It is for one goroutine, and can be used again.
 type Batch struct {
 	// Remote tells an operator where the frames come from: an address, or a topic.
 	Remote string
+	// Secret, unless nil, tells the frames that may hold a credential. No sample keeps their bytes.
+	Secret func(frame []byte) bool
 
 	gateway  *Gateway
 	protocol events.Protocol
@@ -35,19 +41,41 @@ func (g *Gateway) NewBatch(protocol events.Protocol) *Batch {
 // Identify finds a sender's device in memory. Failing that, it lists the sender for an operator and returns ErrUnknown.
 // Call it for each frame, since an identifier can move to another device.
 func (b *Batch) Identify(ctx context.Context, scheme events.Scheme, value string) (*Device, error) {
+	return b.identify(ctx, scheme, value, "")
+}
+
+// Greet is Identify for a frame in which a sender introduces itself. What it says helps the operator to place a stranger.
+func (b *Batch) Greet(ctx context.Context, scheme events.Scheme, value, about string) (*Device, error) {
+	device, err := b.identify(ctx, scheme, value, about)
+	if err == nil {
+		device.heard.Store(time.Now().UnixMilli())
+	}
+	return device, err
+}
+
+func (b *Batch) identify(ctx context.Context, scheme events.Scheme, value, about string) (*Device, error) {
 	id := scheme.Identifier(value)
 	if device := b.gateway.identify(ctx, id); device != nil {
 		return device, nil
 	}
 	id.Value = clip(id.Value, maxIdentifierBytes)
-	b.gateway.unknown.note(senderKey(id), UnknownSender{Scheme: id.Scheme, Identifier: id.Value, Sighting: b.sighting()})
+	b.gateway.unknown.note(senderKey(id), UnknownSender{Scheme: id.Scheme, Identifier: id.Value, About: clip(about, maxTextBytes), Sighting: b.sighting()})
 	return nil, ErrUnknown
 }
 
 // Add takes a point that has its stated time, and its metrics sorted by name.
 func (b *Batch) Add(device *Device, p *events.Point) {
 	p.Protocol = b.protocol
+	device.heard.Store(time.Now().UnixMilli())
 	b.points, b.devices = append(b.points, *p), append(b.devices, device)
+}
+
+// Heartbeat keeps a device online that has nothing to report, by a point with no readings.
+// One that was heard a moment ago needs none.
+func (b *Batch) Heartbeat(device *Device, source string, frame []byte) {
+	if now := time.Now().UnixMilli(); now-device.heard.Load() >= quietFor.Milliseconds() {
+		b.Add(device, &events.Point{Stated: now, Source: source, Frame: string(frame)})
+	}
 }
 
 // Len counts the points that wait.
@@ -62,8 +90,8 @@ func (b *Batch) Note(frame []byte, err error) Outcome {
 	}
 	b.gateway.tallies[b.protocol].Frames[outcome].Add(1)
 	if outcome == Malformed || outcome == Denied {
-		bad := BadFrame{Reason: clip(err.Error(), maxReasonBytes), Size: len(frame), Sighting: b.sighting()}
-		if outcome == Malformed {
+		bad := BadFrame{Reason: clip(err.Error(), maxTextBytes), Size: len(frame), Sighting: b.sighting()}
+		if outcome == Malformed && (b.Secret == nil || !b.Secret(frame)) {
 			bad.Hex = hex.EncodeToString(frame[:min(len(frame), maxSampleBytes)])
 		}
 		b.gateway.bad.note(bad.key(), bad)
@@ -73,7 +101,7 @@ func (b *Batch) Note(frame []byte, err error) Outcome {
 
 func (b *Batch) sighting() Sighting {
 	now := events.Instant(time.Now().UnixMilli())
-	return Sighting{Protocol: b.protocol.String(), Remote: clip(b.Remote, maxReasonBytes), Count: 1, FirstSeen: now, LastSeen: now}
+	return Sighting{Protocol: b.protocol.String(), Remote: clip(b.Remote, maxTextBytes), Count: 1, FirstSeen: now, LastSeen: now}
 }
 
 // Submit returns once the points are durable, and empties the batch. After an error, submit it again or discard it.

@@ -14,7 +14,7 @@ import (
 // posting is a row of a board.
 type posting[T any] interface {
 	seen() Sighting
-	with(Sighting) T
+	following(earlier T) T
 }
 
 // board is a bounded list that all nodes share. Each gathers its news in memory, where noting costs little
@@ -53,7 +53,7 @@ func merge[T posting[T]](rows map[string]T, key string, row T) {
 		if earlier.seen().LastSeen.After(row.seen().LastSeen) {
 			earlier, row = row, earlier
 		}
-		row = row.with(row.seen().following(earlier.seen()))
+		row = row.following(earlier)
 	}
 	rows[key] = row
 }

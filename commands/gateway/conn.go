@@ -40,6 +40,9 @@ type Conn struct {
 	leaving  bool
 }
 
+// Host is the peer's address without its port.
+func (c *Conn) Host() string { return hostOf(c.Remote) }
+
 // Reply queues a copy of a frame to send.
 func (c *Conn) Reply(frame []byte) { c.replies = append(c.replies, frame...) }
 
@@ -109,10 +112,14 @@ func (c *Conn) handleAll(ctx context.Context, handle Handler, data []byte) (rest
 		if data = data[size:]; frame == nil {
 			continue
 		}
-		if outcome := c.Note(frame, handle(ctx, frame)); outcome != Malformed && outcome != Denied {
+		switch c.Note(frame, handle(ctx, frame)) {
+		case Malformed, Denied:
+			if c.badRun++; c.badRun == maxBadRun {
+				c.HangUp()
+			}
+		case Unknown: // a platform may forward many of these, but a stranger cannot hold a connection with them
+		default:
 			c.badRun, sound = 0, true
-		} else if c.badRun++; c.badRun == maxBadRun {
-			c.HangUp()
 		}
 	}
 	return data, sound

@@ -54,6 +54,7 @@ type Device struct {
 	id        []byte
 	actor     string
 	allowance *rate.Limiter
+	heard     atomic.Int64 // when it last introduced itself or sent a point, in epoch milliseconds
 }
 
 // Allow reports whether the device's rate has room for more points, and if so spends it.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -16,7 +17,7 @@ const (
 	maxBadFrames       = 200
 	maxUnknownSenders  = 1000
 	maxSampleBytes     = 512
-	maxReasonBytes     = 128
+	maxTextBytes       = 128
 	maxIdentifierBytes = 64
 
 	shareEvery = 2 * time.Second
@@ -33,12 +34,11 @@ type Sighting struct {
 
 func (s Sighting) seen() Sighting { return s }
 
-func (s Sighting) following(earlier Sighting) Sighting {
+func (s *Sighting) add(earlier Sighting) {
 	s.Count += earlier.Count
 	if earlier.FirstSeen.Before(s.FirstSeen) {
 		s.FirstSeen = earlier.FirstSeen
 	}
-	return s
 }
 
 // BadFrame is the last frame that one host had refused for one reason. So a noisy host does not crowd out the rest.
@@ -49,28 +49,33 @@ type BadFrame struct {
 	Sighting
 }
 
-func (f BadFrame) with(s Sighting) BadFrame {
-	f.Sighting = s
+func (f BadFrame) following(earlier BadFrame) BadFrame {
+	f.add(earlier.Sighting)
 	return f
 }
 
 func (f BadFrame) key() string {
-	host, _, err := net.SplitHostPort(f.Remote)
-	if err != nil {
-		host = f.Remote
+	return f.Protocol + " " + hostOf(f.Remote) + " " + f.Reason
+}
+
+func hostOf(remote string) string {
+	if host, _, err := net.SplitHostPort(remote); err == nil {
+		return host
 	}
-	return f.Protocol + " " + host + " " + f.Reason
+	return remote
 }
 
 // UnknownSender is an identifier that frames carried and no device has.
 type UnknownSender struct {
 	Scheme     events.Scheme `json:"scheme" doc:"Its name among a device's identifiers."`
 	Identifier string        `json:"identifier"`
+	About      string        `json:"about,omitempty" doc:"What it said of itself, such as its plate."`
 	Sighting
 }
 
-func (u UnknownSender) with(s Sighting) UnknownSender {
-	u.Sighting = s
+func (u UnknownSender) following(earlier UnknownSender) UnknownSender {
+	u.add(earlier.Sighting)
+	u.About = cmp.Or(u.About, earlier.About)
 	return u
 }
 
