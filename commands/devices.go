@@ -28,6 +28,7 @@ type deviceChange struct {
 	Identifiers *events.Identifiers `json:"identifiers,omitempty"`
 	AltRef      *events.Datum       `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff"`
 	Ground      *events.Height      `json:"ground,omitempty"`
+	JT808       *events.Terminal    `json:"jt808,omitempty"`
 }
 
 func (c *deviceChange) over(profile events.DeviceProfile) events.DeviceProfile {
@@ -35,6 +36,7 @@ func (c *deviceChange) over(profile events.DeviceProfile) events.DeviceProfile {
 	overwrite(&profile.OwnerID, c.OwnerID)
 	overwrite(&profile.PilotIDs, c.PilotIDs)
 	overwrite(&profile.Identifiers, c.Identifiers)
+	overwrite(&profile.JT808, c.JT808)
 	overwrite(&profile.AltRef, c.AltRef)
 	profile.Ground = cmp.Or(c.Ground, profile.Ground)
 	return profile

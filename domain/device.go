@@ -40,8 +40,8 @@ func (d *Device) Change(by *Caller, profile events.DeviceProfile) (events.Event,
 	profile.OwnerID = cmp.Or(profile.OwnerID, d.OwnerID)
 	profile = withAltRef(d.Kind, profile)
 	vetted := d.Status != Pending && !by.Is(events.Admin)
-	if vetted && (profile.AltRef != d.AltRef || !events.SameHeight(profile.Ground, d.Ground) || profile.Identifiers != d.Identifiers) {
-		return nil, Refuse(Forbidden, "device_vetted", "once a device is approved, only an admin may change its altRef, ground or identifiers")
+	if vetted && (profile.AltRef != d.AltRef || !events.SameHeight(profile.Ground, d.Ground) || profile.Identifiers != d.Identifiers || profile.JT808 != d.JT808) {
+		return nil, Refuse(Forbidden, "device_vetted", "once a device is approved, only an admin may change its altRef, ground, identifiers or jt808")
 	}
 	return unless(&events.DeviceChanged{DeviceProfile: profile}, d.CheckManagedBy(by), checkGround(profile.Ground))
 }

@@ -20,6 +20,13 @@ type DeviceProfile struct {
 	Identifiers Identifiers `json:"identifiers,omitzero"`
 	AltRef      Datum       `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff" doc:"Datum of a point's alt. By default takeoff for a drone, else amsl."`
 	Ground      *Height     `json:"ground,omitempty" doc:"Height of the ground where it operates, amsl or wgs84. Lets those heights be compared with limits above ground."`
+	JT808       Terminal    `json:"jt808,omitzero" doc:"Where its JT/T 808 terminal departs from the usual."`
+}
+
+// Terminal says how to read a JT/T 808 terminal, whose frames name neither a time zone nor a datum.
+type Terminal struct {
+	UTCOffset string `json:"utcOffset,omitempty" pattern:"^[+-](0[0-9]|1[0-4]):[0-5][0-9]$" patternDescription:"an offset such as +08:00" doc:"Of its clock. +08:00 by default."`
+	CRS       string `json:"crs,omitempty" enum:"wgs84,gcj02,bd09" doc:"Of its positions. wgs84 by default."`
 }
 
 // DeviceRegistered adds a device, approved from the start when an admin does it.

@@ -17,6 +17,8 @@ type gatewayFlags struct {
 	DeviceRate        int           `group:"Device protocols" default:"1000" help:"Points a second that one device may send by a device protocol. It can save up ten seconds' worth."`
 	DeviceConnections int           `group:"Device protocols" default:"50000" help:"How many connections each device listener holds at once."`
 	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
+
+	vehicleFlags `embed:""`
 }
 
 // openGateways wires what the device protocols share, and then each of them.
@@ -30,7 +32,7 @@ func (n *node) openGateways(ctx context.Context) error {
 		n.run(n.gateway.Run)
 		n.write.RouteGateways(n.api, n.gateway)
 	}
-	for _, open := range []func(context.Context) error{} {
+	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960} {
 		if err := open(ctx); err != nil {
 			return err
 		}

@@ -83,7 +83,10 @@ func (d dialect) readLocation(body []byte) (p events.Point, err error) {
 		return p, err
 	}
 	if status&fixBit != 0 {
-		lng, lat := d.crs.ToWGS84(degrees(body[12:], status&westBit != 0), degrees(body[8:], status&southBit != 0))
+		gateway.Place(&p, degrees(body[12:], status&westBit != 0), degrees(body[8:], status&southBit != 0))
+	}
+	if d.crs != "" && (p.Values[events.Lng] != 0 || p.Values[events.Lat] != 0) {
+		lng, lat := d.crs.ToWGS84(p.Get(events.Lng), p.Get(events.Lat))
 		gateway.Place(&p, lng, lat)
 	}
 	p.Alt = events.HeightAMSL
