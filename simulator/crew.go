@@ -18,12 +18,14 @@ var errStopped = errors.New("the run is over")
 type crew struct {
 	*simulation
 	drone   *drone
+	radio   *radio // nil when its reports go by HTTP
 	reports chan<- report
 	stop    <-chan struct{}
 }
 
 // work returns nil once the run is stopped and the drone is on the ground.
 func (c *crew) work(ctx context.Context) error {
+	defer c.radio.hangUp()
 	var wait time.Duration
 	if c.drone.flaw == flawless { // the others leave at once, so that there is soon an alert to see
 		wait = time.Duration(c.drone.dice.Int64N(int64(longestFirstWait)))
@@ -48,7 +50,7 @@ func (c *crew) rest(ctx context.Context, length time.Duration) error {
 
 func (c *crew) sortie(ctx context.Context, planID string) error {
 	route := c.drone.nextRoute()
-	if c.drone.flaw == fliesUnplanned {
+	if c.drone.flaw == fliesUnplanned || c.protocol.Vehicles {
 		return c.flyRoute(ctx, route)
 	}
 	if err := c.openPlan(ctx, planID, c.drone, route); err != nil {
@@ -105,6 +107,16 @@ func (c *crew) report(ctx context.Context) error {
 	r, linked := c.drone.measure(time.Now())
 	if !linked {
 		return nil
+	}
+	if c.radio != nil {
+		if c.protocol.Vehicles {
+			r.HeightM, r.Airborne = 0, false
+		}
+		err := c.radio.send(ctx, r.Report)
+		if err == nil {
+			c.sent.Add(1)
+		}
+		return err
 	}
 	select {
 	case c.reports <- r:

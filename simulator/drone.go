@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/skyledger/skyledger/simulator/link"
 )
 
 const (
@@ -52,16 +54,9 @@ type drone struct {
 	battery float64
 }
 
-// report is what a drone measures at one moment, in no protocol's terms.
 type report struct {
-	droneID  string
-	time     time.Time
-	place    LngLat
-	heightM  float64 // above take-off
-	speed    float64
-	heading  float64 // degrees
-	battery  float64
-	airborne bool
+	droneID string
+	link.Report
 }
 
 func newDrone(id string, number int, seed uint64, c city) *drone {
@@ -124,10 +119,11 @@ func (d *drone) swapBattery() { d.battery = 100 }
 // measure returns the drone's readings, and whether its link would carry them.
 func (d *drone) measure(now time.Time) (r report, linked bool) {
 	fix := spot{east: d.at.east + gpsNoiseM*d.noise.NormFloat64(), north: d.at.north + gpsNoiseM*d.noise.NormFloat64()}
-	r = report{
-		droneID: d.id, time: now, place: d.city.locate(fix), heightM: d.at.up + heightNoiseM*d.noise.NormFloat64(),
-		speed: d.speed, heading: math.Mod(d.bearing*180/math.Pi+360, 360), battery: d.battery, airborne: d.airborne(),
-	}
+	place := d.city.locate(fix)
+	r = report{d.id, link.Report{
+		Time: now, Lng: place[0], Lat: place[1], HeightM: d.at.up + heightNoiseM*d.noise.NormFloat64(),
+		Speed: d.speed, Heading: math.Mod(d.bearing*180/math.Pi+360, 360), Battery: d.battery, Airborne: d.airborne(),
+	}}
 	mute := d.flaw == losesLink && d.airborne() && muteFrom <= d.aloft && d.aloft < muteUntil
 	return r, !mute
 }

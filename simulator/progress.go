@@ -25,7 +25,7 @@ func (s *simulation) narrate(ctx context.Context, stop <-chan struct{}) error {
 		if err := s.pilot.get(ctx, "/alerts?status=open&limit=10000", &alerts); err != nil {
 			return err
 		}
-		err := s.say("%6s  in the air: %d of %d, flights done: %d, points sent: %d, open alerts: %d",
+		err := s.say("%6s  under way: %d of %d, trips done: %d, points sent: %d, open alerts: %d",
 			time.Since(began).Round(time.Second), s.airborne.Load(), s.Drones, s.flights.Load(), s.sent.Load(), len(alerts.Items))
 		if err != nil {
 			return err

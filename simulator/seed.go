@@ -26,7 +26,7 @@ func (s *simulation) seed(ctx context.Context) (err error) {
 	if err := s.registerFleet(ctx); err != nil {
 		return err
 	}
-	if err := s.createFences(ctx); err != nil {
+	if err := s.createFences(ctx); err != nil || s.protocol.Vehicles {
 		return err
 	}
 	return s.submitPendingPlans(ctx)
@@ -45,7 +45,11 @@ func (s *simulation) createUser(ctx context.Context, role string) (client, error
 func (s *simulation) registerFleet(ctx context.Context) error {
 	devices := make([]object, len(s.drones))
 	for i, d := range s.drones {
-		devices[i] = object{"id": d.id, "kind": "drone", "model": "Simulated quadcopter"}
+		device, identifiers := s.protocol.Device(s.tenant, d.id, s.run, i)
+		devices[i] = object{"id": d.id, "kind": s.kind, "model": "Simulated " + s.kind, "identifiers": identifiers}
+		if s.Protocol != "" {
+			s.radios[d] = &radio{protocol: s.protocol, address: s.Address, device: device}
+		}
 	}
 	if err := s.pilot.post(ctx, "/devices", devices, nil); err != nil {
 		return err

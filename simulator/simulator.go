@@ -1,5 +1,5 @@
 // Package simulator flies a made-up fleet over a made-up city, against any running Skyledger.
-// It knows the server only through the HTTP API.
+// It knows the server only as its users do: by the HTTP API, and the device protocols.
 package simulator
 
 import (
@@ -9,11 +9,14 @@ import (
 	"fmt"
 	"io"
 	"math"
+	mathrand "math/rand/v2"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/skyledger/skyledger/simulator/link"
 )
 
 const (
@@ -31,11 +34,21 @@ type Fleet struct {
 	Interval time.Duration // between two reports of a drone
 	Seed     uint64
 	Centre   LngLat
+
+	// With a Protocol, each device reports on a connection of its own to Address, and not by HTTP.
+	Protocol, Address string
 }
 
 // Check says what is wrong with the fleet, if anything.
 func (f Fleet) Check() error {
+	protocol, known := link.Protocols[f.Protocol]
 	switch {
+	case f.Protocol != "" && !known:
+		return fmt.Errorf("the protocol must be one of http, %s", strings.Join(link.Names(), ", "))
+	case known != (f.Address != ""):
+		return errors.New("a device protocol needs an address, and http takes none")
+	case protocol.MaxDevices > 0 && f.Drones > protocol.MaxDevices:
+		return fmt.Errorf("%s tells only %d devices apart", f.Protocol, protocol.MaxDevices)
 	case f.Drones < 1 || f.Drones > maxDrones:
 		return fmt.Errorf("the number of drones must be from 1 to %d", maxDrones)
 	case f.Interval < shortestInterval || f.Interval > longestInterval:
@@ -55,6 +68,12 @@ type simulation struct {
 	city   city
 	drones []*drone
 
+	protocol link.Protocol // zero for HTTP
+	kind     string        // of the devices
+	tenant   string
+	run      int // keeps its identifiers apart from other runs'
+	radios   map[*drone]*radio
+
 	admin, pilot, approver client
 	// leftovers are the commands that retire what the run has set up.
 	leftovers []string
@@ -70,20 +89,24 @@ func Run(ctx context.Context, url, token string, fleet Fleet, out io.Writer) err
 	}
 	s := &simulation{
 		Fleet: fleet, out: out, prefix: "sim-" + strings.ToLower(rand.Text()[:5]) + "-",
-		admin: newClient(url, token),
+		admin: newClient(url, token), protocol: link.Protocols[fleet.Protocol], kind: "drone", run: mathrand.IntN(1e6),
+		radios: map[*drone]*radio{},
+	}
+	if s.protocol.Vehicles {
+		s.kind = "vehicle"
 	}
 	defer s.admin.http.CloseIdleConnections()
 
-	ceilingM, err := s.admin.signIn(ctx)
+	tenant, err := s.admin.signIn(ctx)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil
 		}
 		return err
 	}
-	s.city = city{centre: fleet.Centre, ceilingM: ceilingM}
+	s.tenant, s.city = tenant.ID, city{centre: fleet.Centre, ceilingM: tenant.CeilingM}
 	for number := range fleet.Drones {
-		s.drones = append(s.drones, newDrone(fmt.Sprintf("%sdrone-%03d", s.prefix, number+1), number, fleet.Seed, s.city))
+		s.drones = append(s.drones, newDrone(fmt.Sprintf("%s%s-%03d", s.prefix, s.kind, number+1), number, fleet.Seed, s.city))
 	}
 
 	// Requests outlive ctx, so that a stop leaves no drone in the air and no plan half filed.
@@ -102,7 +125,11 @@ func Run(ctx context.Context, url, token string, fleet Fleet, out io.Writer) err
 
 // fly returns once stop is closed and the last report is sent, or at the first failure.
 func (s *simulation) fly(ctx context.Context, stop <-chan struct{}) error {
-	if err := s.say("Flying %d drones around %v, %v. Their ids start with %s", s.Drones, s.Centre[0], s.Centre[1], s.prefix); err != nil {
+	begin, end := "Flying", "Landed"
+	if s.protocol.Vehicles {
+		begin, end = "Driving", "Parked"
+	}
+	if err := s.say("%s %d %ss around %v, %v. Their ids start with %s", begin, s.Drones, s.kind, s.Centre[0], s.Centre[1], s.prefix); err != nil {
 		return err
 	}
 	reports := make(chan report, 2*s.Drones)
@@ -113,7 +140,7 @@ func (s *simulation) fly(ctx context.Context, stop <-chan struct{}) error {
 		defer close(reports)
 		crews, ctx := errgroup.WithContext(ctx)
 		for _, d := range s.drones {
-			crew := &crew{simulation: s, drone: d, reports: reports, stop: stop}
+			crew := &crew{simulation: s, drone: d, radio: s.radios[d], reports: reports, stop: stop}
 			crews.Go(func() error { return crew.work(ctx) })
 		}
 		return crews.Wait()
@@ -121,5 +148,5 @@ func (s *simulation) fly(ctx context.Context, stop <-chan struct{}) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return s.say("Landed every drone. Points sent: %d.", s.sent.Load())
+	return s.say("%s every %s. Points sent: %d.", end, s.kind, s.sent.Load())
 }

@@ -24,7 +24,7 @@ type point struct {
 }
 
 func pointOf(r report) point {
-	return point{r.droneID, r.time.UnixMilli(), r.place[0], r.place[1], r.heightM, r.speed, r.heading, r.battery, r.airborne}
+	return point{r.droneID, r.Time.UnixMilli(), r.Lng, r.Lat, r.HeightM, r.Speed, r.Heading, r.Battery, r.Airborne}
 }
 
 // transmit posts reports as telemetry until their channel is closed.

@@ -34,19 +34,31 @@ func (f *fleetFlags) fleet() simulator.Fleet {
 }
 
 func (f *fleetFlags) simulate(ctx context.Context, url, token string) error {
+	return f.run(ctx, url, token, f.fleet())
+}
+
+func (f *fleetFlags) run(ctx context.Context, url, token string, fleet simulator.Fleet) error {
 	if f.Duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, f.Duration)
 		defer cancel()
 	}
-	return simulator.Run(ctx, url, token, f.fleet(), os.Stdout)
+	return simulator.Run(ctx, url, token, fleet, os.Stdout)
 }
 
 type simulateCommand struct {
-	URL   string `default:"http://127.0.0.1:8080" help:"The server to drive."`
-	Token string `required:"" placeholder:"TOKEN" help:"An admin's token. Set it by its variable, which other users cannot see."`
+	URL      string `default:"http://127.0.0.1:8080" help:"The server to drive."`
+	Token    string `required:"" placeholder:"TOKEN" help:"An admin's token. Set it by its variable, which other users cannot see."`
+	Protocol string `default:"http" help:"Report by http, or by a device protocol under the name of the server's flag for it, such as jt808."`
+	Address  string `placeholder:"HOST:PORT" help:"Where the server takes that device protocol."`
 	fleetFlags
 }
 
 // Run is called by kong.
-func (c *simulateCommand) Run(ctx context.Context) error { return c.simulate(ctx, c.URL, c.Token) }
+func (c *simulateCommand) Run(ctx context.Context) error {
+	fleet := c.fleet()
+	if fleet.Address = c.Address; c.Protocol != "http" {
+		fleet.Protocol = c.Protocol
+	}
+	return c.run(ctx, c.URL, c.Token, fleet)
+}

@@ -20,6 +20,8 @@ var scenarios = []struct {
 	{"direct", (*bench).direct},
 	{"single", (*bench).single},
 	{"batched", (*bench).batched},
+	{"protocols", (*bench).protocols},
+	{"terminals", (*bench).terminals},
 	{"disk", (*bench).disk},
 	{"track", (*bench).track},
 	{"approval", (*bench).approval},
@@ -56,12 +58,15 @@ type bench struct {
 	Timeout  time.Duration `default:"15m" help:"Time limit of each scenario."`
 	Profile  string        `type:"path" placeholder:"DIR" help:"Save the server's CPU profiles of the single and batched runs."`
 
+	Protocols []string `default:"${protocols}" enum:"${protocols}" placeholder:"NAME" help:"Device protocols to measure, of ${protocols}."`
+	Terminals int      `default:"10000" help:"JT/T 808 connections to hold at once."`
+
 	scratch string
 	report  report
 
-	directRate, batchedRate    memo[float64]
-	smallHistory, largeHistory memo[*history]
-	baselineHistory            memo[baselineFigures]
+	directRate, singleRate, batchedRate memo[float64]
+	smallHistory, largeHistory          memo[*history]
+	baselineHistory                     memo[baselineFigures]
 }
 
 // Validate refuses flags that would make a figure meaningless.
@@ -69,6 +74,8 @@ func (b *bench) Validate() error {
 	switch {
 	case b.Runs < 1:
 		return errors.New("--runs must be at least 1")
+	case b.Terminals < 1 || b.Terminals > fleetSize:
+		return fmt.Errorf("--terminals must be from 1 to %d", fleetSize)
 	case b.Duration < time.Second:
 		return errors.New("--duration must be at least 1s")
 	case b.Points < minHistoryPoints:

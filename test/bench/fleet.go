@@ -22,8 +22,10 @@ type fleet struct {
 }
 
 // standardFleet reports once a second of device time.
-func standardFleet(seed uint64) *fleet {
-	return newFleet(seed, fleetSize, time.Now().Add(-headStart), time.Second)
+func standardFleet(seed uint64) *fleet { return standardFleetOf(seed, fleetSize) }
+
+func standardFleetOf(seed uint64, size int) *fleet {
+	return newFleet(seed, size, time.Now().Add(-headStart), time.Second)
 }
 
 func newFleet(seed uint64, size int, start time.Time, interval time.Duration) *fleet {

@@ -20,7 +20,7 @@ func (b *bench) direct(ctx context.Context) error {
 }
 
 func (b *bench) single(ctx context.Context) error {
-	rate, err := b.measureIngest(ctx, singleTraffic, warmUp, b.Duration)
+	rate, err := b.measureSingle(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,6 +67,10 @@ func (b *bench) measureDirect(ctx context.Context) (float64, error) {
 		})
 		return rate, err
 	})
+}
+
+func (b *bench) measureSingle(ctx context.Context) (float64, error) {
+	return b.singleRate.get(func() (float64, error) { return b.measureIngest(ctx, singleTraffic, warmUp, b.Duration) })
 }
 
 func (b *bench) measureBatched(ctx context.Context) (float64, error) {

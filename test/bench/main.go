@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/skyledger/skyledger/simulator/link"
 )
 
 func main() {
@@ -23,6 +25,7 @@ func main() {
 		kong.Name("bench"),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Vars{
+			"protocols":        strings.Join(link.Names(), ","),
 			"scenarios":        strings.Join(scenarioNames(), ","),
 			"defaultScenarios": strings.Join(defaultScenarioNames(), ","),
 		},

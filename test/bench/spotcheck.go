@@ -15,6 +15,10 @@ func trackPath(drone int) string {
 
 // spotCheck fails unless drones from all over the fleet, the first included, have exactly the tracks they sent.
 func spotCheck(ctx context.Context, client rig.Client, f *fleet) error {
+	return spotCheckBy(ctx, client, f, func(got, sent apiPoint) bool { return got == sent })
+}
+
+func spotCheckBy(ctx context.Context, client rig.Client, f *fleet, same func(got, sent apiPoint) bool) error {
 	// An odd stride lands on a different connection each time.
 	for i := 0; i < len(f.drones); i += len(f.drones)/spotChecks | 1 {
 		var track trackPage
@@ -27,7 +31,7 @@ func spotCheck(ctx context.Context, client rig.Client, f *fleet) error {
 		}
 		for n, got := range track.Items {
 			got.DeviceID = sent[n].DeviceID // a track need not repeat it
-			if got != sent[n] {
+			if !same(got, sent[n]) {
 				return fmt.Errorf("track of %s holds %+v in place of %+v", droneID(i), got, sent[n])
 			}
 		}

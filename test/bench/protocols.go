@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/simulator/link"
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+// door is how one protocol's devices reach a server.
+type door struct {
+	env     []string // for the server
+	address string   // for the devices
+	close   func() error
+}
+
+// doors has the protocols that need more than a free port, such as a broker. Each adds itself, from its own file.
+var doors = map[string]func(*bench, context.Context) (door, error){}
+
+func (b *bench) openDoor(ctx context.Context, protocol string) (door, error) {
+	if open := doors[protocol]; open != nil {
+		return open(b, ctx)
+	}
+	address, err := rig.FreeAddr()
+	return door{[]string{"SKYLEDGER_" + strings.ToUpper(protocol) + "=" + address}, address, func() error { return nil }}, err
+}
+
+// protocols sends the single workload by each device protocol, and then holds many connections.
+func (b *bench) protocols(ctx context.Context) error {
+	single, err := b.measureSingle(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range b.Protocols {
+		size := min(fleetSize, cmp.Or(link.Protocols[name].MaxDevices, fleetSize))
+		err := b.withLinks(ctx, name, standardFleetOf(b.Seed, size), singleTraffic.connections, func(s *skyledger, load *linkLoad) error {
+			if _, err := load.rate(ctx, s, warmUp); err != nil {
+				return err
+			}
+			rate, err := b.median(name+", points/s", func(run int) (_ float64, err error) {
+				defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", name, run)))
+				return load.rate(ctx, s, b.Duration)
+			})
+			if err == nil {
+				b.report.add(figure{name: "Ingest, " + name, value: rate, unit: "points/s", baseline: single, against: "HTTP single", target: atLeast(1)})
+			}
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// terminals has each of many JT/T 808 terminals report once a second on a connection of its own.
+func (b *bench) terminals(ctx context.Context) error {
+	return b.withLinks(ctx, "jt808", standardFleetOf(b.Seed, b.Terminals), b.Terminals, func(s *skyledger, load *linkLoad) error {
+		load.pause = time.Second
+		rate, err := load.rate(ctx, s, b.Duration)
+		if err != nil {
+			return err
+		}
+		var gateways struct {
+			Items []struct{ Connections float64 }
+		}
+		if err := s.Admin.Get(ctx, "/api/v1/gateways", &gateways); err != nil {
+			return err
+		}
+		var held float64
+		for _, gateway := range gateways.Items {
+			held += gateway.Connections
+		}
+		peak, err := s.PeakRSS()
+		b.report.add(figure{name: "JT/T 808, held at once", value: held, unit: "connections", baseline: float64(b.Terminals), against: "opened", target: atLeast(1)})
+		b.report.add(figure{name: "JT/T 808, meanwhile", value: rate, unit: "points/s"})
+		b.report.add(figure{name: "JT/T 808, peak RSS", value: float64(peak >> 20), unit: "MiB"})
+		return err
+	})
+}
