@@ -25,6 +25,7 @@ func (c *Commands) Route(api *rest.API) {
 	c.routeFenceImport(api)
 	c.routePlans(api)
 	c.routePlanImport(api)
+	c.routeRules(api)
 	c.routeAlerts(api)
 	for path, body := range examples {
 		api.SetExample(path, body)

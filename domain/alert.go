@@ -25,6 +25,9 @@ type Alert struct {
 	DeviceID string   `json:"deviceId"`
 	events.Breach
 	events.Evidence
+	Metric          string    `json:"metric,omitempty"`
+	Value           *float64  `json:"value,omitempty" doc:"The first value that broke the rule: that of the metric, or a speed."`
+	Imported        bool      `json:"imported,omitempty" doc:"Only an imported log shows it, so nobody is notified."`
 	Occurrences     int64     `json:"occurrences" doc:"Distinct points in breach, or 1 when there is none."`
 	Late            bool      `json:"late" doc:"Its first point arrived over a minute after it was taken."`
 	StartedAt       time.Time `json:"startedAt" doc:"In device time, like lastSeenAt and clearedAt."`
@@ -52,15 +55,17 @@ func SplitAlertID(id string) (deviceID string, incident int64) {
 	return id[:dot], incident
 }
 
-// Follow brings a finding from the telemetry stream. It returns nil for one that the alert has seen.
+// Follow brings a finding from the telemetry stream. It returns nil for one that the alert has seen, or has no use for.
 func (a *Alert) Follow(f events.Finding) events.Event {
-	switch {
-	case f.SourceRevision <= a.SourceRevision:
+	// Those who were told of an alert are told how it goes on.
+	f.Incident.Imported = f.Incident.Imported && (a.Imported || !a.Exists())
+	switch alerts := f.Incident.Alerts(); {
+	case f.SourceRevision <= a.SourceRevision, !alerts && (!a.Exists() || a.Status == Superseded):
 		return nil
-	case !a.Exists():
-		return &events.AlertRaised{Finding: f}
-	case f.Incident.Superseded:
+	case !alerts:
 		return &events.AlertSuperseded{Finding: f}
+	case !a.Exists(), a.Imported && !f.Incident.Imported:
+		return &events.AlertRaised{Finding: f}
 	case f.Incident.ClearedAt != 0 && a.ClearedAt.IsZero():
 		return &events.AlertCleared{Finding: f}
 	}
@@ -127,7 +132,12 @@ func (a *Alert) describe(f *events.Finding) {
 	incident := &f.Incident
 	a.SourceRevision, a.DeviceID = f.SourceRevision, f.DeviceID
 	a.Breach, a.Evidence, a.Late = incident.Breach, incident.Evidence, incident.Late
-	a.Severity, a.StartedAt = severityOf(incident.Type), events.Instant(incident.First)
+	// Late points may lengthen again what they had cut too short for its rule.
+	a.Status, a.Severity, a.StartedAt = Open, severityOf(incident), events.Instant(incident.First)
+	a.Metric, a.Value, a.Imported = incident.Metric, nil, incident.Imported
+	if incident.RuleID != "" && incident.Type != events.LinkLost {
+		a.Value = new(incident.Value)
+	}
 	a.Count(&incident.Progress)
 	a.ClearedAt, a.ClearReason = time.Time{}, incident.ClearReason
 	if incident.ClearedAt != 0 {
@@ -138,8 +148,8 @@ func (a *Alert) describe(f *events.Finding) {
 	}
 }
 
-func severityOf(t events.AlertType) Severity {
-	if t == events.FenceBreach || t == events.RouteDeviation || t == events.UnauthorizedFlight || t == events.LinkLost {
+func severityOf(i *events.Incident) Severity {
+	if t := i.Type; i.Critical || t == events.FenceBreach || t == events.RouteDeviation || t == events.UnauthorizedFlight || t == events.LinkLost && i.RuleID == "" {
 		return Critical
 	}
 	return Warning

@@ -16,14 +16,19 @@ const (
 	AltitudeLimit      AlertType = "ALTITUDE_LIMIT"
 	LowBattery         AlertType = "LOW_BATTERY"
 	LinkLost           AlertType = "LINK_LOST"
+	Overspeed          AlertType = "OVERSPEED"
+	LongStop           AlertType = "LONG_STOP"
+	MetricThreshold    AlertType = "METRIC_THRESHOLD"
 	DeviceAlarm        AlertType = "DEVICE_ALARM"
 )
 
 // Breach says which rule is broken. A device has at most one open incident of each.
 type Breach struct {
-	Type    AlertType `json:"type"`
-	FenceID string    `json:"fenceId,omitempty"`
-	Alarm   string    `json:"alarm,omitempty"`
+	Type        AlertType `json:"type"`
+	FenceID     string    `json:"fenceId,omitempty"`
+	Alarm       string    `json:"alarm,omitempty"`
+	RuleID      string    `json:"ruleId,omitempty"`
+	RuleVersion int64     `json:"ruleVersion,omitempty" doc:"The version that gave the device the terms that it broke."`
 }
 
 // Evidence is what was seen, and checked against, when an incident began.
@@ -54,7 +59,28 @@ type Incident struct {
 	First int64 `json:"first"`
 	Late  bool  `json:"late,omitempty"`
 	Ending
+	Trigger
+
+	// Imported means that only an imported log shows it. That ends at LiveAt, should a live point join it.
+	Imported bool  `json:"imported,omitempty"`
+	LiveAt   int64 `json:"liveAt,omitempty"`
+	// PartOf is the incident whose alert stands for this one too.
+	PartOf int64 `json:"partOf,omitempty"`
 }
+
+// Trigger is what an incident of a tenant's rule has besides.
+type Trigger struct {
+	Metric      string  `json:"metric,omitempty"`
+	Value       float64 `json:"value,omitempty"` // the first in breach
+	Critical    bool    `json:"critical,omitempty"`
+	ConfirmedAt int64   `json:"confirmedAt,omitempty"` // when it had lasted long enough for an alert
+}
+
+// Unconfirmed reports whether the incident is of a tenant's rule, and has not lasted that rule's duration.
+func (i *Incident) Unconfirmed() bool { return i.RuleID != "" && i.ConfirmedAt == 0 }
+
+// Alerts reports whether the incident, as it stands, has an alert of its own.
+func (i *Incident) Alerts() bool { return !i.Superseded && !i.Unconfirmed() && i.PartOf == 0 }
 
 // Ending says how an incident came to an end. It is zero while the incident goes on.
 type Ending struct {

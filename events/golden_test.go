@@ -35,8 +35,9 @@ func samples() []Event {
 	obstacle := Obstacle{HigherPriority, "q"}
 	progress := Progress{Number: 2, Fixes: 7, Last: 1_799_999_990_000, CalmFixes: 1, CalmSince: 1_799_999_992_000}
 	incident := Incident{
-		Breach{FenceBreach, "port", "SOS"}, Evidence{"no_plan", 3, "p", 1, 113.948, 22.537, true}, progress,
+		Breach{FenceBreach, "port", "SOS", "hot", 4}, Evidence{"no_plan", 3, "p", 1, 113.948, 22.537, true}, progress,
 		1_799_999_980_000, true, Ending{1_799_999_999_000, "ended", true, 1},
+		Trigger{"temperature", 91.5, true, 1_799_999_985_000}, true, 1_799_999_986_000, 1,
 	}
 	finding, review := Finding{"d", 9, incident}, Review{why, &progress}
 	subscription := Subscription{"https://ops.example", []string{"PlanApproved"}}

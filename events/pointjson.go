@@ -15,6 +15,17 @@ var readingNames = [ReadingCount]string{
 // String is the reading's name in JSON.
 func (r Reading) String() string { return readingNames[r] }
 
+// Path is its name within a whole point, with a dot for nesting.
+func (r Reading) Path() string {
+	switch {
+	case Heights&(1<<r) != 0:
+		return "heights." + r.String()
+	case attitude&(1<<r) != 0:
+		return "attitude." + r.String()
+	}
+	return r.String()
+}
+
 var flagNames = [...]struct {
 	flag Flags
 	name string

@@ -23,8 +23,8 @@ import (
 // latestState documents what appendState writes.
 type latestState struct {
 	TrackPoint
-	Online     bool             `json:"online" doc:"Heard within its kind's limit."`
-	HeardAt    time.Time        `json:"heardAt"`
+	Online     bool             `json:"online" doc:"Heard within its kind's limit, or that of its LINK_LOST rule."`
+	HeardAt    time.Time        `json:"heardAt,omitzero" doc:"Absent while all its points are imported."`
 	FieldTimes map[string]int64 `json:"fieldTimes,omitempty" doc:"The device time of each field that is older than ts."`
 	DistanceM  float64          `json:"distanceM,omitempty" doc:"From the place asked for."`
 }
@@ -44,7 +44,7 @@ func (r *Reads) getLatest(ctx context.Context, caller *domain.Caller, in *struct
 	Mapped
 },
 ) (*written, error) {
-	device, err := r.device(caller, in.ID)
+	_, err := r.device(caller, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -57,19 +57,23 @@ func (r *Reads) getLatest(ctx context.Context, caller *domain.Caller, in *struct
 	} else if states[0].Heard == 0 {
 		return nil, domain.Refuse(domain.NotFound, "no_telemetry", "device %q has not reported yet", in.ID)
 	}
-	online := r.online(device.Kind, states[0].Heard, time.Now())
+	var online bool
+	r.Registry.Read(caller.Tenant, func(a *authority.Authority) { online = r.online(a.Crafts[in.ID], states[0].Heard, time.Now()) })
 	return jsonOf(append(in.appendState(nil, in.ID, &states[0], online), '}')), nil
 }
 
-func (r *Reads) online(kind events.DeviceClass, heard int64, now time.Time) bool {
-	return now.UnixMilli()-heard <= r.Silence[kind].Milliseconds()
+func (r *Reads) online(craft *authority.Craft, heard int64, now time.Time) bool {
+	limit, _ := r.Silence.Of(craft, now.UnixMilli())
+	return now.UnixMilli()-heard <= limit
 }
 
 // appendState leaves the object open.
 func (m Mapped) appendState(buf []byte, deviceID string, state *latest.State, online bool) []byte {
 	point, older := state.Merged()
 	buf = strconv.AppendBool(append(m.appendPoint(buf, deviceID, &point), `,"online":`...), online)
-	buf = append(events.Instant(state.Heard).AppendFormat(append(buf, `,"heardAt":"`...), time.RFC3339Nano), '"')
+	if state.Heard != latest.OnlyImported {
+		buf = append(events.Instant(state.Heard).AppendFormat(append(buf, `,"heardAt":"`...), time.RFC3339Nano), '"')
+	}
 	if len(older) > 0 {
 		times, _ := json.Marshal(older) // text and numbers always encode
 		buf = append(append(buf, `,"fieldTimes":`...), times...)
@@ -105,7 +109,9 @@ func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *lates
 	now := time.Now()
 	var search latest.Search
 	if in.Online == "true" {
-		search.HeardSince = now.Add(-slices.Max(slices.Collect(maps.Values(r.Silence)))).UnixMilli()
+		longest := slices.Max(slices.Collect(maps.Values(r.Silence)))
+		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { longest = max(longest, a.LongestSilence()) })
+		search.HeardSince = now.Add(-longest).UnixMilli()
 	}
 	if in.Near != nil {
 		if !(math.Abs(in.Near[0]) <= 180 && math.Abs(in.Near[1]) <= 90) {
@@ -180,7 +186,7 @@ func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in
 			if craft == nil || !caller.SeesDevice(&craft.Device) || in.Kind != "" && craft.Kind != in.Kind {
 				continue
 			}
-			if h.online = r.online(craft.Kind, seen.Heard, now); in.Online != "" && h.online != (in.Online == "true") {
+			if h.online = r.online(craft, seen.Heard, now); in.Online != "" && h.online != (in.Online == "true") {
 				continue
 			}
 			if hits = append(hits, h); len(hits) > 2*in.Limit+1 {

@@ -48,6 +48,7 @@ func (r *Reads) Route(api *rest.API) {
 	r.routeDirectory(api)
 	r.routeResources(api)
 	r.routeFenceExport(api)
+	r.routeRules(api)
 	r.routeAlerts(api)
 	r.routeLatest(api)
 	r.routeTrack(api)

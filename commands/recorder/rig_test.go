@@ -268,6 +268,12 @@ func describe(i *events.Incident) string {
 	if i.Cause != "" {
 		text += " " + i.Cause
 	}
+	if i.RuleID != "" {
+		text += fmt.Sprint(" rule v", i.RuleVersion, " at ", i.Value, " confirmed ", max(0, i.ConfirmedAt-noon))
+	}
+	if i.Imported || i.LiveAt != 0 {
+		text += fmt.Sprint(" imported until ", max(0, i.LiveAt-noon))
+	}
 	if i.FenceVersion > 1 {
 		text += fmt.Sprint(" v", i.FenceVersion)
 	}

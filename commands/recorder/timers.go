@@ -58,7 +58,7 @@ func (r *Recorder) Tick(ctx context.Context, keeper Timekeeper, idle bool) {
 	var due []*device
 	r.registry.ReadAll(func(map[string]*authority.Authority) {
 		for _, d := range r.all {
-			if d.loaded && (d.state.Airborne || len(d.state.Open) > 0 || len(d.craft.Held()) > 0) {
+			if d.loaded && watch.Timed(d.craft, &d.state) {
 				round = append(round, d)
 			}
 			if d.dirty() && (idle || d.dirtySince < stale) {

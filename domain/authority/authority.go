@@ -11,7 +11,7 @@ import (
 )
 
 // Kinds are the streams that an Authority follows.
-var Kinds = events.KindsOf(events.TenantKind, events.UserKind, events.DeviceKind, events.FenceKind, events.PlanKind, events.AirspaceKind)
+var Kinds = events.KindsOf(events.TenantKind, events.UserKind, events.DeviceKind, events.FenceKind, events.PlanKind, events.AirspaceKind, events.RuleKind)
 
 // Authority is one tenant's state. Reads may run together, but not with Evolve.
 type Authority struct {
@@ -20,6 +20,7 @@ type Authority struct {
 	Crafts map[string]*Craft
 	Fences map[string]*domain.Fence
 	Plans  map[string]*domain.Plan
+	Rules  map[string]*domain.Rule
 
 	// Bearers may be replaced, before the first event, by one that other tenants share.
 	Bearers Bearers
@@ -42,6 +43,7 @@ type Authority struct {
 	LastSetback events.Position
 
 	booked   geo.Index[*Block]
+	rulebook *rulebook // nil until the first rule
 	policies timeline[events.Policy]
 	flownBy  map[string]map[string]bool // user → devices
 
@@ -59,6 +61,7 @@ func New() *Authority {
 		Crafts:        map[string]*Craft{},
 		Fences:        map[string]*domain.Fence{},
 		Plans:         map[string]*domain.Plan{},
+		Rules:         map[string]*domain.Rule{},
 		Bearers:       Bearers{},
 		OpenPlans:     map[string]*domain.Plan{},
 		Bookings:      map[string]*Booking{},
@@ -76,6 +79,9 @@ func (a *Authority) Evolve(e events.Event, r *events.Record) error {
 	switch r.Stream.Kind() {
 	case events.UserKind:
 		entry(a.Users, id).Evolve(e, r)
+		return nil
+	case events.RuleKind:
+		a.evolveRule(entry(a.Rules, id), e, r)
 		return nil
 	case events.AirspaceKind:
 		if reserved, ok := e.(*events.AirspaceReserved); ok {

@@ -76,27 +76,39 @@ func (r *replay) splits(m *match) bool {
 
 // amend files the incidents of the replay with the late points, in place of those that were recorded.
 func (d *Decider) amend(r *replay, matches []*match) {
+	type amendment struct {
+		whole   events.Incident
+		related []*match
+	}
+	var amendments []amendment
 	for _, run := range slices.Concat(r.with.closed, r.with.open) {
 		related := slices.DeleteFunc(slices.Clone(matches), func(m *match) bool {
 			return !overlap(&run, &m.run) && (run.Number == 0 || run.Number != m.run.Number)
 		})
-		whole := r.extend(run, related)
+		amendments = append(amendments, amendment{r.extend(run, related), related})
+	}
+	// A split leaves the alert with the half that most deserves it.
+	slices.SortStableFunc(amendments, func(a, b amendment) int { return cmp.Compare(quietness(&a.whole), quietness(&b.whole)) })
 
+	for _, a := range amendments {
 		// A merge keeps the alert that was raised first.
+		whole, related := a.whole, a.related
 		var first *match
 		for _, m := range related {
-			if !m.kept && (first == nil || m.recorded.Number < first.recorded.Number) {
+			if !m.kept && (first == nil || cmp.Or(cmp.Compare(quietness(&m.recorded), quietness(&first.recorded)), cmp.Compare(m.recorded.Number, first.recorded.Number)) < 0) {
 				first = m
 			}
 		}
 		whole.Number = 0
 		if first != nil {
 			first.kept = true
-			whole.Number, whole.Late = first.recorded.Number, first.recorded.Late
+			whole.Number, whole.Late, whole.PartOf = first.recorded.Number, first.recorded.Late, first.recorded.PartOf
 		}
 		d.docket.file(&whole)
 		for _, m := range related {
-			m.heir = cmp.Or(m.heir, whole.Number)
+			if whole.Alerts() {
+				m.heir = cmp.Or(m.heir, whole.Number)
+			}
 		}
 	}
 
@@ -106,6 +118,17 @@ func (d *Decider) amend(r *replay, matches []*match) {
 			d.docket.file(&m.recorded)
 		}
 	}
+}
+
+// quietness ranks incidents: those that someone was told of, then those with an alert, then the rest.
+func quietness(i *events.Incident) int {
+	switch {
+	case !i.Alerts():
+		return 2
+	case i.Imported:
+		return 1
+	}
+	return 0
 }
 
 // extend adds to a run what the record knows of it from before and after the replay.
@@ -120,10 +143,13 @@ func (r *replay) extend(run events.Incident, related []*match) events.Incident {
 		switch {
 		case goesOn:
 			whole.Last, whole.CalmFixes, whole.CalmSince = m.recorded.Last, m.recorded.CalmFixes, m.recorded.CalmSince
-			whole.Ending = m.recorded.Ending
+			whole.Ending, whole.ConfirmedAt = m.recorded.Ending, cmp.Or(whole.ConfirmedAt, m.recorded.ConfirmedAt)
+			if whole.Imported {
+				whole.Imported, whole.LiveAt = m.recorded.Imported, m.recorded.LiveAt
+			}
 		case bothOpen && m.recorded.ClearedAt >= run.Last:
-			// No point closed it: its fence or plan ended after the last one. A late point may be of another plan.
-			r.with.rules.closeIfLapsed(&whole, m.recorded.ClearedAt)
+			// No point closed it: its fence, plan, rule or log ended after the last one. A late point may be of another plan.
+			r.with.rules.closeIfLapsed(&whole, m.recorded.ClearedAt, m.recorded.ClearedAt)
 		}
 	}
 	return whole

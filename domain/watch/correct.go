@@ -71,7 +71,8 @@ func (r *replay) agrees() bool {
 	forgotten := r.with.before == r.without.before || r.reached-r.with.before.Time > longestGap
 	return forgotten && len(r.with.open) == len(r.without.open) && !slices.ContainsFunc(r.with.open, func(a events.Incident) bool {
 		b := r.without.find(a.Breach)
-		return b == nil || a.Last != b.Last || a.CalmFixes != b.CalmFixes || a.CalmSince != b.CalmSince
+		return b == nil || a.Last != b.Last || a.CalmFixes != b.CalmFixes || a.CalmSince != b.CalmSince ||
+			a.Imported != b.Imported || a.Unconfirmed() != b.Unconfirmed() || a.Unconfirmed() && a.First != b.First
 	})
 }
 
@@ -99,13 +100,25 @@ func (d *Decider) passBefore(time int64) (start pass, from int64) {
 	slices.SortFunc(running, func(a, b events.Incident) int {
 		return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.Last, b.Last))
 	})
+	var ofRules []events.Incident
+	for _, incident := range running {
+		if incident.RuleID == "" {
+			continue
+		}
+		if incident.Last = d.lastBreach(&incident, time); incident.Last == 0 {
+			return d.passBefore(incident.First) // it was still the device's alarm
+		}
+		ofRules = append(ofRules, asAt(incident, time))
+	}
+	running = slices.DeleteFunc(running, func(i events.Incident) bool { return i.RuleID != "" })
+
 	for wanted := 8; ; wanted *= 4 {
 		leadIn := d.lastBefore(time, wanted)
 		w := pass{rules: &d.rules}
 		for _, p := range leadIn {
 			w.see(p)
 		}
-		start = pass{rules: &d.rules, before: w.before}
+		start = pass{rules: &d.rules, before: w.before, open: slices.Clone(ofRules)}
 		all := len(leadIn) < wanted
 		enough := all || w.before != nil || time-leadIn[0].Time > longestGap
 		for _, incident := range running {
@@ -134,8 +147,19 @@ func (w *pass) rewind(incident events.Incident, time int64) (run events.Incident
 	} else if incident.Last >= time || !neverCalm {
 		return incident, false
 	}
+	return asAt(incident, time), true
+}
+
+// asAt takes from a recorded incident its count, and what befell it from a time on.
+func asAt(incident events.Incident, time int64) events.Incident {
 	incident.Fixes, incident.Ending = 0, events.Ending{}
-	return incident, true
+	if incident.ConfirmedAt >= time {
+		incident.ConfirmedAt = 0
+	}
+	if incident.LiveAt >= time {
+		incident.Imported, incident.LiveAt = true, 0
+	}
+	return incident
 }
 
 // lastBefore returns up to n points just before a time, in order, counting this decision's own.

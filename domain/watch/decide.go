@@ -62,11 +62,7 @@ func (d *Decider) Decide(craft *authority.Craft, state *State, history History, 
 	}
 	d.follow(points[news:])
 
-	for i := range d.docket.cases {
-		if incident := &d.docket.cases[i].now; incident.Type == events.LinkLost && incident.Open() {
-			end(incident, max(points[0].Received, incident.Last), clearedHeard)
-		}
-	}
+	d.hearAgain(points)
 	d.watchAirspace(slices.MaxFunc(points, func(a, b *events.Point) int { return cmp.Compare(a.Received, b.Received) }).Received)
 	return d.conclude()
 }

@@ -26,7 +26,7 @@ type pass struct {
 
 func (w *pass) see(p *events.Point) {
 	// The timer may or may not have closed these already, and p must mean the same either way.
-	w.sweep(func(incident *events.Incident) { w.rules.closeIfLapsed(incident, p.Time) })
+	w.sweep(func(incident *events.Incident) { w.rules.closeIfLapsed(incident, p.Time, judgedAt(p)) })
 
 	offences := w.rules.judge(w.before, p)
 	if p.EventType != "" && p.EventType != events.Normal && !w.seesToo(p.EventType, offences) {
@@ -37,6 +37,7 @@ func (w *pass) see(p *events.Point) {
 	}
 
 	w.sweep(func(incident *events.Incident) {
+		w.rules.confirm(incident, p)
 		if !slices.ContainsFunc(offences, func(o offence) bool { return o.Breach == incident.Breach && !o.crossing }) {
 			w.relieve(incident, p)
 		}
@@ -81,31 +82,45 @@ func (w *pass) count(o *offence, p *events.Point) {
 	if !o.crossing {
 		incident.Fixes++
 	}
+	if incident.Imported && p.Flags&events.Imported == 0 {
+		incident.Imported, incident.LiveAt = false, p.Time
+	}
 }
 
 func (w *pass) begin(o *offence, p *events.Point) *events.Incident {
 	// When the device's own alarm came first, it becomes this incident, and the two are one alert.
 	incident := w.find(alarm(string(o.Type)))
 	if incident == nil || o.Type == events.DeviceAlarm {
-		if o.Type == events.DeviceAlarm && len(w.open) >= maxAlarms {
+		if o.Type == events.DeviceAlarm && w.alarms() >= maxAlarms {
 			return nil
 		}
-		w.open = append(w.open, events.Incident{First: p.Time, Late: p.Flags&events.Late != 0})
+		w.open = append(w.open, events.Incident{First: p.Time, Late: p.Flags&events.Late != 0, Imported: p.Flags&events.Imported != 0})
 		if incident = &w.open[len(w.open)-1]; o.crossing {
 			incident.First = w.before.Time
 		}
+	} else if o.RuleID != "" {
+		o.trigger.ConfirmedAt = p.Time
 	}
-	incident.Breach, incident.Evidence = o.Breach, o.Evidence
+	incident.Breach, incident.Evidence, incident.Trigger = o.Breach, o.Evidence, o.trigger
 	incident.Lng, incident.Lat = p.Get(events.Lng), p.Get(events.Lat)
 	return incident
 }
 
+func (w *pass) alarms() (open int) {
+	for i := range w.open {
+		if w.open[i].Type == events.DeviceAlarm {
+			open++
+		}
+	}
+	return open
+}
+
 func (w *pass) relieve(incident *events.Incident, p *events.Point) {
 	// A fence that was crossed on the way to p may be gone by now.
-	if incident.Last == p.Time && w.rules.closeIfLapsed(incident, p.Time) {
+	if incident.Last == p.Time && w.rules.closeIfLapsed(incident, p.Time, judgedAt(p)) {
 		return
 	}
-	relief := w.rules.reliefOf(incident, p)
+	relief := w.rules.reliefOf(incident, w.before, p)
 	if relief == calm {
 		if incident.CalmFixes++; incident.CalmFixes == 1 {
 			incident.CalmSince = p.Time
@@ -125,10 +140,20 @@ func (w *pass) find(breach events.Breach) *events.Incident {
 	return nil
 }
 
-// closeIfLapsed ends an incident whose fence or plan has ceased to bind the device since its last breach.
-// Points and the timer both ask it, so that it does not matter which comes first.
-func (r *rules) closeIfLapsed(incident *events.Incident, by int64) bool {
+// closeIfLapsed ends an incident whose fence, plan or rule has ceased to bind the device since its last breach, or whose
+// imported log has run out. Points and the timer both ask it, so that it does not matter which comes first.
+// Rules are taken at the time judged, and all else by the device's time.
+func (r *rules) closeIfLapsed(incident *events.Incident, by, judged int64) bool {
+	logEnds := incident.Last + r.logGap()
+	runOut := incident.Imported && logEnds <= by
+	if runOut {
+		by, judged = logEnds, min(judged, logEnds)
+	}
 	switch {
+	case incident.RuleID != "":
+		if at, repealed := r.craft.Repealed(r.editionOf(&incident.Breach), judged); repealed {
+			end(incident, max(at, incident.Last), clearedRuleChanged)
+		}
 	case incident.FenceID != "":
 		if at, lifted := r.craft.Lifted(incident.FenceID, incident.Last, by); lifted {
 			end(incident, at, clearedFenceLifted)
@@ -138,7 +163,18 @@ func (r *rules) closeIfLapsed(incident *events.Incident, by int64) bool {
 			end(incident, at, clearedPlanClosed)
 		}
 	}
+	if runOut && incident.Open() {
+		end(incident, logEnds, clearedLogEnded)
+	}
 	return !incident.Open()
+}
+
+// logGap is how long an imported incident outlasts its last breach, when no point ends it. What is on the ground reports seldom.
+func (r *rules) logGap() int64 {
+	if r.craft.Kind == events.Drone {
+		return longestGap
+	}
+	return day
 }
 
 func end(incident *events.Incident, at int64, reason string) {

@@ -28,12 +28,15 @@ const (
 	clearedFenceLifted = "fence_lifted"
 	clearedPlanClosed  = "plan_closed"
 	clearedHeard       = "heard_again"
+	clearedRuleChanged = "rule_changed"
+	clearedLogEnded    = "log_ended"
 )
 
 // offence is one rule that one point breaks.
 type offence struct {
 	events.Breach
 	events.Evidence
+	trigger events.Trigger
 	// crossing means that it happened on the way to the point, which is itself in the clear.
 	crossing bool
 }
@@ -43,6 +46,7 @@ type rules struct {
 	craft    *authority.Craft
 	offences []offence
 	zones    []*authority.Zone
+	editions []*authority.Edition
 	plans    []*authority.Booking // those that govern the point last judged
 	earlier  []*authority.Booking // scratch for plansAt
 }
@@ -67,6 +71,9 @@ func (r *rules) judge(before, p *events.Point) []offence {
 	}
 	if p.Has(events.Battery) && p.Get(events.Battery) < batteryLow {
 		r.charge(offence{Breach: events.Breach{Type: events.LowBattery}})
+	}
+	if r.craft.Authority.HasRules() {
+		r.judgeTenantRules(before, p)
 	}
 	return r.offences
 }
@@ -117,11 +124,13 @@ const (
 	decided               // the incident is over at once
 )
 
-func (r *rules) reliefOf(incident *events.Incident, p *events.Point) relief {
+func (r *rules) reliefOf(incident *events.Incident, before, p *events.Point) relief {
 	var tells, decides bool
 	switch {
 	case p.EventType == string(incident.Type):
 		// The device says that it goes on.
+	case incident.RuleID != "":
+		decides = r.recovered(incident, before, p)
 	case incident.FenceID != "":
 		tells = p.Positioned()
 	case incident.Type == events.AltitudeLimit:

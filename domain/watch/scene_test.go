@@ -230,8 +230,16 @@ func (s *scene) String() string {
 		if i.FenceVersion > 1 {
 			line += fmt.Sprint(" v", i.FenceVersion)
 		}
-		if i.HeightsUncertain {
-			line += " uncertain"
+		for _, note := range []struct {
+			holds bool
+			text  string
+		}{
+			{i.RuleID != "", fmt.Sprint(i.RuleID, " v", i.RuleVersion)}, {i.Unconfirmed(), "unconfirmed"},
+			{i.HeightsUncertain, "uncertain"}, {i.Imported, "imported"}, {i.PartOf != 0, fmt.Sprint("part of ", i.PartOf)},
+		} {
+			if note.holds {
+				line += " " + note.text
+			}
 		}
 		switch {
 		case i.SupersededBy != 0:

@@ -11,6 +11,14 @@ import (
 // SilenceLimits is how long a device of each class may go unheard and still be online.
 type SilenceLimits map[events.DeviceClass]time.Duration
 
+// Of returns a device's limit in milliseconds, and the tenant's rule that sets it, if one does.
+func (l SilenceLimits) Of(craft *authority.Craft, now int64) (limit int64, rule *authority.Edition) {
+	if rule = craft.SilenceRule(now); rule != nil {
+		return rule.DurationMs(), rule
+	}
+	return l[craft.Kind].Milliseconds(), nil
+}
+
 // Clock is the server's own view of time.
 type Clock struct {
 	Now int64
@@ -29,21 +37,95 @@ func (c *Clock) Advance(now, deafUntil int64) {
 	c.Now, c.ListeningSince = max(c.Now, now), max(c.ListeningSince, deafUntil)
 }
 
+// Timed reports whether the mere passing of time may concern a device.
+func Timed(craft *authority.Craft, state *State) bool {
+	return state.Airborne || len(state.Open) > 0 || len(craft.Held()) > 0 ||
+		state.Heard != 0 && craft.Authority.LongestSilence() > 0 && craft.Kind != events.Drone
+}
+
 // Tick works out what the passing of time does to a device's incidents.
 func (d *Decider) Tick(craft *authority.Craft, state *State, limits SilenceLimits, clock Clock) *Outcome {
 	d.begin(craft, state)
 	for i := range d.docket.cases {
-		d.rules.closeIfLapsed(&d.docket.cases[i].now, clock.Now)
+		// A drone's link is lost whatever becomes of the rule that timed it.
+		if incident := &d.docket.cases[i].now; incident.Type != events.LinkLost || craft.Kind != events.Drone {
+			d.rules.closeIfLapsed(incident, clock.Now, clock.Now)
+		}
 	}
 	d.watchAirspace(clock.Now)
-
-	// An old flight log that stops in mid-air says nothing about the link today.
-	flying := state.Airborne && state.Heard-state.Newest < day
-	if flying && clock.Now-max(state.Heard, clock.ListeningSince) > limits[craft.Kind].Milliseconds() &&
-		!slices.ContainsFunc(state.Open, func(i events.IncidentChanged) bool { return i.Type == events.LinkLost }) {
-		d.docket.file(d.unprompted(events.Breach{Type: events.LinkLost}, events.Evidence{}, state.Heard))
-	}
+	d.watchSilence(limits, clock)
 	return d.conclude()
+}
+
+func (d *Decider) watchSilence(limits SilenceLimits, clock Clock) {
+	craft, state := d.rules.craft, d.state
+	limit, rule := limits.Of(craft, clock.Now)
+	// A backlog that stops in mid-air says nothing about the link today.
+	missed, since := state.Airborne && state.Heard-state.Newest < day, max(state.Heard, clock.ListeningSince)
+	if craft.Kind != events.Drone && rule != nil {
+		missed, since = state.Heard != 0, max(since, rule.Since)
+	}
+	if !missed || clock.Now-since <= limit ||
+		slices.ContainsFunc(state.Open, func(i events.IncidentChanged) bool { return i.Type == events.LinkLost }) {
+		return
+	}
+
+	loss := d.unprompted(events.Breach{Type: events.LinkLost}, events.Evidence{}, state.Heard)
+	if rule != nil {
+		loss.Breach, loss.Trigger = breachOf(rule), triggerOf(rule, 0)
+		loss.ConfirmedAt, loss.Critical = clock.Now, loss.Critical || craft.Kind == events.Drone
+	}
+	// When the device's own alarm came first, the loss takes over its number, and so its alert.
+	for i := range state.Open {
+		if claim := state.Open[i].Incident; claim.Breach == linkAlarm && claim.Alerts() && !claim.Imported {
+			loss.Number, claim.PartOf, claim.Number = claim.Number, claim.Number, 0
+			d.docket.file(&claim)
+		}
+	}
+	d.docket.file(loss)
+}
+
+// linkAlarm is a device's, or its gateway's, own word for a lost link. Points decide that incident and the
+// server's clock decides a silence, so where the two meet they stay two incidents, of which one has an alert.
+var linkAlarm = alarm(string(events.LinkLost))
+
+// hearAgain ends a silence, unless the last word in is that the link is lost. The points are new, and in order.
+func (d *Decider) hearAgain(points []*events.Point) {
+	var heard *events.Point
+	for i := range d.docket.cases {
+		incident := &d.docket.cases[i].now
+		if incident.Breach == linkAlarm && d.docket.cases[i].was.Number == 0 && incident.PartOf == 0 {
+			partOf := d.silenceAround(*incident) // it may move the cases
+			d.docket.cases[i].now.PartOf = partOf
+		}
+	}
+	for i := range d.docket.cases {
+		if loss := &d.docket.cases[i].now; loss.Type == events.LinkLost && loss.Open() {
+			for _, p := range points {
+				if p.Flags&events.Imported == 0 {
+					heard = p
+				}
+			}
+			if heard != nil && heard.EventType != linkAlarm.Alarm {
+				end(loss, max(heard.Received, loss.Last), clearedHeard)
+			}
+		}
+	}
+}
+
+// silenceAround returns the number of the silence that a device's alarm tells of, or 0.
+func (d *Decider) silenceAround(claim events.Incident) int64 {
+	d.docket.recall(d.history.Incidents(claim.First-exitSpan, claim.Last+exitSpan))
+	for i := range d.docket.cases {
+		loss := &d.docket.cases[i].now
+		// The device's clock may be off, so what is news during a silence counts whatever its time.
+		during := loss.Open() && claim.Last >= d.state.Newest && !claim.Imported ||
+			loss.First <= claim.Last+exitSpan && (loss.Open() || claim.First <= loss.ClearedAt+exitSpan)
+		if loss.Type == events.LinkLost && during {
+			return loss.Number
+		}
+	}
+	return 0
 }
 
 // unprompted returns an incident that no point has shown, where the device was last seen.

@@ -11,7 +11,7 @@ import (
 // State is what a device's telemetry stream folds into. Its size does not grow with the stream.
 type State struct {
 	Newest   int64 // the greatest device time
-	Heard    int64 // the greatest receipt time
+	Heard    int64 // the greatest receipt time, imports aside
 	Settled  int64 // when the last incident cleared; no point up to then is news
 	Numbered int64 // how many incidents there have been
 	Vacated  int64 // when the last incident of a lost airspace ended; no loss up to then is news
@@ -23,14 +23,17 @@ type State struct {
 
 // Hear applies a recorded point.
 func (s *State) Hear(p *events.Point) {
-	s.Heard = max(s.Heard, p.Received)
 	s.Newest = max(s.Newest, p.Time)
+	if s.isNewerFix(p) {
+		s.LastFix = *p
+	}
+	if p.Flags&events.Imported != 0 {
+		return // a log says nothing of the link, or of what flies now
+	}
+	s.Heard = max(s.Heard, p.Received)
 	// Of two points that disagree at one time, the flying one wins: a missed lost link is the worse mistake.
 	if flying := p.Flags&events.InAir != 0; flying && p.Time >= s.toldAt || p.Flags&events.OnGround != 0 && p.Time > s.toldAt {
 		s.Airborne, s.toldAt = flying, p.Time
-	}
-	if s.isNewerFix(p) {
-		s.LastFix = *p
 	}
 }
 

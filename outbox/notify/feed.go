@@ -92,9 +92,13 @@ func (f *Feed) read(ctx context.Context, after events.Position) (page []*Notific
 	if err == nil && len(records) > 0 {
 		err = f.registry.CatchUp(ctx)
 	}
-	page = make([]*Notification, len(records))
 	for i := 0; i < len(records) && err == nil; i++ {
-		page[i], err = of(ctx, f.log, &records[i])
+		var skip bool
+		if skip, err = hushed(ctx, f.log, &records[i]); err == nil && !skip {
+			var n *Notification
+			n, err = of(ctx, f.log, &records[i])
+			page = append(page, n)
+		}
 	}
 	if err != nil {
 		return nil, after, false, err

@@ -40,6 +40,15 @@ func Find(ctx context.Context, log events.Log, letter events.Letter) (*Notificat
 	return of(ctx, log, &records[0])
 }
 
+// hushed reports whether an event is of an alert that only an imported log has shown.
+func hushed(ctx context.Context, log events.Log, r *events.Record) (bool, error) {
+	if r.Stream.Kind() != events.AlertKind {
+		return false, nil
+	}
+	alert, err := asOf[domain.Alert](ctx, log, r)
+	return alert.Imported, err
+}
+
 func of(ctx context.Context, log events.Log, r *events.Record) (*Notification, error) {
 	public, err := r.Public()
 	if err != nil {
@@ -50,7 +59,7 @@ func of(ctx context.Context, log events.Log, r *events.Record) (*Notification, e
 	if r.Stream.Kind() == events.AlertKind {
 		n.DeviceID, _ = domain.SplitAlertID(n.ResourceID)
 	} else {
-		plan, err := planAsOf(ctx, log, r)
+		plan, err := asOf[domain.Plan](ctx, log, r)
 		if err != nil {
 			return nil, err
 		}
@@ -60,11 +69,13 @@ func of(ctx context.Context, log events.Log, r *events.Record) (*Notification, e
 	return n, err
 }
 
-// planAsOf leaves later amendments out, so that a notification reads the same whenever it is sent.
-func planAsOf(ctx context.Context, log events.Log, r *events.Record) (domain.Plan, error) {
-	records, err := log.ReadStream(ctx, r.Stream, 1, int(r.Revision))
-	if err != nil {
-		return domain.Plan{}, err
+// asOf leaves later events out, so that a notification reads the same whenever it is sent.
+func asOf[A any, P domain.Aggregate[A]](ctx context.Context, log events.Log, r *events.Record) (state A, err error) {
+	var earlier []events.Record
+	if r.Revision > 1 {
+		if earlier, err = log.ReadStream(ctx, r.Stream, 1, int(r.Revision-1)); err != nil {
+			return state, err
+		}
 	}
-	return domain.Fold[domain.Plan](records)
+	return domain.Fold[A, P](append(earlier, *r))
 }

@@ -19,16 +19,21 @@ const lasting = ^events.Readings(1 << events.Seq)
 // namesAlt is news too: a point says which of its heights is the device's alt.
 const namesAlt = events.Readings(1 << events.ReadingCount)
 
+// OnlyImported is the Heard of a device that has points, but has never been heard itself.
+const OnlyImported = 1
+
 // State is the latest of everything that a device has reported. Devices send partial reports,
 // so it is the points that still hold the latest of something.
 type State struct {
-	Heard  int64          // the greatest receipt time
+	Heard  int64          // the greatest receipt time, imports aside
 	points []events.Point // newest first
 }
 
 // Merge takes a point in. Neither order nor repetition changes the result.
 func (s *State) Merge(p *events.Point) {
-	s.Heard = max(s.Heard, p.Received)
+	if s.Heard = max(s.Heard, OnlyImported); p.Flags&events.Imported == 0 {
+		s.Heard = max(s.Heard, p.Received)
+	}
 	if len(s.points) == 1 && p.Time > s.points[0].Time && len(s.points[0].Metrics) == 0 && news(&s.points[0])&^news(p) == 0 {
 		s.points[0] = *p
 		return

@@ -19,13 +19,9 @@ var (
 )
 
 // readingColumns follow the place and alt, under the names that a posted point uses.
-var readingColumns = []struct {
-	prefix  string
-	reading events.Reading
-}{
-	{"", events.Speed}, {"", events.Heading}, {"", events.Battery}, {"", events.Odometer}, {"", events.Seq},
-	{"heights.", events.HeightTakeoff}, {"heights.", events.HeightAGL}, {"heights.", events.HeightAMSL}, {"heights.", events.HeightWGS84},
-	{"attitude.", events.Yaw}, {"attitude.", events.Pitch}, {"attitude.", events.Roll},
+var readingColumns = []events.Reading{
+	events.Speed, events.Heading, events.Battery, events.Odometer, events.Seq,
+	events.HeightTakeoff, events.HeightAGL, events.HeightAMSL, events.HeightWGS84, events.Yaw, events.Pitch, events.Roll,
 }
 
 func writeCSV(out *bufio.Writer, t Track) error {
@@ -34,8 +30,8 @@ func writeCSV(out *bufio.Writer, t Track) error {
 		return err
 	}
 	header := []string{"deviceId", "ts", "lng", "lat", "crs", "alt", "altRef"}
-	for _, c := range readingColumns {
-		header = append(header, c.prefix+c.reading.String())
+	for _, r := range readingColumns {
+		header = append(header, r.Path())
 	}
 	header = append(header, "airborne", "eventId", "eventType", "source")
 	for _, name := range metrics {
@@ -90,9 +86,9 @@ func (t *Track) appendCells(row []any, p *events.Point) []any {
 	}
 	x, y := t.place(p)
 	row = append(row, t.DeviceID, events.Instant(p.Time), x, y, string(t.CRS), alt, altRef)
-	for _, c := range readingColumns {
-		if row = append(row, nil); p.Has(c.reading) && c.reading != p.Alt {
-			row[len(row)-1] = p.Get(c.reading)
+	for _, r := range readingColumns {
+		if row = append(row, nil); p.Has(r) && r != p.Alt {
+			row[len(row)-1] = p.Get(r)
 		}
 	}
 	return append(row, airborne, p.EventID, p.EventType, p.Source)

@@ -1,0 +1,77 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+var (
+	rules = aggregate[domain.Rule]{
+		kind:    events.RuleKind,
+		current: func(a *authority.Authority, id string) domain.Rule { return held(a.Rules[id]) },
+	}
+	ruleSetters = []events.Role{events.Approver, events.Dispatcher}
+)
+
+type newRule struct {
+	ID *string `json:"id,omitempty"`
+	events.RuleTerms
+}
+
+func (c *Commands) routeRules(api *rest.API) {
+	handleCreation(api, c, post("createRules", "/rules", "Create an alert rule, or an array of them", ruleSetters...), rules,
+		func(body *newRule) *string { return body.ID },
+		func(_ *request, body *newRule) *change[domain.Rule] {
+			return &change[domain.Rule]{decide: func(r *domain.Rule, a *authority.Authority, _ time.Time) (events.Event, error) {
+				if err := body.checkDevices(a); err != nil {
+					return nil, err
+				}
+				return r.Create(body.RuleTerms)
+			}}
+		})
+
+	handle(api, using(http.MethodPut, post("changeRule", "/rules/{id}", "Replace a rule's terms from now on", ruleSetters...)),
+		func(ctx context.Context, req *request, body newRule) (*answer[domain.Rule], error) {
+			if err := req.checkSameID(body.ID); err != nil {
+				return nil, err
+			}
+			return run(ctx, c, req, rules, onRule(req, func(r *domain.Rule, a *authority.Authority) (events.Event, error) {
+				if err := body.checkDevices(a); err != nil {
+					return nil, err
+				}
+				return r.Change(body.RuleTerms)
+			}))
+		})
+
+	handle(api, post("retireRule", "/rules/{id}/retire", "End a rule for good", ruleSetters...),
+		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Rule], error) {
+			return run(ctx, c, req, rules, onRule(req, func(r *domain.Rule, _ *authority.Authority) (events.Event, error) { return r.Retire(grounds) }))
+		})
+}
+
+// checkDevices refuses a misspelt id, which would leave its device unwatched.
+func (body *newRule) checkDevices(a *authority.Authority) error {
+	for i, id := range body.DeviceIDs {
+		if a.Crafts[id] == nil {
+			return domain.InvalidField(fmt.Sprintf("deviceIds[%d]", i), "there is no device %.64q", id)
+		}
+	}
+	return nil
+}
+
+// onRule is a change to the rule in the request's path.
+func onRule(req *request, decide func(*domain.Rule, *authority.Authority) (events.Event, error)) *change[domain.Rule] {
+	return &change[domain.Rule]{id: req.id, decide: func(r *domain.Rule, a *authority.Authority, _ time.Time) (events.Event, error) {
+		if !r.Exists() {
+			return nil, domain.Missing("rule", req.id)
+		}
+		return decide(r, a)
+	}}
+}

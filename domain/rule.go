@@ -1,0 +1,106 @@
+package domain
+
+import (
+	"cmp"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	stoppedSpeed    = 1.5 // m/s: above what a parked receiver drifts
+	overspeedTenths = 9   // of the limit, so that cruising at the limit is one incident
+	longStopClears  = 2   // times the stopped speed
+)
+
+// Rule is a condition that a tenant wants alerts for.
+type Rule struct {
+	Meta
+	Status Status `json:"status" enum:"active,retired"`
+	events.RuleTerms
+	Retirement *Decision `json:"retirement,omitempty"`
+}
+
+// Create adds the rule. Its terms are recorded with every default filled in.
+func (r *Rule) Create(terms events.RuleTerms) (events.Event, error) {
+	err := settleRule(&terms)
+	return unless(&events.RuleCreated{RuleTerms: terms}, err, checkNew("rule", r.Meta))
+}
+
+// Change replaces the terms from now on.
+func (r *Rule) Change(terms events.RuleTerms) (events.Event, error) {
+	err := settleRule(&terms)
+	return unless(&events.RuleChanged{RuleTerms: terms}, err, checkStatus("rule", r.Meta, r.Status, "changed", Active))
+}
+
+// Retire ends the rule.
+func (r *Rule) Retire(grounds events.Grounds) (events.Event, error) {
+	return unless(&events.RuleRetired{Grounds: grounds}, checkStatus("rule", r.Meta, r.Status, "retired", Active))
+}
+
+// Evolve implements Aggregate.
+func (r *Rule) Evolve(e events.Event, record *events.Record) {
+	r.advance(record)
+	switch e := e.(type) {
+	case *events.RuleCreated:
+		r.Status, r.RuleTerms = Active, e.RuleTerms
+	case *events.RuleChanged:
+		r.RuleTerms = e.RuleTerms
+	case *events.RuleRetired:
+		r.Status, r.Retirement = Retired, decisionIn(record, e.Grounds)
+	}
+}
+
+func settleRule(terms *events.RuleTerms) error {
+	c := &terms.RuleCondition
+	c.Severity = cmp.Or(c.Severity, string(Warning))
+	threshold := c.Type == events.MetricThreshold
+	for _, field := range []struct {
+		name                   string
+		given, needed, allowed bool
+	}{
+		{"metric", c.Metric != "", threshold, threshold},
+		{"above", c.Above != nil, c.Type == events.Overspeed, threshold || c.Type == events.Overspeed},
+		{"below", c.Below != nil, false, threshold || c.Type == events.LongStop},
+		{"clearAt", c.ClearAt != nil, false, c.Type != events.LinkLost},
+		{"durationS", c.DurationS != 0, c.Type == events.LongStop || c.Type == events.LinkLost, true},
+	} {
+		if field.needed && !field.given {
+			return InvalidField(field.name, "is required for %s", c.Type)
+		} else if field.given && !field.allowed {
+			return InvalidField(field.name, "does not go with %s", c.Type)
+		}
+	}
+	if len(terms.DeviceIDs)+len(terms.DeviceKinds) == 0 {
+		return InvalidField("deviceKinds", "is required, unless there are deviceIds")
+	}
+	return settleLevels(c)
+}
+
+func settleLevels(c *events.RuleCondition) error {
+	switch c.Type {
+	case events.LinkLost:
+		return nil
+	case events.Overspeed:
+		c.ClearAt = cmp.Or(c.ClearAt, new(*c.Above/10*overspeedTenths))
+		if *c.Above <= 0 {
+			return InvalidField("above", "must be a speed over 0, in m/s")
+		} else if *c.ClearAt < 0 {
+			return InvalidField("clearAt", "must be a speed, in m/s")
+		}
+	case events.LongStop:
+		c.Below = cmp.Or(c.Below, new(stoppedSpeed))
+		if c.ClearAt = cmp.Or(c.ClearAt, new(*c.Below*longStopClears)); *c.Below <= 0 {
+			return InvalidField("below", "must be a speed over 0, in m/s")
+		}
+	}
+	c.ClearAt = cmp.Or(c.ClearAt, c.Above, c.Below)
+	switch {
+	case (c.Above == nil) == (c.Below == nil):
+		return InvalidField("above", "give either above or below; a range takes two rules")
+	case c.Above != nil && *c.ClearAt > *c.Above:
+		return InvalidField("clearAt", "must not be over above")
+	case c.Below != nil && *c.ClearAt < *c.Below:
+		return InvalidField("clearAt", "must not be under below")
+	}
+	return nil
+}

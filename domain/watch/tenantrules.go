@@ -1,0 +1,119 @@
+package watch
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+// A spell beyond a rule's limit is an incident from its first point, so that late points correct it like any other.
+// It gets an alert only once it is confirmed: by lasting the rule's duration, or by the device's own alarm.
+
+func (r *rules) judgeTenantRules(before, p *events.Point) {
+	r.editions = r.craft.RulesAt(judgedAt(p), p.Received, r.editions[:0])
+	for _, rule := range r.editions {
+		if rule.Type == events.LinkLost {
+			continue
+		}
+		if value, known := r.measure(rule, before, p); known && beyondLimit(rule, value) {
+			r.offences = append(r.offences, offence{Breach: breachOf(rule), trigger: triggerOf(rule, value)})
+		}
+	}
+}
+
+func breachOf(rule *authority.Edition) events.Breach {
+	return events.Breach{Type: rule.Type, RuleID: rule.RuleID, RuleVersion: rule.Version}
+}
+
+func triggerOf(rule *authority.Edition, value float64) events.Trigger {
+	return events.Trigger{Metric: rule.Metric, Value: value, Critical: rule.Severity == string(domain.Critical)}
+}
+
+func beyondLimit(rule *authority.Edition, value float64) bool {
+	return rule.Excess(value, *cmp.Or(rule.Above, rule.Below)) > 0
+}
+
+func (r *rules) editionOf(breach *events.Breach) *authority.Edition {
+	return r.craft.Authority.Edition(breach.RuleID, breach.RuleVersion)
+}
+
+// measure returns the value that a rule watches, if p tells it.
+func (r *rules) measure(rule *authority.Edition, before, p *events.Point) (value float64, known bool) {
+	switch {
+	case rule.IsGauged && p.Has(rule.Gauge):
+		return p.Get(rule.Gauge), true
+	case rule.Metric == "alt" && p.Alt != 0:
+		return p.Get(p.Alt), true
+	case rule.Metric == "":
+		return r.pace(before, p)
+	}
+	at, found := slices.BinarySearchFunc(p.Metrics, strings.TrimPrefix(rule.Metric, "metrics."),
+		func(m events.Metric, name string) int { return strings.Compare(m.Name, name) })
+	if !found {
+		return 0, false
+	}
+	if flag, isFlag := p.Metrics[at].Value.(bool); isFlag && flag {
+		return 1, true
+	} else if isFlag {
+		return 0, true
+	}
+	value, known = p.Metrics[at].Value.(float64)
+	return value, known
+}
+
+// pace is the speed of a fix that states none. Over less than a second, it would be mostly the fixes' error.
+func (r *rules) pace(before, p *events.Point) (speed float64, known bool) {
+	if before == nil || !p.Positioned() || p.Time-before.Time < second || p.Time-before.Time > longestGap || jumps(r.craft, before, p) {
+		return 0, false
+	}
+	return geo.Tidy(geo.DistanceM(placeOf(before), placeOf(p)) * float64(second) / float64(p.Time-before.Time)), true
+}
+
+// confirm gives an incident of a rule its alert, if it is due one at p.
+func (r *rules) confirm(incident *events.Incident, p *events.Point) {
+	if incident.Unconfirmed() && (p.EventType == string(incident.Type) || incident.Last-incident.First >= r.editionOf(&incident.Breach).DurationMs()) {
+		incident.ConfirmedAt = p.Time
+	}
+}
+
+// recovered reports whether p ends an incident of a rule. The clearing level holds an alert open, but does not help to raise one.
+func (r *rules) recovered(incident *events.Incident, before, p *events.Point) bool {
+	rule := r.editionOf(&incident.Breach)
+	value, known := r.measure(rule, before, p)
+	if incident.Unconfirmed() {
+		return known && !beyondLimit(rule, value)
+	}
+	return known && rule.Excess(value, *rule.ClearAt) <= 0
+}
+
+// lastBreach returns when a recorded incident of a rule was last in breach before a time, or 0 if it had yet to be.
+func (d *Decider) lastBreach(incident *events.Incident, time int64) int64 {
+	if incident.Last < time {
+		return incident.Last
+	}
+	for wanted := 8; ; wanted *= 4 {
+		leadIn := d.lastBefore(time, wanted)
+		all := len(leadIn) < wanted || leadIn[0].Time < incident.First-longestGap
+		var before *events.Point
+		var last int64
+		for _, p := range leadIn {
+			if before == nil && p.Positioned() && !all {
+				last = 0 // its pace may be a breach, and takes an earlier fix to tell
+			}
+			if p.Time >= incident.First && slices.ContainsFunc(d.rules.judge(before, p), func(o offence) bool { return o.Breach == incident.Breach }) {
+				last = p.Time
+			}
+			if p.Positioned() {
+				before = p
+			}
+		}
+		if last != 0 || all {
+			return last
+		}
+	}
+}

@@ -1,0 +1,31 @@
+package events
+
+func init() { enrol(RuleCreated{}, RuleChanged{}, RuleRetired{}) }
+
+// RuleCondition is what a tenant's rule watches for.
+type RuleCondition struct {
+	Type      AlertType `json:"type" enum:"OVERSPEED,LONG_STOP,LINK_LOST,METRIC_THRESHOLD" doc:"That of its alerts. LINK_LOST is silence."`
+	Metric    string    `json:"metric,omitempty" maxLength:"200" doc:"For METRIC_THRESHOLD: a metric, or a reading such as battery."`
+	Above     *float64  `json:"above,omitempty" doc:"A higher value breaks the rule. Speeds are in m/s."`
+	Below     *float64  `json:"below,omitempty" doc:"A lower value breaks it. For LONG_STOP, 1.5 m/s by default."`
+	ClearAt   *float64  `json:"clearAt,omitempty" doc:"An alert clears once the value is back at this level."`
+	DurationS int64     `json:"durationS,omitempty" minimum:"0" maximum:"31622400" doc:"How long a breach must last to raise an alert."`
+	Severity  string    `json:"severity,omitempty" enum:"critical,warning" doc:"warning by default."`
+}
+
+// RuleTerms is a rule, and the devices that it is for.
+type RuleTerms struct {
+	Name string `json:"name,omitempty" maxLength:"200"`
+	RuleCondition
+	DeviceIDs   []string      `json:"deviceIds,omitempty" maxItems:"10000" uniqueItems:"true" doc:"For these, it replaces their kind's rules on the same subject."`
+	DeviceKinds []DeviceClass `json:"deviceKinds,omitempty" uniqueItems:"true" enum:"drone,vehicle,equipment"`
+}
+
+// RuleCreated opens a rule's stream.
+type RuleCreated struct{ RuleTerms }
+
+// RuleChanged replaces its terms from now on.
+type RuleChanged struct{ RuleTerms }
+
+// RuleRetired ends it.
+type RuleRetired struct{ Grounds }

@@ -1,0 +1,55 @@
+package readapi
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type ruleQuery struct {
+	Paged
+	Status   domain.Status `query:"status" enum:"active,retired"`
+	DeviceID string        `query:"deviceId" doc:"Only the rules that govern this device now."`
+}
+
+// Rules need no view: the registry holds them all.
+func (r *Reads) routeRules(api *rest.API) {
+	rest.Register(api, get("listRules", "/rules", "List alert rules", domain.Overseers...), r.listRules)
+	rest.Register(api, get("getRule", "/rules/{id}", "Get an alert rule", domain.Overseers...),
+		func(_ context.Context, caller *domain.Caller, in *One) (*found[domain.Rule], error) {
+			var rule domain.Rule
+			r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+				if known := a.Rules[in.ID]; known != nil {
+					rule = *known
+				}
+			})
+			return foundIf(true, rule, "rule", in.ID)
+		})
+	rest.Register(api, get("listRuleEvents", "/rules/{id}/events", "List what was done to a rule", events.Auditor),
+		func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
+			return r.listStream(ctx, caller, events.RuleKind, in)
+		})
+}
+
+func (r *Reads) listRules(_ context.Context, caller *domain.Caller, in *ruleQuery) (*listed[domain.Rule], error) {
+	const afterEveryChange = math.MaxInt64 - 1
+	rules := map[string]domain.Rule{}
+	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+		var governing []*authority.Edition
+		if craft := a.Crafts[in.DeviceID]; craft != nil {
+			governing = craft.RulesAt(afterEveryChange, afterEveryChange, nil)
+		}
+		for id, rule := range a.Rules {
+			governs := in.DeviceID == "" || slices.ContainsFunc(governing, func(e *authority.Edition) bool { return e.RuleID == id })
+			if governs && (in.Status == "" || rule.Status == in.Status) {
+				rules[id] = *rule
+			}
+		}
+	})
+	return pageOf(rules, &in.Paged)
+}
