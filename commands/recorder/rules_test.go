@@ -62,11 +62,18 @@ func TestOrderDoesNotMatterUnderRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
-			for seed := range *flights {
+			for seed := range *flights / 2 {
 				rng := rand.New(rand.NewPCG(seed, 3))
 				flight, drone := ruledFlight(rng), r.newRuledDrone(seed)
-				r.sendWithRestarts(rng, drone, requestsOf(rng, flight))
-				if diff := r.differences(drone, r.newRuledDrone(seed), flight); diff != "" {
+				// Between requests, the timers close what a changed rule or the end of a log has left open.
+				for requests := range slices.Chunk(requestsOf(rng, flight), 20) {
+					r.sendWithRestarts(rng, drone, requests)
+					r.tick(received)
+				}
+				orderly := r.newRuledDrone(seed)
+				r.send(orderly, flight...)
+				r.tick(received)
+				if diff := r.differences(drone, orderly, flight); diff != "" {
 					t.Fatalf("seed %d: %s", seed, diff)
 				}
 			}

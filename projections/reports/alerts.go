@@ -28,6 +28,7 @@ type incidentKey struct {
 	number int64
 }
 
+// progressAt is zero for a row that is to go.
 type progressAt struct{ revision, fixes, last int64 }
 
 // Alerts describes the view of alerts.
@@ -54,7 +55,7 @@ func (v *Alerts) Checkpoint(ctx context.Context) (projections.Checkpoint, error)
 func (v *Alerts) Apply(r *events.Record) error {
 	switch r.Type {
 	case events.IncidentChangedType:
-		return nil // it comes again, through the alert's own stream
+		return v.forgetIfAlertless(r) // the rest comes again, through the alert's own stream
 	case events.PointsRecordedType:
 		if err := v.event.DecodeProgress(r); err != nil {
 			return err
@@ -67,12 +68,26 @@ func (v *Alerts) Apply(r *events.Record) error {
 	return v.table.Apply(r)
 }
 
+// forgetIfAlertless drops the progress of an incident that has ended with no alert to overtake it.
+func (v *Alerts) forgetIfAlertless(r *events.Record) error {
+	e, err := events.Decode(r)
+	if changed, ok := e.(*events.IncidentChanged); ok && !changed.Open() && !changed.Alerts() {
+		v.progress[incidentKey{r.Stream, changed.Number}] = progressAt{}
+	}
+	return err
+}
+
 // Commit implements projections.Generation.
 func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) error {
 	values := make([]any, 0, 6*len(v.progress))
+	alertless := map[string][]string{} // by tenant
 	for key, p := range v.progress {
 		tenant, deviceID := key.stream.Split()
-		values = append(values, v.generation, tenant, domain.AlertID(deviceID, key.number), p.revision, p.fixes, p.last)
+		if id := domain.AlertID(deviceID, key.number); p == (progressAt{}) {
+			alertless[tenant] = append(alertless[tenant], id)
+		} else {
+			values = append(values, v.generation, tenant, id, p.revision, p.fixes, p.last)
+		}
 	}
 	clear(v.progress)
 	changed := v.gathered
@@ -81,6 +96,11 @@ func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) er
 		err := v.write(ctx, tx, from, to)
 		if err == nil {
 			err = replaceRows(ctx, tx, "alert_progress", []string{"generation", "tenant", "id", "revision", "fixes", "last_ms"}, values)
+		}
+		for tenant, ids := range alertless {
+			if where := all(v.within(tenant), v.shelf.db.among("id", ids)); err == nil {
+				_, err = tx.ExecContext(ctx, "DELETE FROM alert_progress WHERE "+where.text, where.args...)
+			}
 		}
 		// Progress goes once the alert's own stream has overtaken it.
 		for tenant, byID := range changed {
