@@ -26,6 +26,10 @@ func TestAlert(t *testing.T) {
 		return func(a *alert) (events.Event, error) { return a.Follow(f), nil }
 	}
 	acknowledge, dismiss := with((*alert).Acknowledge, events.Review{}), with((*alert).Dismiss, events.Review{})
+	logged := func(revision int64) events.Finding {
+		return events.Finding{DeviceID: "d", SourceRevision: revision, Incident: events.Incident{Imported: true}}
+	}
+	brief := events.Finding{SourceRevision: 9, Incident: events.Incident{Breach: events.Breach{RuleID: "r"}}}
 
 	run(t, "d.1", specs[alert]{
 		"raise":            {nil, follow(raised.Finding), raised},
@@ -34,6 +38,12 @@ func TestAlert(t *testing.T) {
 		"clear":            {history{raised}, follow(cleared.Finding), cleared},
 		"reopen":           {history{raised, cleared}, follow(reopened.Finding), reopened},
 		"supersede":        {history{raised, cleared}, follow(superseded.Finding), superseded},
+
+		"too short for its rule":     {nil, follow(brief), nil},
+		"cut too short":              {history{raised}, follow(brief), &events.AlertSuperseded{Finding: brief}},
+		"and still so":               {history{raised, superseded}, follow(brief), nil},
+		"imported, then seen live":   {history{&events.AlertRaised{Finding: logged(1)}}, follow(reopened.Finding), &events.AlertRaised{Finding: reopened.Finding}},
+		"seen live, so never hushed": {history{raised}, follow(logged(3)), reopened},
 
 		"acknowledge":                {history{raised}, acknowledge, acknowledged},
 		"acknowledge once cleared":   {history{raised, cleared}, acknowledge, acknowledged},

@@ -1,0 +1,19 @@
+package reports
+
+import (
+	"testing"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+func TestABreachWithNoAlertLeavesNoRow(t *testing.T) {
+	r := newRig(t, sqlite)
+	v, stream := open(r, r.db.Alerts(), 1), events.TelemetryKind.Stream("t", "a")
+	brief := events.Incident{Breach: events.Breach{RuleID: "r"}, Progress: events.Progress{Number: 1, Fixes: 2}, Ending: events.Ending{ClearedAt: 9}}
+	for i, e := range []events.Event{&events.PointsRecorded{Progress: []events.Progress{brief.Progress}}, &events.IncidentChanged{Incident: brief}} {
+		r.commit(v, func() { r.apply(v, stream, e) })
+		var rows int
+		r.must(r.db.read.QueryRowContext(r.Context(), "SELECT COUNT(*) FROM alert_progress").Scan(&rows))
+		r.equal("rows", rows, 1-i)
+	}
+}
