@@ -42,8 +42,11 @@ services:
     environment:
       <<: *stores
       SKYLEDGER_ADMIN_TOKEN: # passed on if it is set; otherwise the API prints a set-up link
+      SKYLEDGER_JT808: ":6808"
+      SKYLEDGER_GB32960: ":6960"
     networks: [stores, outside]
-    ports: ["127.0.0.1:8080:8080"]
+    # Publish the device ports only to a private network: docs/protocols.md says why.
+    ports: ["127.0.0.1:8080:8080", "127.0.0.1:6808:6808", "127.0.0.1:6960:6960"]
 
   intake:
     <<: *node

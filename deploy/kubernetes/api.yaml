@@ -26,6 +26,9 @@ spec:
   selector: { app.kubernetes.io/component: api }
   ports:
     - { name: http, port: 80, targetPort: http }
+    # These answer once the API's args have --jt808=:6808 and --gb32960=:6960.
+    - { name: jt808, port: 6808 }
+    - { name: gb32960, port: 6960 }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
