@@ -1,9 +1,11 @@
 package reports
 
 import (
+	"database/sql"
 	"testing"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sqlkit"
 )
 
 func TestABreachWithNoAlertLeavesNoRow(t *testing.T) {
@@ -12,8 +14,11 @@ func TestABreachWithNoAlertLeavesNoRow(t *testing.T) {
 	brief := events.Incident{Breach: events.Breach{RuleID: "r"}, Progress: events.Progress{Number: 1, Fixes: 2}, Ending: events.Ending{ClearedAt: 9}}
 	for i, e := range []events.Event{&events.PointsRecorded{Progress: []events.Progress{brief.Progress}}, &events.IncidentChanged{Incident: brief}} {
 		r.commit(v, func() { r.apply(v, stream, e) })
-		var rows int
-		r.must(r.db.read.QueryRowContext(r.Context(), "SELECT COUNT(*) FROM alert_progress").Scan(&rows))
+		rows := 0
+		r.must(sqlkit.EachRow(r.Context(), r.db.read, "SELECT id FROM alert_progress", nil, func(*sql.Rows) error {
+			rows++
+			return nil
+		}))
 		r.equal("rows", rows, 1-i)
 	}
 }
