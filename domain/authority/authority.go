@@ -27,6 +27,7 @@ type Authority struct {
 
 	// Basis counts the events that telemetry is checked against.
 	Basis int64
+	bases []events.Position // of those events
 	// Fleet lists the crafts in the order of their registration.
 	Fleet []*Craft
 	// OpenPlans are those that have yet to close.
@@ -104,7 +105,7 @@ func (a *Authority) Evolve(e events.Event, r *events.Record) error {
 	default:
 		return nil
 	}
-	a.Basis++
+	a.Basis, a.bases = a.Basis+1, append(a.bases, r.Position)
 	return nil
 }
 
@@ -121,6 +122,14 @@ func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Reco
 	if booking := a.Bookings[plan.ID]; booking != nil {
 		a.follow(booking, plan, e)
 	}
+}
+
+// PositionOf returns the place in the log at which the tenant came to have a basis.
+func (a *Authority) PositionOf(basis int64) events.Position {
+	if basis < 1 || basis > a.Basis {
+		return events.Position{}
+	}
+	return a.bases[basis-1]
 }
 
 // PolicyAt returns the policy at a moment. The first one also covers the time before the tenant.

@@ -18,6 +18,7 @@ type Reader struct {
 	ctx     context.Context
 	log     events.Log
 	through *events.Position
+	state   State // or nil
 	tree    Tree
 	pages   map[string][]byte // filled since the snapshot
 	err     error
@@ -25,12 +26,31 @@ type Reader struct {
 
 // Open reads a stream as it is now or, unless through is nil, as it was at that position.
 func Open(ctx context.Context, log events.Log, stream events.Stream, through *events.Position) (*Reader, error) {
-	r := &Reader{ctx: ctx, log: log, through: through, pages: map[string][]byte{}}
+	return (&Reader{ctx: ctx, log: log, through: through}).open(stream)
+}
+
+// State is the recorder's part of a snapshot.
+type State interface {
+	// Read takes it from a snapshot. Given bytes that it cannot read, it fails the reader and stays as it was.
+	Read(in *wire.Reader)
+	Evolve(e events.Event)
+}
+
+// OpenWith is Open for the present, and also brings a new state up to the stream's end.
+func OpenWith(ctx context.Context, log events.Log, stream events.Stream, state State) (*Reader, error) {
+	return (&Reader{ctx: ctx, log: log, state: state}).open(stream)
+}
+
+func (r *Reader) open(stream events.Stream) (*Reader, error) {
+	r.pages = map[string][]byte{}
 	r.tree = Tree{Stream: stream, Index: &Index{}, Source: r}
-	snapshot, err := log.Recall(ctx, SnapshotKey(stream))
+	snapshot, err := r.log.Recall(r.ctx, SnapshotKey(stream))
 	if in := wire.NewReader(snapshot); in.Uint() == SnapshotFormat {
 		length, saved := int64(in.Uint()), &Index{}
-		if saved.Read(&in); in.Err() == nil {
+		if saved.Read(&in); r.state != nil {
+			r.state.Read(&in)
+		}
+		if in.Err() == nil {
 			r.tree.Length, r.tree.Index = length, saved
 		}
 	}
@@ -51,7 +71,9 @@ func (r *Reader) indexTail() (more bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		r.tree.Length++
+		if r.tree.Length++; r.state != nil {
+			r.state.Evolve(e)
+		}
 		for _, page := range r.tree.Index.Add(r.tree.Stream, r.tree.Length, e) {
 			r.pages[page.Key] = page.Value
 		}
@@ -76,7 +98,8 @@ func (r *Reader) PointsBackwards(from, to int64) iter.Seq[*events.Point] {
 }
 
 // Records yields, in the order of the stream, each PointsRecorded that has a point in a period and each
-// IncidentChanged that reaches into it, with the decoded event.
+// IncidentChanged that reaches into it, with the decoded event. An incident that still goes on reaches only as
+// far as it had got at its last change.
 func (r *Reader) Records(from, to int64) iter.Seq2[*events.Record, events.Event] {
 	return r.records(interval{from, to}, true, liveTimes, backlogTimes, incidentTimes)
 }
