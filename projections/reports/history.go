@@ -27,7 +27,7 @@ type History struct {
 
 	rows      []any
 	stretches stretches
-	findings  []finding
+	findings  []alertNews
 	event     events.PointsRecorded
 	previous  events.Position
 }

@@ -21,8 +21,8 @@ const (
 	endlessScale = 16
 )
 
-// finding is what an event says of when an alert was open, on either clock.
-type finding struct {
+// alertNews is what an event says of when an alert was open, on either clock.
+type alertNews struct {
 	tenant, id string
 	first      bool
 	lifetime
@@ -45,14 +45,14 @@ func (v *History) noteFinding(r *events.Record) error {
 	if found, ok := e.(interface{ Found() *events.Incident }); ok {
 		incident, recorded := found.Found(), r.RecordedAt.UnixMilli()
 		tenant, id := r.Stream.Split()
-		v.findings = append(v.findings, finding{tenant, id, r.Revision == 1,
+		v.findings = append(v.findings, alertNews{tenant, id, r.Revision == 1,
 			lifetime{min(incident.First, recorded), max(incident.ClearedAt, recorded), !incident.Open()}})
 	}
 	return err
 }
 
-func (v *History) writeAlerts(ctx context.Context, tx *sql.Tx, findings []finding) error {
-	byTenant := map[string][]finding{}
+func (v *History) writeAlerts(ctx context.Context, tx *sql.Tx, findings []alertNews) error {
+	byTenant := map[string][]alertNews{}
 	for _, f := range findings {
 		byTenant[f.tenant] = append(byTenant[f.tenant], f)
 	}
@@ -76,7 +76,7 @@ func (v *History) writeAlerts(ctx context.Context, tx *sql.Tx, findings []findin
 	return replaceRows(ctx, tx, "history_alerts", []string{"generation", "tenant", "id", "scale", "from_ms", "until_ms"}, values)
 }
 
-func (v *History) lifetimesBefore(ctx context.Context, tx *sql.Tx, tenant string, findings []finding) (map[string]lifetime, error) {
+func (v *History) lifetimesBefore(ctx context.Context, tx *sql.Tx, tenant string, findings []alertNews) (map[string]lifetime, error) {
 	var ids []string
 	for _, f := range findings {
 		if !f.first {
