@@ -62,6 +62,7 @@ func (d *Decider) Decide(craft *authority.Craft, state *State, history History, 
 	}
 	d.follow(points[news:])
 
+	d.joinLinkAlarms()
 	d.hearAgain(points)
 	d.watchAirspace(slices.MaxFunc(points, func(a, b *events.Point) int { return cmp.Compare(a.Received, b.Received) }).Received)
 	return d.conclude()

@@ -91,16 +91,9 @@ var linkAlarm = alarm(string(events.LinkLost))
 
 // hearAgain ends a silence, unless the last word in is that the link is lost. The points are new, and in order.
 func (d *Decider) hearAgain(points []*events.Point) {
-	var heard *events.Point
-	for i := range d.docket.cases {
-		incident := &d.docket.cases[i].now
-		if incident.Breach == linkAlarm && d.docket.cases[i].was.Number == 0 && incident.PartOf == 0 {
-			partOf := d.silenceAround(*incident) // it may move the cases
-			d.docket.cases[i].now.PartOf = partOf
-		}
-	}
 	for i := range d.docket.cases {
 		if loss := &d.docket.cases[i].now; loss.Type == events.LinkLost && loss.Open() {
+			var heard *events.Point
 			for _, p := range points {
 				if p.Flags&events.Imported == 0 {
 					heard = p
@@ -109,6 +102,16 @@ func (d *Decider) hearAgain(points []*events.Point) {
 			if heard != nil && heard.EventType != linkAlarm.Alarm {
 				end(loss, max(heard.Received, loss.Last), clearedHeard)
 			}
+		}
+	}
+}
+
+// joinLinkAlarms makes each new alarm of a lost link a part of the silence that it tells of.
+func (d *Decider) joinLinkAlarms() {
+	for i := range d.docket.cases {
+		if c := &d.docket.cases[i]; c.now.Breach == linkAlarm && c.was.Number == 0 {
+			partOf := d.silenceAround(c.now) // it may move the cases
+			d.docket.cases[i].now.PartOf = partOf
 		}
 	}
 }

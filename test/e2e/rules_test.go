@@ -48,6 +48,7 @@ func TestThresholdRule(t *testing.T) {
 	w.send(reads(80, 70))
 
 	w.send(reads(200, 81), reads(260, 99))
+	w.alerts("?status=open", alert("METRIC_THRESHOLD", "open", 2))
 	w.do(http.MethodPut, "/rules/hot", merge(hot, object{"above": 100})).is(http.StatusOK)
 	eventually(t, "the change ends the alert", func() bool { return len(w.list("/alerts?status=open")) == 0 })
 	w.send(reads(300, 99), reads(400, 99))
