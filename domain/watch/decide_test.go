@@ -20,6 +20,7 @@ func liveScenes() map[string]step {
 		"near a fence":    noFly,
 		"in a fence":      all(fence(-60, circleOf(500)), fix(0, 160, aloft)),
 		"on a plan":       plan(volume(0, 0, 1e9)),
+		"under rules":     all(rule(-60, "r", limit(20, 0)), rule(-60, "own", events.RuleCondition{Type: events.MetricThreshold, Metric: "battery", Below: new(30.0)}, "d")),
 		"5000 past plans": all(past...),
 	}
 }
