@@ -1,0 +1,110 @@
+// Package wiretest helps to test device protocols: it reads tables of real frames, and talks to a listener.
+package wiretest
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// Values are what a frame means, by the names in its table.
+type Values = map[string]any
+
+// Sample is a real frame, which the project may not redistribute.
+type Sample struct {
+	Name         string
+	Frame, Reply []byte
+	Values       Values
+}
+
+// Samples reads a table, or skips the test when there is no folder of samples.
+func Samples(t *testing.T, table string) (samples []Sample) {
+	t.Helper()
+	folder := os.Getenv("SKYLEDGER_TEST_SAMPLES")
+	if folder == "" {
+		t.Skip("SKYLEDGER_TEST_SAMPLES is not set")
+	}
+	text, err := os.ReadFile(filepath.Join(folder, "wire", table))
+	must(t, err)
+	for _, row := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
+		cells := strings.Split(row, "\t")
+		s := Sample{Name: cells[0], Frame: Hex(t, cells[1]), Reply: Hex(t, cells[4])}
+		must(t, json.Unmarshal([]byte(cells[2]), &s.Values)) // as its source states them
+		must(t, json.Unmarshal([]byte(cells[3]), &s.Values)) // and as another decoder finds them
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+// Check fails unless got has every value of the sample's, but for those named.
+func (s Sample) Check(t *testing.T, got Values, except ...string) {
+	t.Helper()
+	text, err := json.Marshal(got)
+	must(t, err)
+	var plain Values
+	must(t, json.Unmarshal(text, &plain))
+	unstated := cmp.FilterPath(func(path cmp.Path) bool {
+		entry, isEntry := path.Last().(cmp.MapIndex)
+		if !isEntry {
+			return false
+		}
+		want, _ := entry.Values()
+		return !want.IsValid() || slices.Contains(except, entry.Key().String())
+	}, cmp.Ignore())
+	if diff := cmp.Diff(s.Values, plain, unstated, cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", s.Name, diff)
+	}
+}
+
+// Metrics returns a point's metrics by name.
+func Metrics(p *events.Point) Values {
+	metrics := Values{}
+	for _, m := range p.Metrics {
+		metrics[m.Name] = m.Value
+	}
+	return metrics
+}
+
+// Common returns the readings of a point that the tables of both vehicle protocols state.
+func Common(p *events.Point) Values {
+	return Values{
+		"time": time.UnixMilli(p.Stated).In(time.FixedZone("", 8*60*60)), "fix": p.Positioned(), "lon": p.Get(events.Lng), "lat": p.Get(events.Lat),
+		"speed_kmh": math.Round(p.Get(events.Speed)*36) / 10, "odometer_km": p.Get(events.Odometer) / 1000,
+	}
+}
+
+// Sound fails unless a decoded point can be stored and shown.
+func Sound(t *testing.T, p *events.Point) {
+	t.Helper()
+	ordered := slices.IsSortedFunc(p.Metrics, func(a, b events.Metric) int { return strings.Compare(a.Name, b.Name) })
+	if _, err := json.Marshal(p); err != nil || !ordered || len(Metrics(p)) != len(p.Metrics) || len(p.Metrics) > 256 ||
+		math.Abs(p.Get(events.Lng)) > 180 || math.Abs(p.Get(events.Lat)) > 90 || p.Get(events.Battery) > 100 || p.Stated <= 0 {
+		t.Fatalf("decoded %+v (%v)", p, err)
+	}
+}
+
+// Hex reads bytes, which spaces may group.
+func Hex(t testing.TB, digits string) []byte {
+	t.Helper()
+	data, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
+	must(t, err)
+	return data
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
