@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/skyledger/skyledger/commands/gateway"
@@ -77,12 +78,23 @@ func (c *Commands) registerSender(ctx context.Context, req *request, tenant stri
 	return run(ctx, c, req, devices, ch)
 }
 
+// operatorPage is the query of a list that is short, and held by no view.
+type operatorPage struct {
+	Limit  int    `query:"limit" minimum:"1" maximum:"10000" default:"1000"`
+	Cursor int    `query:"cursor" minimum:"0" doc:"The next of the page before."`
+	After  string `query:"after" doc:"Makes no difference here."`
+}
+
 type operatorList[T any] struct{ Body rest.List[T] }
 
 func listForOperator[T any](api *rest.API, id, path, summary string, list func(context.Context) ([]T, error)) {
 	rest.Register(api, using(http.MethodGet, post(id, path, summary, events.Operator)),
-		func(ctx context.Context, _ *domain.Caller, _ *struct{}) (*operatorList[T], error) {
+		func(ctx context.Context, _ *domain.Caller, page *operatorPage) (*operatorList[T], error) {
 			items, err := list(ctx)
-			return &operatorList[T]{rest.List[T]{Items: items}}, err
+			shown := rest.List[T]{Items: items[min(page.Cursor, len(items)):]}
+			if len(shown.Items) > page.Limit {
+				shown = rest.List[T]{Items: shown.Items[:page.Limit], Next: strconv.Itoa(page.Cursor + page.Limit)}
+			}
+			return &operatorList[T]{shown}, err
 		})
 }

@@ -25,6 +25,7 @@ type deployment struct {
 // settings are how a deployment differs from the shared one.
 type settings struct {
 	flags        []string
+	nodeFlags    []string // only for the processes that serve the API
 	noAdminToken bool
 	embedded     bool // whatever SKYLEDGER_TEST_ON says
 }
@@ -46,6 +47,10 @@ func deploy(t owner, s settings) *deployment {
 	l := embedded
 	if !s.embedded {
 		l = chosenLayout(t)
+	}
+	l.nodes = slices.Clone(l.nodes)
+	for i, flags := range l.nodes {
+		l.nodes[i] = slices.Concat(flags, s.nodeFlags)
 	}
 	dir, d := t.TempDir(), &deployment{admin: rig.Client{Token: rand.Text()}}
 	if s.noAdminToken {

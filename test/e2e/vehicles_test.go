@@ -201,11 +201,11 @@ func replied(t *testing.T, c *wiretest.Peer, replies ...string) {
 }
 
 const (
-	busVIN       = "LTEST000000000001"
-	atNoon       = "1405010c0000"
-	busReport    = "01 010301 0168 0000000a 0ed8 26ac 50 01 0e 1388 00 00  05 00 06cb8080 015752a0"
-	loginOfBus   = atNoon + "0001 3839383630303030303030303030303030303030 0000"
-	loginOfMaker = atNoon + "0001 6d616b657200000000000000"
+	busVIN        = "LTEST000000000001"
+	atNoon        = "1405010c0000"
+	busReport     = "01 010301 0168 0000000a 0ed8 26ac 50 01 0e 1388 00 00  05 00 06cb8080 015752a0"
+	loginOfBus    = atNoon + "0001 3839383630303030303030303030303030303030 0000"
+	loginOfMaker  = atNoon + "0001 6d616b657200000000000000"
 	makerPassword = "6f70656e2d736573616d65000000000000000000"
 )
 
@@ -245,7 +245,7 @@ func testPlatforms(t *testing.T, w tenant, address string) {
 func testStrangers(t *testing.T, d *deployment, w tenant) {
 	operator := d.host(t).user("operator", "operator")
 	c := dialTerminal(t, d.listeners(t, "jt808")[0], "000000000042")
-	c.Send(c.frame(jt808.Register, 1, "002c012c 4143" + strings.Repeat("00", 30) + "01 d4c14231"))
+	c.Send(c.frame(jt808.Register, 1, "002c012c 4143"+strings.Repeat("00", 30)+"01 d4c14231"))
 	c.gets("8100 0001 04")
 	torn := vehicleRequest(t, gb32960.PlatformLogin, "MAKER", loginOfMaker+makerPassword+"01")
 	torn[len(torn)-1]++
@@ -255,16 +255,17 @@ func testStrangers(t *testing.T, d *deployment, w tenant) {
 
 	var strangers, bad []object
 	eventually(t, "any node lists them", func() bool {
-		strangers, bad = operator.list("/gateways/unknown-senders"), operator.list("/gateways/bad-frames")
-		return len(strangers) == 2 && slices.Contains(column[string](t, bad, "reason"), "a wrong checksum")
+		strangers, bad = operator.list("/gateways/unknown-senders"), operator.list("/gateways/bad-frames?limit=2")
+		return len(strangers) == 2 && slices.Contains(column[string](t, bad, "reason"), "a wrong checksum") &&
+			bytes.Contains(encode(t, bad), hex.AppendEncode(nil, []byte("noise")))
 	})
 	slices.SortFunc(strangers, func(a, b object) int { return strings.Compare(a["scheme"].(string), b["scheme"].(string)) })
 	same(t, "strangers", pick(strangers, "scheme", "identifier", "about"), []object{
 		{"scheme": "jt808", "identifier": "42", "about": "plate 粤B1 (colour 1), region 440300, terminal AC  "},
 		{"scheme": "vin", "identifier": "STRANGER", "about": "login 1, ICCID 89860000000000000000, packs "},
 	})
-	if sampled := encode(t, bad); bytes.Contains(sampled, []byte(makerPassword)) || !bytes.Contains(sampled, hex.AppendEncode(nil, []byte("noise"))) {
-		t.Errorf("sampled %s; want the noise, and no password", sampled)
+	if sampled := encode(t, bad); bytes.Contains(sampled, []byte(makerPassword)) {
+		t.Errorf("sampled %s; want no password", sampled)
 	}
 
 	const register = "/gateways/unknown-senders/register"
