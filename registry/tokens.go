@@ -39,11 +39,16 @@ func (r *Registry) HasAdminToken() bool {
 	return r.adminToken != nil || len(r.tenants[domain.DefaultTenant].Users[domain.AdminUser].Tokens) > 0
 }
 
-// Authenticate returns the holder of a token. While the log is down it goes by the last that it knew.
-func (r *Registry) Authenticate(ctx context.Context, token string) (domain.Caller, error) {
+// Freshen makes sure, unless the log is down, that the registry is no older than its Staleness.
+func (r *Registry) Freshen(ctx context.Context) {
 	if r.Staleness > 0 && time.Since(*r.currentAt.Load()) > r.Staleness {
 		r.Refresh(ctx)
 	}
+}
+
+// Authenticate returns the holder of a token. While the log is down it goes by the last that it knew.
+func (r *Registry) Authenticate(ctx context.Context, token string) (domain.Caller, error) {
+	r.Freshen(ctx)
 	hash := tokenHash(sha256.Sum256([]byte(token)))
 	if caller, ok := r.holderOf(hash); ok {
 		return caller, nil

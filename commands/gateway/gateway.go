@@ -62,6 +62,7 @@ type Device struct {
 func (d *Device) Allow(points int) bool { return d.allowance.AllowN(time.Now(), points) }
 
 func (g *Gateway) identify(ctx context.Context, id events.Identifier) *Device {
+	g.registry.Freshen(ctx)
 	sender, known := g.registry.Identify(id.Scheme, id.Value)
 	// Another node may have registered it a moment ago. A stranger who keeps trying costs the log nothing.
 	if !known && g.registry.Staleness > 0 && !g.unknown.pends(senderKey(id)) && g.registry.Refresh(ctx) {
