@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs the servers of the test stack under .tools, leaving alone those already there.
-# Arguments choose among conda (Redis, MongoDB and MySQL), kafka and mariadb; the default is all.
+# Arguments choose among conda (Redis, MongoDB and MySQL), kafka, mariadb and mosquitto; the default is all.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -20,24 +20,34 @@ install_kafka() {
 	publish kafka
 }
 
-# conda-forge's mariadb is only a client. Debian's packages are unpacked, so that no service starts.
+# conda-forge's mariadb is only a client.
 install_mariadb() {
 	[ ! -d .tools/mariadb ] || return 0
 	if ! apt-cache show "mariadb-server-core=$mariadb_version" 2>/dev/null | grep -q '^Package:'; then
 		echo "$0: skipping MariaDB, as apt offers no $mariadb_version. Set SKYLEDGER_TEST_MARIADB to test on it." >&2
 		return 0
 	fi
+	unpack mariadb "mariadb-server-core=$mariadb_version" "mariadb-client-core=$mariadb_version" libaio1 libnuma1 liburing2
+}
+
+install_mosquitto() {
+	[ -d .tools/mosquitto ] || unpack mosquitto mosquitto libmosquitto1 libcjson1 libdlt2 libwrap0 libnsl2
+}
+
+# unpack makes a folder of Debian's packages. They are not installed, so that no service starts.
+unpack() {
+	folder=$1
+	shift
 	(
-		cd "$staging"
-		apt-get download -qq "mariadb-server-core=$mariadb_version" "mariadb-client-core=$mariadb_version" \
-			libaio1 libnuma1 liburing2
+		cd "$(mktemp -d "$staging/debs.XXXXXX")"
+		apt-get download -qq "$@"
 		for package in *.deb; do
 			dpkg -x "$package" unpacked
 		done
-		mv unpacked/usr mariadb
-		mv mariadb/lib/*-linux-gnu/* mariadb/lib
+		mv unpacked/usr/lib/*-linux-gnu/* unpacked/usr/lib
+		mv unpacked/usr "$staging/$folder"
 	)
-	publish mariadb
+	publish "$folder"
 }
 
 # publish moves a finished folder into place, so that an interrupted install never looks complete.
@@ -50,7 +60,7 @@ mkdir -p .tools
 staging=$(mktemp -d "$PWD/.tools/staging.XXXXXX")
 trap 'rm -rf "$staging"' EXIT
 
-[ $# -gt 0 ] || set -- conda kafka mariadb
+[ $# -gt 0 ] || set -- conda kafka mariadb mosquitto
 for part; do
 	"install_$part" >&2
 done

@@ -19,6 +19,7 @@ type gatewayFlags struct {
 	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
 
 	vehicleFlags `embed:""`
+	mqttFlags    `embed:""`
 }
 
 // openGateways wires what the device protocols share, and then each of them.
@@ -32,7 +33,7 @@ func (n *node) openGateways(ctx context.Context) error {
 		n.run(n.gateway.Run)
 		n.write.RouteGateways(n.api, n.gateway)
 	}
-	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960} {
+	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960, n.openMQTT} {
 		if err := open(ctx); err != nil {
 			return err
 		}

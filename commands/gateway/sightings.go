@@ -67,7 +67,7 @@ func hostOf(remote string) string {
 
 // UnknownSender is an identifier that frames carried and no device has.
 type UnknownSender struct {
-	Scheme     events.Scheme `json:"scheme" doc:"Its name among a device's identifiers."`
+	Scheme     events.Scheme `json:"scheme" doc:"Its name among a device's identifiers, or id for a sender that gave TENANT/ID."`
 	Identifier string        `json:"identifier"`
 	About      string        `json:"about,omitempty" doc:"What it said of itself, such as its plate."`
 	Sighting
@@ -89,7 +89,7 @@ func (g *Gateway) UnknownSenders(ctx context.Context) ([]UnknownSender, error) {
 	senders, err := g.unknown.list(ctx, g.log)
 	return slices.DeleteFunc(senders, func(u UnknownSender) bool {
 		_, known := g.registry.Identify(u.Scheme, u.Identifier)
-		return known
+		return known || g.exists(u.namesake())
 	}), err
 }
 

@@ -4,6 +4,7 @@ package intake
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -48,6 +49,14 @@ type Claim struct {
 	index int
 }
 
+// SetAlt gives a point the claimed height, above its device's datum.
+func (c *Claim) SetAlt(p *events.Point, usual events.Datum) {
+	if height, known := usual.Reading(); known {
+		p.Alt = height
+		p.Set(height, c.Alt)
+	}
+}
+
 // Rejection says why one point of a batch was not taken.
 type Rejection struct {
 	Index int
@@ -89,6 +98,20 @@ func (b *Batch) Add() (*events.Point, *Claim) {
 	return &b.delivery.Points[n], &b.claims[n]
 }
 
+// All yields the points that have not been rejected.
+func (b *Batch) All() iter.Seq2[*events.Point, *Claim] {
+	return func(yield func(*events.Point, *Claim) bool) {
+		for i := range b.claims {
+			if !yield(&b.delivery.Points[i], &b.claims[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Rejected lists the others.
+func (b *Batch) Rejected() []Rejection { return b.rejected }
+
 // RejectLast turns the point just added into a rejection.
 func (b *Batch) RejectLast(why *domain.Refusal) {
 	last := len(b.claims) - 1
@@ -129,11 +152,8 @@ func (in *Intake) resolve(caller *domain.Caller, b *Batch) (complete bool) {
 			} else if len(claim.DeviceID) == 0 || string(claim.DeviceID) == caller.DeviceID {
 				craft = a.Crafts[caller.DeviceID]
 			}
-			if p := &b.delivery.Points[i]; craft != nil && claim.HasAlt {
-				if height, known := craft.AltRef.Reading(); known {
-					p.Alt = height
-					p.Set(height, claim.Alt)
-				}
+			if craft != nil && claim.HasAlt {
+				claim.SetAlt(&b.delivery.Points[i], craft.AltRef)
 			}
 			crafts = append(crafts, craft)
 		}

@@ -14,6 +14,9 @@ const (
 	gpsEpoch    = 1024 * 7 * day
 )
 
+// IsLate reports whether a point of one time, received at another, is no longer news.
+func IsLate(time, received int64) bool { return received-time > lateAfter }
+
 // Receive gives a point, which has only its stated time, its place in time. That is final.
 func Receive(p *events.Point, received int64) {
 	p.Time, p.Received = p.Stated, received
@@ -25,7 +28,7 @@ func Receive(p *events.Point, received int64) {
 		p.Time = received
 		p.Flags |= events.Future
 	}
-	if received-p.Time > lateAfter {
+	if IsLate(p.Time, received) {
 		p.Flags |= events.Late
 	}
 	// Receivers report 0,0 until they have a fix.
