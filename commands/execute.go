@@ -178,7 +178,8 @@ type write[A any] struct {
 // concernsIntake reports whether the event changes something that intake has already admitted points by.
 func (w write[A]) concernsIntake() bool {
 	switch w.event.(type) {
-	case *events.TokenRevoked, *events.UserRevoked, *events.UserRolesChanged, *events.TenantRevoked, *events.DeviceChanged:
+	case *events.TokenRevoked, *events.UserRevoked, *events.UserRolesChanged, *events.TenantRevoked,
+		*events.DeviceSigningKeySet, *events.DeviceSigningKeyRemoved, *events.DeviceChanged:
 		return true
 	}
 	return false

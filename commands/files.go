@@ -8,6 +8,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/internal/document"
+	"github.com/skyledger/skyledger/internal/sheet"
 	"github.com/skyledger/skyledger/rest"
 )
 
@@ -23,6 +24,9 @@ func uploading(route rest.Route) rest.Route {
 func refuseFile(err error) error {
 	if _, refused := errors.AsType[*domain.Refusal](err); refused {
 		return err
+	}
+	if fault, ok := errors.AsType[*sheet.Fault](err); ok {
+		return domain.InvalidField(fault.Place(), "%s", fault.Cause)
 	}
 	if errors.Is(err, document.ErrTooLarge) {
 		return domain.Refuse(domain.TooLarge, "file_too_large", "%v", err)

@@ -21,6 +21,7 @@ func (c *Commands) Route(api *rest.API) {
 	c.routeTenants(api)
 	c.routeUsers(api)
 	c.routeDevices(api)
+	c.routeDeviceImport(api)
 	c.routeFences(api)
 	c.routeFenceImport(api)
 	c.routePlans(api)

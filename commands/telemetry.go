@@ -63,15 +63,23 @@ func RouteTelemetry(api *rest.API, in *intake.Intake) {
 	api.SetExample(route.Path, pointExample)
 }
 
-func answerTelemetry(w http.ResponseWriter, taken *intake.Receipt) error {
-	var rejected []rest.Rejection
-	for _, r := range taken.Rejected {
-		rejected = append(rejected, rest.Rejection{Index: r.Index, Code: r.Code, Detail: r.Error()})
+// listRejections is an error when no point was accepted.
+func listRejections(accepted int, rejections []intake.Rejection) (list []rest.Rejection, err error) {
+	for _, r := range rejections {
+		list = append(list, rest.Rejection{Index: r.Index, Code: r.Code, Detail: r.Error()})
 	}
-	if taken.Accepted == 0 {
-		problem := rest.ProblemOf(taken.Rejected[0].Refusal)
-		problem.Rejected = rejected
-		return problem
+	if accepted == 0 {
+		problem := rest.ProblemOf(rejections[0].Refusal)
+		problem.Rejected = list
+		return nil, problem
+	}
+	return list, nil
+}
+
+func answerTelemetry(w http.ResponseWriter, taken *intake.Receipt) error {
+	rejected, err := listRejections(taken.Accepted, taken.Rejected)
+	if err != nil {
+		return err
 	}
 
 	var body []byte

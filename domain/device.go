@@ -15,6 +15,7 @@ type Device struct {
 	events.DeviceProfile
 	Decision *Decision `json:"decision,omitempty" doc:"The last approval or suspension."`
 	Keyring
+	Signing
 }
 
 // Flyers lists the users who may fly the device.
@@ -76,6 +77,10 @@ func (d *Device) Evolve(e events.Event, r *events.Record) {
 		d.Status, d.Decision = Active, decisionIn(r, e.Grounds)
 	case *events.DeviceSuspended:
 		d.Status, d.Decision = Suspended, decisionIn(r, e.Grounds)
+	case *events.DeviceSigningKeySet:
+		d.Signing = Signing{string(r.Secret), true}
+	case *events.DeviceSigningKeyRemoved:
+		d.Signing = Signing{}
 	default:
 		d.evolve(e, r)
 	}

@@ -19,6 +19,7 @@ type gatewayFlags struct {
 	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
 
 	vehicleFlags `embed:""`
+	mavlinkFlags `embed:""`
 	mqttFlags    `embed:""`
 }
 
@@ -32,8 +33,9 @@ func (n *node) openGateways(ctx context.Context) error {
 		n.gateway = gateway.New(n.log, n.registry, intake.New(n.registry, n.sink), limits)
 		n.run(n.gateway.Run)
 		n.write.RouteGateways(n.api, n.gateway)
+		n.write.RouteLogImport(n.api, intake.New(n.registry, n.sink))
 	}
-	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960, n.openMQTT} {
+	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960, n.openMAVLink, n.openMQTT} {
 		if err := open(ctx); err != nil {
 			return err
 		}

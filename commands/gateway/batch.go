@@ -23,6 +23,8 @@ const (
 type Batch struct {
 	// Remote tells an operator where the frames come from: an address, or a topic.
 	Remote string
+	// BeforeSubmit, unless nil, stores what must be durable no later than the points.
+	BeforeSubmit func(context.Context)
 	// Secret, unless nil, tells the frames that may hold a credential. No sample keeps their bytes.
 	Secret func(frame []byte) bool
 
@@ -106,6 +108,9 @@ func (b *Batch) sighting() Sighting {
 
 // Submit returns once the points are durable, and empties the batch. After an error, submit it again or discard it.
 func (b *Batch) Submit(ctx context.Context) error {
+	if b.BeforeSubmit != nil {
+		b.BeforeSubmit(ctx)
+	}
 	var done []string
 	for _, device := range b.devices {
 		if slices.Contains(done, device.Tenant) {

@@ -127,15 +127,9 @@ func (c *Conn) handleAll(ctx context.Context, handle Handler, data []byte) (rest
 
 // answer makes the batch durable, then sends the replies.
 func (c *Conn) answer(ctx context.Context) bool {
-	for giveUp := time.Now().Add(storePatience); ; {
-		err := c.Submit(context.WithoutCancel(ctx))
-		if err == nil {
-			break
-		}
-		if time.Now().After(giveUp) || !await.Sleep(ctx, retryEvery) {
-			slog.Warn("hung up on a device whose points could not be recorded", "protocol", c.protocol.String(), "remote", c.Remote, "error", err)
-			return false
-		}
+	if err := c.Persist(ctx); err != nil {
+		slog.Warn("hung up on a device whose points could not be recorded", "protocol", c.protocol.String(), "remote", c.Remote, "error", err)
+		return false
 	}
 	if len(c.replies) == 0 {
 		return true
@@ -159,4 +153,13 @@ func (c *Conn) refit(buffer []byte, used int, rest []byte) []byte {
 	}
 	copy(buffer, rest)
 	return buffer
+}
+
+// Persist is Submit that waits a while for a store that is down or full. Once ctx has ended, it tries once.
+func (b *Batch) Persist(ctx context.Context) error {
+	for giveUp := time.Now().Add(storePatience); ; {
+		if err := b.Submit(context.WithoutCancel(ctx)); err == nil || time.Now().After(giveUp) || !await.Sleep(ctx, retryEvery) {
+			return err
+		}
+	}
 }

@@ -13,11 +13,7 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-const (
-	maxHeightM = 100_000
-	minHeightM = -12_000
-	maxSpeed   = 10_000
-)
+const maxSpeed = 10_000
 
 // reader reads one point after another. Its methods return only syntax errors, which end the body.
 // A wrong value is noted as the point's fault, and reading goes on.
@@ -75,7 +71,7 @@ func (r *reader) readField(_ *jx.Decoder, name []byte) error {
 		r.noFix = !fix
 		return err
 	case "alt":
-		alt, err := r.number(name, minHeightM, maxHeightM)
+		alt, err := r.number(name, events.MinHeightM, events.MaxHeightM)
 		r.claim.Alt, r.claim.HasAlt = alt, true
 		return err
 	case "altRef":
@@ -83,7 +79,7 @@ func (r *reader) readField(_ *jx.Decoder, name []byte) error {
 		r.altRef = events.Datum(text)
 		return err
 	case "heights":
-		return r.readGroup(name, events.HeightTakeoff, events.HeightWGS84, minHeightM, maxHeightM)
+		return r.readGroup(name, events.HeightTakeoff, events.HeightWGS84, events.MinHeightM, events.MaxHeightM)
 	case "attitude":
 		return r.readGroup(name, events.Yaw, events.Roll, -360, 360)
 	case "speed":

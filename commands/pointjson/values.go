@@ -19,8 +19,6 @@ import (
 
 const (
 	maxLabelBytes = 128
-	// Epoch seconds stay below this for millennia, and epoch milliseconds passed it in 1973.
-	earliestTime = 1e11
 	// Beyond this, JSON numbers are not exact.
 	largestWhole = 1 << 53
 )
@@ -128,7 +126,7 @@ func (r *reader) readTime(name []byte, rank int) error {
 	} else {
 		ms, err = r.number(name, -largestWhole, largestWhole)
 	}
-	if ms < earliestTime {
+	if ms < events.EarliestTime {
 		r.blame(string(name), "lies before 1973; it must be epoch milliseconds, not seconds")
 	}
 	if rank > r.timeRank {

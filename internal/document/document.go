@@ -54,6 +54,11 @@ func XML(text []byte, into any) error {
 	if bytes.Count(text, []byte("<")) > maxElements {
 		return fmt.Errorf("%w: it may hold %d tags", ErrTooLarge, maxElements)
 	}
+	return xml.NewTokenDecoder(XMLTokens(text)).Decode(into)
+}
+
+// XMLTokens is XML for a reader that keeps little, and so needs no bound on the number of tags.
+func XMLTokens(text []byte) xml.TokenReader {
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
@@ -61,7 +66,7 @@ func XML(text []byte, into any) error {
 		}
 		return charset.NewReaderLabel(label, input)
 	}
-	return xml.NewTokenDecoder(&shallow{decoder: decoder}).Decode(into)
+	return &shallow{decoder: decoder}
 }
 
 // shallow passes tokens on until they nest too deeply.

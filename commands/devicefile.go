@@ -1,0 +1,151 @@
+package commands
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/rest"
+)
+
+const identifiersPrefix = "identifiers."
+
+// deviceColumns finds a device's field by the sheet.Key of a column's name.
+var deviceColumns = func() map[string]string {
+	columns := map[string]string{"deviceid": "id", "type": "kind", "owner": "ownerId", "pilots": "pilotIds"}
+	for _, field := range []string{"id", "kind", "model", "ownerId", "pilotIds", "altRef"} {
+		columns[sheet.Key(field)] = field
+	}
+	for field := range reflect.TypeFor[events.Identifiers]().Fields() {
+		scheme, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		columns[sheet.Key(scheme)], columns[sheet.Key(identifiersPrefix+scheme)] = identifiersPrefix+scheme, identifiersPrefix+scheme
+	}
+	return columns
+}()
+
+// rounded matches a number of which a spreadsheet has kept only 15 digits, or one that happens to look so.
+var rounded = regexp.MustCompile(`^[1-9][0-9]{14}0+$`)
+
+// deviceSheet is a CSV with a device to a row.
+type deviceSheet struct {
+	table    *sheet.Table
+	fields   []string // of each column, or empty
+	rows     []deviceRow
+	warnings []string
+}
+
+// deviceRow has a row's cells that are not empty, by field.
+type deviceRow struct {
+	number int
+	cells  map[string]string
+}
+
+func readDeviceSheet(file []byte) (*deviceSheet, error) {
+	fieldsOf := func(headers []string) (fields []string) {
+		for _, header := range headers {
+			fields = append(fields, deviceColumns[sheet.Key(header)])
+		}
+		return fields
+	}
+	table, err := sheet.Read(file, func(headers []string) bool { return slices.Contains(fieldsOf(headers), "id") })
+	if errors.Is(err, sheet.ErrNoHeader) {
+		return nil, errors.New("the file is not CSV with a column named id; a header might be id,kind,jt808,vin")
+	} else if err != nil {
+		return nil, err
+	}
+	s := &deviceSheet{table: table, fields: fieldsOf(table.Header.Cells)}
+	for i, field := range s.fields {
+		if header := table.Header.Cells[i]; field == "" && header != "" {
+			s.warnings = append(s.warnings, fmt.Sprintf("column %.60q is no field of a device, and was left out", header))
+		} else if field != "" && slices.Index(s.fields, field) < i {
+			return nil, table.Fault(table.Header.Number, i, "an earlier column gives %s too", field)
+		}
+	}
+	for row, err := range table.Rows() {
+		if err == nil {
+			err = s.add(row)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(s.rows) == 0 {
+		return nil, errors.New("the file has a header and no devices")
+	}
+	return s, nil
+}
+
+func (s *deviceSheet) add(row sheet.Row) error {
+	if len(s.rows) == rest.MaxItems {
+		return domain.Refuse(domain.TooLarge, "file_too_large", "a file may hold %d devices; split it", rest.MaxItems)
+	}
+	cells := map[string]string{}
+	for i, field := range s.fields {
+		switch cell := row.Cells[i]; {
+		case field == "" || cell == "":
+		case sheet.Shortened(cell):
+			return s.table.Fault(row.Number, i, "a spreadsheet has shortened the number to %s; format the column as text, and enter it again", cell)
+		case rounded.MatchString(cell):
+			return s.table.Fault(row.Number, i, "a spreadsheet may have turned the digits after the 15th of %s into zeros; if it is right, put an apostrophe before it", cell)
+		case field == "kind" || field == "altRef":
+			cells[field] = strings.ToLower(cell)
+		case strings.HasPrefix(cell, "'") && strings.Trim(cell[1:], "0123456789") == "":
+			cells[field] = cell[1:]
+		default:
+			cells[field] = sheet.Text(cell)
+		}
+	}
+	s.rows = append(s.rows, deviceRow{row.Number, cells})
+	return nil
+}
+
+// over returns the JSON of a device with a row's cells in place of its own values.
+func (r deviceRow) over(d *domain.Device) ([]byte, error) {
+	plain, err := plainJSON(newDevice{Kind: d.Kind, DeviceProfile: d.DeviceProfile})
+	if err != nil {
+		return nil, err
+	}
+	device := plain.(map[string]any)
+	ids, _ := device["identifiers"].(map[string]any)
+	if ids == nil {
+		ids = map[string]any{}
+	}
+	device["identifiers"] = ids
+	for field, cell := range r.cells {
+		scheme, isIdentifier := strings.CutPrefix(field, identifiersPrefix)
+		switch before, _ := ids[scheme].(string); {
+		case field == "pilotIds":
+			device[field] = append([]string{}, strings.FieldsFunc(cell, func(c rune) bool { return strings.ContainsRune(" ,;", c) })...)
+		case !isIdentifier:
+			device[field] = cell
+		case strings.TrimLeft(before, "0") != cell: // or else a spreadsheet has only dropped its zeros
+			ids[scheme] = cell
+		}
+	}
+	return json.Marshal(device)
+}
+
+// blame puts a row and a column in the place of a refusal's field.
+func (s *deviceSheet) blame(row deviceRow, err error) error {
+	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
+		err = domain.InvalidField(problem.Errors[0].Field, "%s", problem.Errors[0].Detail)
+	}
+	refusal, ok := errors.AsType[*domain.Refusal](err)
+	if !ok {
+		return err
+	}
+	placed, fault := *refusal, sheet.Fault{Row: row.number}
+	fault.Column, _, _ = strings.Cut(refusal.Field, "[")
+	if at := slices.Index(s.fields, fault.Column); at >= 0 && fault.Column != "" {
+		fault.Column = s.table.Header.Cells[at]
+	}
+	placed.Field = fault.Place()
+	return &placed
+}

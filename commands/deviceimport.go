@@ -1,0 +1,131 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type deviceImportQuery struct {
+	Call
+	Kind events.DeviceClass `query:"kind" enum:"drone,vehicle,equipment" doc:"Of new devices whose rows state none."`
+}
+
+type deviceImport struct {
+	Imported  int      `json:"imported" doc:"The devices in the file: the sum of the other counts."`
+	Created   int      `json:"created"`
+	Updated   int      `json:"updated"`
+	Unchanged int      `json:"unchanged"`
+	Warnings  []string `json:"warnings,omitempty"`
+}
+
+func (c *Commands) routeDeviceImport(api *rest.API) {
+	form := rest.FormOf[newDevice](api)
+	route := post("importDevices", "/devices/import", "Create or update devices and their identifiers from CSV", events.Pilot)
+	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *deviceImportQuery, body []byte) (*answer[deviceImport], error) {
+		file, err := readDeviceSheet(body)
+		if err != nil {
+			return nil, refuseFile(err)
+		}
+		changes, err := c.changesIn(file, &deviceImporter{req, form, in.Kind})
+		if err == nil {
+			err = execute(ctx, c, req, devices, changes...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The head, since a read after it must also show the devices that this import left as they were.
+		head, err := c.log.Head(ctx)
+		result := deviceImport{Imported: len(changes), Warnings: file.warnings}
+		for _, ch := range changes {
+			switch {
+			case ch.position == events.Position{}:
+				result.Unchanged++
+			case ch.state.Version == 1:
+				result.Created++
+			default:
+				result.Updated++
+			}
+		}
+		return &answer[deviceImport]{Position: head.Position.String(), Body: result}, err
+	})
+}
+
+func (c *Commands) changesIn(file *deviceSheet, importer *deviceImporter) ([]*change[domain.Device], error) {
+	padded := c.paddedIDs(importer.req)
+	changes, rowOf := make([]*change[domain.Device], len(file.rows)), map[string]int{}
+	for i, row := range file.rows {
+		id, claim := row.cells["id"], new(events.Identifiers)
+		err := domain.CheckID("id", id)
+		if err == nil && rowOf[id] != 0 {
+			err = domain.InvalidField("id", "%q is in row %d too", id, rowOf[id])
+		}
+		if err != nil {
+			return nil, file.blame(row, err)
+		}
+		rowOf[id] = row.number
+		changes[i] = &change[domain.Device]{id: id, decide: func(d *domain.Device, a *authority.Authority, _ time.Time) (events.Event, error) {
+			if !d.Exists() && padded[id] != "" {
+				return nil, file.blame(row, domain.InvalidField("id", "%s may be device %q without its leading zeros; format the column as text", id, padded[id]))
+			}
+			e, err := importer.decide(d, a, row, claim)
+			return e, file.blame(row, err)
+		}}
+	}
+	return changes, nil
+}
+
+// paddedIDs has the caller's devices whose ids a spreadsheet would strip of zeros, by what it would leave.
+func (c *Commands) paddedIDs(req *request) map[string]string {
+	padded := map[string]string{}
+	c.registry.Read(req.tenant, func(a *authority.Authority) {
+		for _, craft := range a.Fleet {
+			if craft.ID[0] == '0' && strings.Trim(craft.ID, "0123456789") == "" && req.caller.SeesDevice(&craft.Device) {
+				padded[strings.TrimLeft(craft.ID, "0")] = craft.ID
+			}
+		}
+	})
+	return padded
+}
+
+type deviceImporter struct {
+	req  *request
+	form rest.Form[newDevice]
+	kind events.DeviceClass
+}
+
+// decide holds a row to what its device would meet if it were posted or patched. Claim is the row's own through all attempts.
+func (i *deviceImporter) decide(d *domain.Device, a *authority.Authority, row deviceRow, claim *events.Identifiers) (e events.Event, err error) {
+	known, base := i.req.caller.SeesDevice(d), &domain.Device{Kind: i.kind}
+	if known {
+		base = d
+	} else if i.kind == "" && row.cells["kind"] == "" {
+		return nil, domain.InvalidField("kind", "device %q is new, so it needs a kind; add that column, or ?kind=", row.cells["id"])
+	}
+	text, err := row.over(base)
+	if err != nil {
+		return nil, err
+	}
+	body, err := i.form.Read(text)
+	switch {
+	case err != nil:
+		return nil, err
+	case !known:
+		e, err = d.Register(i.req.caller, body.Kind, body.DeviceProfile)
+	case body.Kind != d.Kind:
+		return nil, domain.InvalidField("kind", "device %q is a %s, and that cannot change", d.ID, d.Kind)
+	case reflect.DeepEqual(body.DeviceProfile, d.DeviceProfile):
+		return nil, nil
+	default:
+		e, err = d.Change(i.req.caller, body.DeviceProfile)
+	}
+	*claim = body.Identifiers
+	return e, cmp.Or(err, checkFlyers(a, &body.DeviceProfile), a.CheckIdentifiers(d.ID, claim), i.req.claimIdentifiers(claim))
+}

@@ -1,0 +1,130 @@
+package flightlog
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/internal/sheet"
+)
+
+// airdataFields has the columns that are read, by the sheet.Key of their names without the unit.
+var airdataFields = map[string]string{
+	"latitude": "lat", "longitude": "lng", "speed": "speed", "compassheading": "heading", "batterypercent": "battery",
+	"heightabovetakeoff": "heights.takeoff", "altitudeabovesealevel": "heights.amsl", "heightabovegroundatdronelocation": "heights.agl",
+	"pitch": "attitude.pitch", "roll": "attitude.roll",
+	"satellites": "metrics.satellites", "voltage": "metrics.voltage", "flycstate": "metrics.flightMode", "message": "metrics.message",
+}
+
+// maxDrift is how far an Airdata log's two clocks may part. A spreadsheet may have cut one to the minute.
+const maxDrift = 2 * time.Minute
+
+func airdataClocks(headers []string) (elapsed, date int) {
+	find := func(key string) int {
+		return slices.IndexFunc(headers, func(header string) bool { return sheet.Key(header) == key })
+	}
+	return find("timemillisecond"), find("datetimeutc")
+}
+
+func isAirdata(headers []string) bool {
+	elapsed, date := airdataClocks(headers)
+	return elapsed >= 0 && date >= 0
+}
+
+// readAirdata dates a row by its elapsed milliseconds, since its date and time are only to the second, or the minute.
+func (r *rows) readAirdata() error {
+	r.Format, r.times.minutesWillDo = "airdata", true
+	header := r.table.Header
+	elapsedAt, dateAt := airdataClocks(header.Cells)
+	r.columns = []column{columnFor(dateAt, "ts")}
+	for i, text := range header.Cells {
+		if name, unit := splitUnit(text); airdataFields[sheet.Key(name)] != "" {
+			c := columnFor(i, airdataFields[sheet.Key(name)])
+			c.optional = c.field == "heights.agl" // without a subscription, it holds an advert
+			if err := c.measureIn(unit, r.table, header.Number); err != nil {
+				return err
+			}
+			r.columns = append(r.columns, c)
+		}
+	}
+
+	clocks := airdataTimes{rows: r, elapsedAt: elapsedAt, date: column{index: dateAt, scale: 1, utc: true}}
+	start := clocks.start()
+	for row, err := range r.table.Rows() {
+		if err != nil {
+			return err
+		}
+		elapsed, date, err := clocks.in(row)
+		fault, _ := errors.AsType[*domain.Refusal](err)
+		switch drift := start + elapsed - date; {
+		case fault != nil:
+			r.reject(fault.Field, fault)
+			err = r.checkLimits()
+		case err != nil:
+		case max(drift, -drift) > maxDrift.Milliseconds():
+			err = r.table.Fault(row.Number, dateAt, "is %v from where time(millisecond) puts it; import one flight a file", time.Duration(drift).Abs()*time.Millisecond)
+		default:
+			row.Cells[dateAt] = strconv.FormatInt(start+elapsed, 10)
+			err = r.read(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// airdataTimes reads the two clocks of a row.
+type airdataTimes struct {
+	*rows
+	elapsedAt int
+	date      column
+
+	lastCell string // many rows share it
+	lastDate int64
+}
+
+// in returns a refusal for a wrong value, which costs only its row.
+func (a *airdataTimes) in(row sheet.Row) (elapsed, date int64, err error) {
+	blame := func(index int, err error) error {
+		fault := a.table.Fault(row.Number, index, "%v", err)
+		if errors.Is(err, sheet.ErrNotNumber) || errors.Is(err, notATime) {
+			return domain.InvalidField(fault.Place(), "%.40q cannot be read as a time", row.Cells[index])
+		}
+		return fault
+	}
+	n, err := a.table.Number(row.Cells[a.elapsedAt])
+	if err != nil {
+		return 0, 0, blame(a.elapsedAt, err)
+	}
+	if cell := row.Cells[a.date.index]; cell != a.lastCell || cell == "" {
+		if date, err = a.times.millisIn(&a.date, cell); err != nil {
+			return 0, 0, blame(a.date.index, err)
+		}
+		a.lastCell, a.lastDate = cell, date
+	}
+	return int64(max(-1e12, min(n, 1e12))), a.lastDate, nil
+}
+
+// start returns when the elapsed time was 0. The first row in which the date ticks over tells that most closely.
+func (a *airdataTimes) start() (start int64) {
+	var firstDate int64
+	for row, err := range a.table.Rows() {
+		if err != nil {
+			break
+		}
+		switch elapsed, date, err := a.in(row); {
+		case err != nil:
+		case firstDate == 0:
+			firstDate, start = date, date-elapsed
+		case date != firstDate:
+			if date-elapsed-start < time.Minute.Milliseconds() {
+				start = max(start, date-elapsed)
+			}
+			return start
+		}
+	}
+	return start
+}

@@ -1,0 +1,166 @@
+package flightlog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/internal/sheet"
+)
+
+// dated matches a date in any order, a time of day, and perhaps a zone.
+var dated = regexp.MustCompile(`^(\d{1,4})([-/.])(\d\d?)[-/.](\d{1,4}),?[T ] *(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? *([AP]M)? *(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$`)
+
+// The groups of dated.
+const (
+	first = iota + 1
+	dateMark
+	second
+	third
+	hour
+	minute
+	seconds
+	fraction
+	meridiem
+	offset
+)
+
+const notATime = wrongValue("is not a date with a time of day, such as 2024-01-31T13:45:00Z, nor epoch milliseconds")
+
+// times reads a table's times, and guesses nothing about them.
+type times struct {
+	table *sheet.Table
+	zone  *time.Location // of those that state none, or nil
+	order string         // of day, month and year, once it is known
+	now   time.Time
+
+	// minutesWillDo is for a table that has its seconds elsewhere.
+	minutesWillDo bool
+	lastMinute    string
+}
+
+func (t *times) millisIn(c *column, cell string) (int64, error) {
+	if at, err := time.Parse(time.RFC3339, cell); err == nil {
+		return at.UnixMilli(), nil
+	}
+	if parts := dated.FindStringSubmatch(strings.ToUpper(cell)); parts != nil {
+		at, err := t.instant(c, parts)
+		return at.UnixMilli(), err
+	}
+	n, err := t.table.Number(cell)
+	switch n *= c.scale; {
+	case errors.Is(err, sheet.ErrNotNumber) || math.Abs(n) > 1<<53:
+		return 0, notATime
+	case sheet.Shortened(cell) && strings.IndexAny(cell, "eE") < len("1.704406780"):
+		return 0, shortened(cell)
+	}
+	return int64(math.Round(n)), err
+}
+
+func (t *times) instant(c *column, parts []string) (at time.Time, err error) {
+	if parts[seconds] == "" && !t.minutesWillDo {
+		if t.lastMinute == parts[0] {
+			return at, fmt.Errorf("%s is the time of the row before too: a spreadsheet has dropped the seconds; format the column to show them", parts[0])
+		}
+		t.lastMinute = parts[0]
+	}
+	order := "ymd"
+	if len(parts[first]) < 4 {
+		if t.order == "" {
+			if t.order, err = t.findOrder(c, parts); err != nil {
+				return at, err
+			}
+		}
+		order = t.order
+	}
+	wall, valid := wallClock(parts, order)
+	switch zone := strings.Replace(parts[offset], ":", "", 1); {
+	case !valid:
+		return at, notATime
+	case strings.ContainsAny(zone, "+-"):
+		shift, _ := time.ParseDuration(zone[:3] + "h" + cmp.Or(zone[3:], "0") + "m") // dated has checked it
+		return wall.Add(-shift), nil
+	case zone != "" || c.utc:
+		return wall, nil
+	case t.zone == nil:
+		return at, fmt.Errorf("%s has no time zone; add (utc) to the column's name, or give timeZone, such as Europe/Zurich", parts[0])
+	}
+	return inZone(wall, t.zone)
+}
+
+// findOrder returns the one order of day, month and year in which a column's dates all exist and are not to come.
+func (t *times) findOrder(c *column, sample []string) (string, error) {
+	orders := []string{"dmy", "mdy"}
+	if sample[dateMark] == "-" {
+		orders = append(orders, "ymd")
+	}
+	differ := false
+	for row, err := range t.table.Rows() {
+		if err != nil || len(orders) == 1 {
+			break
+		}
+		parts := dated.FindStringSubmatch(strings.ToUpper(row.Cells[c.index]))
+		if parts == nil || len(parts[first]) == 4 {
+			continue
+		}
+		possible := slices.DeleteFunc(slices.Clone(orders), func(order string) bool {
+			wall, valid := wallClock(parts, order)
+			return !valid || wall.After(t.now.AddDate(0, 0, 1))
+		})
+		if len(possible) > 0 {
+			one, _ := wallClock(parts, possible[0])
+			other, _ := wallClock(parts, possible[len(possible)-1])
+			orders, differ = possible, differ || !one.Equal(other)
+		} else {
+			differ = true
+		}
+	}
+	if len(orders) > 1 && differ {
+		return "", fmt.Errorf("the order of day, month and year in %s is unclear; give dateOrder: %s", sample[0], strings.Join(orders, " or "))
+	}
+	return orders[0], nil
+}
+
+// wallClock reads a date and a time of day as if they were UTC.
+func wallClock(parts []string, order string) (wall time.Time, valid bool) {
+	number := func(group int) int {
+		n, _ := strconv.Atoi(parts[group]) // digits, or none
+		return n
+	}
+	date := func(part string) int { return number([]int{first, second, third}[strings.Index(order, part)]) }
+	year, month, day, hours := date("y"), time.Month(date("m")), date("d"), number(hour)
+	if year < 100 {
+		year += 2000
+	}
+	switch parts[meridiem] {
+	case "AM":
+		hours %= 12
+	case "PM":
+		hours = hours%12 + 12
+	}
+	nanos, _ := strconv.Atoi((parts[fraction] + "000000000")[:9])
+	wall = time.Date(year, month, day, hours, number(minute), number(seconds), nanos, time.UTC)
+	return wall, wall.Month() == month && wall.Day() == day && wall.Hour() == hours && wall.Minute() == number(minute)
+}
+
+// inZone refuses a local time that daylight saving skips or repeats.
+func inZone(wall time.Time, zone *time.Location) (time.Time, error) {
+	var found []time.Time
+	for _, days := range []int{-1, 1} {
+		_, shift := wall.AddDate(0, 0, days).In(zone).Zone()
+		at := wall.Add(-time.Duration(shift) * time.Second)
+		if _, actual := at.In(zone).Zone(); actual == shift && !slices.ContainsFunc(found, at.Equal) {
+			found = append(found, at)
+		}
+	}
+	if len(found) != 1 {
+		return wall, fmt.Errorf("clocks in %s showed %s %d times; write the times with their offset, or in UTC", zone, wall.Format(time.DateTime), len(found))
+	}
+	return found[0], nil
+}

@@ -1,0 +1,45 @@
+package flightlog
+
+import (
+	"math"
+	"strings"
+
+	"github.com/skyledger/skyledger/commands/pointjson"
+)
+
+// units has, for each quantity, how much of our own unit each named one is.
+var units = map[pointjson.Quantity]map[string]float64{
+	pointjson.Length: unitsOf(map[string]float64{
+		"m meter meters metre metres": 1, "ft foot feet": 0.3048, "km kilometers kilometres": 1000, "cm": 0.01, "mm": 0.001, "mi mile miles": 1609.344,
+	}),
+	pointjson.Speed: unitsOf(map[string]float64{
+		"m/s mps ms": 1, "km/h kmh kph kmph": 1 / 3.6, "mph mi/h": 0.44704, "kn kt kts knot knots": 1852.0 / 3600, "ft/s fps": 0.3048, "cm/s": 0.01,
+	}),
+	pointjson.SpeedKph: unitsOf(map[string]float64{"km/h kmh kph kmph": 1}),
+	pointjson.Angle:    unitsOf(map[string]float64{"° deg degree degrees": 1, "rad radian radians": 180 / math.Pi, "cdeg": 0.01, "e7 dege7": 1e-7}),
+	pointjson.Percent:  unitsOf(map[string]float64{"% pct percent": 1}),
+	pointjson.Time: unitsOf(map[string]float64{
+		"ms millisecond milliseconds utc gmt z": 1, "s sec second seconds": 1000, "us µs μs usec microseconds": 0.001,
+	}),
+}
+
+func unitsOf(bySpellings map[string]float64) map[string]float64 {
+	byName := map[string]float64{}
+	for spellings, size := range bySpellings {
+		for name := range strings.FieldsSeq(spellings) {
+			byName[name] = size
+		}
+	}
+	return byName
+}
+
+// splitUnit parts "alt (ft)" or "alt [ft]".
+func splitUnit(header string) (name, unit string) {
+	at := strings.LastIndexAny(header, "([")
+	if at < 0 {
+		return header, ""
+	}
+	return header[:at], unitIn(header[at:])
+}
+
+func unitIn(text string) string { return strings.ToLower(strings.Trim(text, "()[] ")) }

@@ -1,0 +1,112 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/skyledger/skyledger/commands/flightlog"
+	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// A chunk that finds the intake full tries again this often, and this far apart.
+const (
+	chunkAttempts = 100
+	chunkPause    = 200 * time.Millisecond
+)
+
+type logImportQuery struct {
+	Call
+	Filename  string `query:"filename" maxLength:"255" doc:"Needed only for a .tlog whose start is damaged."`
+	TimeZone  string `query:"timeZone" maxLength:"64" doc:"Of a CSV's times that state none, such as Europe/Zurich."`
+	DateOrder string `query:"dateOrder" enum:"dmy,mdy,ymd" doc:"Of a CSV's dates, where they do not show it."`
+	System    uint8  `query:"system" maximum:"255" doc:"The MAVLink system to take from a .tlog of several."`
+}
+
+// LogReceipt is the answer to a flight log.
+type LogReceipt struct {
+	Accepted        int              `json:"accepted" doc:"Copies of points already recorded count too."`
+	Rejected        []rest.Rejection `json:"rejected" nullable:"false" doc:"The first 1,000."`
+	RejectedInTotal int              `json:"rejectedInTotal"`
+	Format          string           `json:"format" enum:"tlog,gpx,airdata,csv,ndjson,json"`
+	From            time.Time        `json:"from" doc:"The earliest time in the log."`
+	To              time.Time        `json:"to" doc:"The latest."`
+	Warnings        []string         `json:"warnings,omitempty"`
+}
+
+// RouteLogImport adds POST /devices/{id}/import.
+func (c *Commands) RouteLogImport(api *rest.API, in *intake.Intake) {
+	route := post("importFlightLog", "/devices/{id}/import", "Record a flight log: .tlog, GPX, Airdata CSV, or points as CSV or NDJSON", events.Pilot, events.Gateway)
+	route.Status, route.Devices = http.StatusAccepted, true
+	handleQuery(api, uploading(route), func(ctx context.Context, req *request, query *logImportQuery, body []byte) (*answer[LogReceipt], error) {
+		options, err := c.logOptions(req, query)
+		if err != nil {
+			return nil, err
+		}
+		log, err := flightlog.Read(body, options)
+		if err != nil {
+			return nil, refuseFile(err)
+		}
+		rejected, err := listRejections(log.Points, log.Rejected)
+		if err != nil {
+			return nil, err
+		}
+		horizon, err := submitLog(ctx, in, req, log)
+		return &answer[LogReceipt]{Position: horizon.String(), Body: LogReceipt{
+			log.Points, append([]rest.Rejection{}, rejected...), log.RejectedInTotal, log.Format, events.Instant(log.From), events.Instant(log.To), log.Warnings,
+		}}, err
+	})
+}
+
+func (c *Commands) logOptions(req *request, query *logImportQuery) (options flightlog.Options, err error) {
+	var device domain.Device
+	c.registry.Read(req.tenant, func(a *authority.Authority) { device = a.Device(req.id) })
+	switch by := req.caller; {
+	case device.Exists() && (by.DeviceID == req.id || by.Is(events.Gateway) || by.UserID != "" && device.FlownBy(by.UserID)):
+	case by.Oversees() && device.Exists():
+		return options, domain.Refuse(domain.Forbidden, "not_pilot", "only the device's owner or pilots, a gateway or an admin may import its logs")
+	default:
+		return options, domain.Missing("device", req.id)
+	}
+	options = flightlog.Options{Device: &device, Filename: query.Filename, Now: time.Now(), System: query.System, DateOrder: query.DateOrder}
+	if query.TimeZone == "" {
+		return options, nil
+	}
+	if options.TimeZone, err = time.LoadLocation(query.TimeZone); err != nil || query.TimeZone == "Local" {
+		return options, domain.InvalidField("timeZone", "must be a name such as Europe/Zurich or UTC")
+	}
+	return options, nil
+}
+
+func submitLog(ctx context.Context, in *intake.Intake, req *request, log *flightlog.Log) (horizon events.Horizon, err error) {
+	batch, id := intake.NewBatch(), []byte(req.id)
+	defer batch.Release()
+	next := func() *events.Point {
+		p, claim := batch.Add()
+		claim.DeviceID = id
+		return p
+	}
+	origin := req.origin(time.Now())
+	origin.IdempotencyKey, origin.RequestHash = "", "" // a point's identity makes any retry safe
+	for _, chunk := range log.Chunks {
+		var taken intake.Receipt
+		for range chunkAttempts {
+			batch.Reset()
+			chunk.Unpack(next)
+			if taken, err = in.Submit(ctx, req.caller, origin, batch); !errors.Is(err, intake.ErrOverloaded) || !await.Sleep(ctx, chunkPause) {
+				break
+			}
+		}
+		if err != nil {
+			return horizon, err
+		}
+		horizon = horizon.Max(taken.Horizon)
+	}
+	return horizon, nil
+}

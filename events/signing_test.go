@@ -1,0 +1,7 @@
+package events
+
+import "testing"
+
+func TestSigningGolden(t *testing.T) {
+	holdToGolden(t, "signing", &DeviceSigningKeySet{}, &DeviceSigningKeyRemoved{Grounds{Reason: "sold"}})
+}

@@ -1,0 +1,194 @@
+package sheet
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// maxRowsAbove is how far down a title and notes may push the header.
+	maxRowsAbove = 50
+	maxColumns   = 2100
+)
+
+// ErrNoHeader means that no row near the top names the columns that the caller needs.
+var ErrNoHeader = errors.New("no row names the columns")
+
+// Fault says where a sheet cannot be read, and why.
+type Fault struct {
+	Row    int    // from 1
+	Column string // empty for the row as a whole
+	Cause  string
+}
+
+// Place names the row and the column.
+func (f *Fault) Place() string {
+	if f.Column == "" {
+		return fmt.Sprintf("row %d", f.Row)
+	}
+	return fmt.Sprintf("row %d, column %.60s", f.Row, f.Column)
+}
+
+func (f *Fault) Error() string { return f.Place() + ": " + f.Cause }
+
+// Row is a row with a cell for each column, trimmed of space.
+type Row struct {
+	Number int // of the line on which it starts
+	Cells  []string
+}
+
+// Table is the part of a sheet from its header down.
+type Table struct {
+	Header Row
+
+	text      []byte
+	separator rune
+	decimal   *byte // the decimal mark, once it has been looked for
+}
+
+// Read finds the separator, and the first row that isHeader takes.
+func Read(file []byte, isHeader func(names []string) bool) (*Table, error) {
+	if bytes.HasPrefix(file, []byte("PK\x03\x04")) || bytes.HasPrefix(file, []byte("\xd0\xcf\x11\xe0")) {
+		return nil, errors.New("this is a workbook or an archive; save the sheet as CSV UTF-8")
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(text, '\n') < 0 {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // Excel's "CSV (Macintosh)"
+	}
+	// A header is short, and a line of millions of separators must not become as many cells.
+	top := text[:min(len(text), 1<<20)]
+	var best *Table
+	for _, separator := range ",;\t" {
+		t := &Table{text: text, separator: separator}
+		if t.findHeader(top, isHeader) && (best == nil || t.Header.Number < best.Header.Number) {
+			best = t
+		}
+	}
+	switch {
+	case best == nil:
+		return nil, ErrNoHeader
+	case len(best.Header.Cells) > maxColumns:
+		return nil, &Fault{Row: best.Header.Number, Cause: fmt.Sprintf("a sheet may have %d columns", maxColumns)}
+	}
+	return best, best.checkText(best.Header)
+}
+
+func (t *Table) findHeader(top []byte, isHeader func([]string) bool) bool {
+	in := t.reader(top)
+	for range maxRowsAbove {
+		start := in.InputOffset()
+		cells, err := in.Read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		for i := range cells {
+			cells[i] = Text(strings.TrimSpace(cells[i]))
+		}
+		if err == nil && isHeader(cells) {
+			t.Header.Number, _ = in.FieldPos(0)
+			t.Header.Cells, t.text = slices.Clone(cells), bytes.TrimLeft(t.text[start:], "\r\n")
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Table) reader(text []byte) *csv.Reader {
+	in := csv.NewReader(bytes.NewReader(text))
+	in.Comma, in.FieldsPerRecord, in.ReuseRecord = t.separator, -1, true
+	in.TrimLeadingSpace = t.separator != '\t' // or it would swallow empty cells
+	return in
+}
+
+// Rows yields the rows under the header that are not empty, and ends after an error. The next row reuses Cells.
+func (t *Table) Rows() iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		if err := t.checkWidth(); err != nil {
+			yield(Row{}, err)
+			return
+		}
+		in, above := t.reader(t.text), t.Header.Number-1
+		_, _ = in.Read() // the header, which has been read before
+		for {
+			cells, err := in.Read()
+			if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+				yield(Row{}, t.Fault(above+syntax.StartLine, len(cells), "a quotation mark is stray or not closed"))
+			}
+			if err != nil {
+				return
+			}
+			line, _ := in.FieldPos(0)
+			row, err := t.tidy(Row{above + line, cells})
+			if row.Cells != nil && !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// checkWidth refuses a line of so many separators that its cells would fill the memory.
+func (t *Table) checkWidth() error {
+	number := t.Header.Number
+	for line := range bytes.Lines(t.text) {
+		if bytes.Count(line, []byte{byte(t.separator)}) > 10*maxColumns {
+			return &Fault{Row: number, Cause: fmt.Sprintf("a sheet may have %d columns", maxColumns)}
+		}
+		number++
+	}
+	return nil
+}
+
+// tidy leaves no cells of an empty row.
+func (t *Table) tidy(row Row) (Row, error) {
+	filled := 0
+	for i, cell := range row.Cells {
+		if row.Cells[i] = strings.TrimSpace(cell); row.Cells[i] == "" {
+			continue
+		}
+		if filled++; i >= len(t.Header.Cells) {
+			return row, t.Fault(row.Number, i, "the row has more cells than the header; is a %q within a value not in quotes?", t.separator)
+		}
+	}
+	if filled == 0 {
+		return Row{}, nil
+	}
+	for len(row.Cells) < len(t.Header.Cells) {
+		row.Cells = append(row.Cells, "")
+	}
+	row.Cells = row.Cells[:len(t.Header.Cells)]
+	return row, t.checkText(row)
+}
+
+func (t *Table) checkText(row Row) error {
+	for i, cell := range row.Cells {
+		if !utf8.ValidString(cell) {
+			return t.Fault(row.Number, i, "the text is not Unicode; save the sheet as CSV UTF-8")
+		}
+	}
+	return nil
+}
+
+// Fault blames a cell. Its column counts from 0.
+func (t *Table) Fault(row, column int, format string, args ...any) *Fault {
+	name := fmt.Sprint(column + 1)
+	if column < len(t.Header.Cells) && t.Header.Cells[column] != "" {
+		name = strings.ToValidUTF8(t.Header.Cells[column], "?")
+	}
+	return &Fault{row, name, fmt.Sprintf(format, args...)}
+}
+
+// Plain returns a table without rows, for cells that come from elsewhere and have decimal points.
+func Plain(header []string) *Table { return &Table{Header: Row{Cells: header}, separator: ','} }
