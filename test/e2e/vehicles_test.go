@@ -138,7 +138,7 @@ func TestVehicleProtocols(t *testing.T) {
 	}
 
 	d.kill(t)
-	d.start(t, "--gb32960-platforms=maker=open-sesame")
+	d.start(t, "--gb32960-platforms=maker=open-sesame", "--device-rate=1")
 	w.actor = w.in(t)
 	for _, address := range d.listeners(t, "jt808") {
 		c := dialTerminal(t, address, "013800138000")
@@ -240,6 +240,16 @@ func testPlatforms(t *testing.T, w tenant, address string) {
 	c.Send(vehicleRequest(t, gb32960.PlatformLogin, "MAKER", loginOfMaker+makerPassword+"01"), vehicleRequest(t, gb32960.Heartbeat, "MAKER", ""), report)
 	replied(t, c, "05 01 "+atNoon, "07 01 ", "02 01 1405010c0002")
 	same(t, "source", w.trackOfLength("bus", 3)[2]["source"], "maker")
+
+	const flood = 200
+	c.Send(bytes.Repeat(report, flood))
+	var flags []byte
+	for range flood {
+		flags = append(flags, c.Next()[3])
+	}
+	if flags[0] != gb32960.Success || !slices.Contains(flags, gb32960.Failure) {
+		t.Errorf("a flood got the flags %x; want it taken at first, and then refused", flags)
+	}
 }
 
 func testStrangers(t *testing.T, d *deployment, w tenant) {
