@@ -12,6 +12,8 @@ type Caller struct {
 	UserID   string        `json:"userId,omitempty"`
 	DeviceID string        `json:"deviceId,omitempty"`
 	Roles    []events.Role `json:"roles,omitempty"`
+
+	SessionID string `json:"-"` // of a user who has signed in with a password
 }
 
 // Overseers are the roles that see all of a tenant's devices, plans and alerts.

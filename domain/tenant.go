@@ -19,6 +19,7 @@ type Tenant struct {
 	Meta
 	Status Status `json:"status" enum:"active,revoked"`
 	events.Policy
+	Tiles events.Tiles `json:"tiles,omitzero"`
 }
 
 // Create founds the tenant.
@@ -47,6 +48,8 @@ func (t *Tenant) Evolve(e events.Event, r *events.Record) {
 		t.Status, t.Policy = Active, e.Policy
 	case *events.TenantChanged:
 		t.Policy = e.Policy
+	case *events.TilesChanged:
+		t.Tiles = e.Tiles
 	case *events.TenantRevoked:
 		t.Status = Revoked
 	}

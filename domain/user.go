@@ -12,6 +12,7 @@ type User struct {
 	Status Status        `json:"status" enum:"active,revoked"`
 	Roles  []events.Role `json:"roles" nullable:"false"`
 	Keyring
+	Login
 }
 
 // Create adds the user to a tenant, with a first token unless tokenID is empty.
@@ -46,6 +47,7 @@ func (u *User) Revoke(grounds events.Grounds) (events.Event, error) {
 // Evolve implements Aggregate.
 func (u *User) Evolve(e events.Event, r *events.Record) {
 	u.advance(r)
+	u.evolveLogin(e, r)
 	switch e := e.(type) {
 	case *events.UserCreated:
 		u.Status, u.Roles = Active, e.Roles

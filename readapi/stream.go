@@ -44,7 +44,9 @@ type streams struct {
 // RouteStream adds the live stream, for up to limit readers at once. Every stream ends when serving does.
 func (r *Reads) RouteStream(serving context.Context, api *rest.API, feed *notify.Feed, limit int) {
 	route := get("streamNotifications", "/stream", "Follow the events of plans and alerts, as text/event-stream", watchers...)
-	rest.Register(api, route, (&streams{r, api, route, feed, newSeats(limit), serving}).open)
+	s := &streams{r, api, route, feed, newSeats(limit), serving}
+	rest.Register(api, route, s.open)
+	s.routeTraffic()
 }
 
 func (s *streams) open(ctx context.Context, caller *domain.Caller, in *liveQuery) (*huma.StreamResponse, error) {
@@ -56,6 +58,13 @@ func (s *streams) open(ctx context.Context, caller *domain.Caller, in *liveQuery
 	if err != nil {
 		return nil, err
 	}
+	return s.seat(caller, func(ctx context.Context, w http.ResponseWriter, request *http.Request) error {
+		return s.serve(ctx, w, request, after, types)
+	}), nil
+}
+
+// seat answers with a stream, if there is room for one. Serve returns why it ended.
+func (s *streams) seat(caller *domain.Caller, serve func(context.Context, http.ResponseWriter, *http.Request) error) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(call huma.Context) {
 		w := rest.Writer(call)
 		leave, err := s.seats.take(caller)
@@ -64,9 +73,12 @@ func (s *streams) open(ctx context.Context, caller *domain.Caller, in *liveQuery
 			return
 		}
 		defer leave()
-		err = s.serve(w, rest.Request(call), after, types)
+		ctx, cancel := context.WithCancel(call.Context())
+		defer cancel()
+		defer context.AfterFunc(s.serving, cancel)()
+		err = serve(ctx, w, rest.Request(call))
 		slog.Debug("a stream ended", "tenant", caller.Tenant, "user", caller.UserID, "cause", err)
-	}}, nil
+	}}
 }
 
 // start returns the position that a stream begins after.
@@ -81,12 +93,7 @@ func (s *streams) start(ctx context.Context, lastEventID string) (after events.P
 	return after, nil
 }
 
-// serve returns why the stream ended.
-func (s *streams) serve(w http.ResponseWriter, request *http.Request, after events.Position, types domain.EventTypes) error {
-	ctx, cancel := context.WithCancel(request.Context())
-	defer cancel()
-	defer context.AfterFunc(s.serving, cancel)()
-
+func (s *streams) serve(ctx context.Context, w http.ResponseWriter, request *http.Request, after events.Position, types domain.EventTypes) error {
 	out, err := rest.OpenEventStream(w, after.String())
 	for err == nil {
 		var page []*notify.Notification

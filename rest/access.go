@@ -14,17 +14,22 @@ var errNoToken = domain.Refuse(domain.Unauthenticated, "missing_token", "send a 
 // admit checks the token and the role. Handlers then check ownership, within the caller's tenant.
 func (api *API) admit(r *http.Request, route *Route) (domain.Caller, error) {
 	if route.Public {
-		return domain.Caller{}, nil
+		return domain.Caller{}, checkOrigin(r)
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return domain.Caller{}, errNoToken
-	}
-	caller, err := api.registry.Authenticate(r.Context(), token)
+	caller, err := api.authenticate(r)
 	if err == nil && !caller.Is(route.Roles...) && (!route.Devices || caller.DeviceID == "") {
 		err = domain.Refuse(domain.Forbidden, "role_required", "this is for %s", route.audience())
 	}
 	return caller, err
+}
+
+// authenticate goes by a bearer token or, without one, by the console's cookie.
+func (api *API) authenticate(r *http.Request) (domain.Caller, error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return api.Session(r)
+	}
+	return api.registry.Authenticate(r.Context(), token)
 }
 
 func (route *Route) audience() string {

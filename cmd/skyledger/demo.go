@@ -9,7 +9,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/readapi/console"
 	"github.com/skyledger/skyledger/registry"
+	"github.com/skyledger/skyledger/simulator"
 )
 
 const demoWelcome = `Skyledger is at %[1]s, and its API reference at %[1]s/docs
@@ -28,24 +31,37 @@ type demoCommand struct {
 }
 
 // Run is called by kong.
-func (c *demoCommand) Run(ctx context.Context) (err error) {
+func (c *demoCommand) Run(ctx context.Context) error {
+	return withThrowaway(func(server *serveCommand) error {
+		server.Listen = c.Listen
+		// The server stays up until the fleet has landed.
+		serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+		defer stopServing()
+		return server.serve(serving, func(_ context.Context, url, _ string) error {
+			defer stopServing()
+			fmt.Printf(demoWelcome, url, server.AdminToken)
+			if console.Built() {
+				password, err := simulator.GivePassword(serving, url, server.AdminToken, domain.AdminUser)
+				if err != nil {
+					return err
+				}
+				fmt.Printf("Open %s and sign in as %s with the password %s\n\n", url, domain.AdminUser, password)
+			}
+			return c.simulate(ctx, url, server.AdminToken)
+		})
+	})
+}
+
+// withThrowaway calls use with the settings of a server whose data is deleted afterwards.
+func withThrowaway(use func(*serveCommand) error) (err error) {
 	// Defaults alone: no variable meant for a real server may reach this one.
 	var server serveCommand
 	if err := kong.ApplyDefaults(&server); err != nil {
 		return err
 	}
-	server.Listen, server.AdminToken, server.LogLevel = c.Listen, registry.NewToken(), slog.LevelWarn
+	server.AdminToken, server.LogLevel = registry.NewToken(), slog.LevelWarn
 	if server.Data, err = os.MkdirTemp("", "skyledger-demo-"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(server.Data)) }()
-
-	// The server stays up until the fleet has landed.
-	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopServing()
-	return server.serve(serving, func(_ context.Context, url, _ string) error {
-		defer stopServing()
-		fmt.Printf(demoWelcome, url, server.AdminToken)
-		return c.simulate(ctx, url, server.AdminToken)
-	})
+	return errors.Join(use(&server), os.RemoveAll(server.Data))
 }

@@ -16,6 +16,7 @@ type cli struct {
 	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
 	Log      logCommand      `cmd:"" help:"Work on the event log."`
+	OpenAPI  openAPICommand  `cmd:"" name:"openapi" help:"Print the OpenAPI document."`
 
 	Completion completionCommand `cmd:"" help:"Print the line that sets up a shell's completion."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`

@@ -50,7 +50,7 @@ type node struct {
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
 	n := &node{serveCommand: c}
-	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openNotifications, n.openGateways} {
+	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openNotifications, n.openConsole, n.openGateways} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}

@@ -56,7 +56,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	return c.serve(ctx, func(_ context.Context, url, setupCode string) error {
 		fmt.Printf("Skyledger is at %s, and its API reference at %s/docs\n", url, url)
 		if setupCode != "" {
-			fmt.Printf("To get the admin's token, open this link within %.0f minutes. It works once:\n\n  %s/setup#%s\n\n",
+			fmt.Printf("To set up user admin, open this link within %.0f minutes. It works once:\n\n  %s/setup#%s\n\n",
 				commands.SetupLifetime.Minutes(), url, setupCode)
 		}
 		return nil

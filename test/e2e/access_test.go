@@ -123,7 +123,8 @@ func TestAccessTableHasEveryRoute(t *testing.T) {
 	}
 	slices.Sort(guarded)
 	same(t, "routes that need a token", guarded, slices.Sorted(maps.Keys(access)))
-	same(t, "routes that need none", public, list{"POST /setup"})
+	slices.Sort(public)
+	same(t, "routes that need none", public, list{"POST /invitations/accept", "POST /session", "POST /setup"})
 }
 
 func TestRoles(t *testing.T) {

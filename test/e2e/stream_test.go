@@ -19,10 +19,15 @@ type stream struct {
 	lastID string
 }
 
-// tryStream returns nil when the stream is refused.
 func (a actor) tryStream(query string) *stream {
 	a.t.Helper()
-	request, err := http.NewRequestWithContext(patiently(a.t), http.MethodGet, a.client.BaseURL+api+"/stream"+query, nil)
+	return a.openStream("/stream" + query)
+}
+
+// openStream returns nil when the stream is refused.
+func (a actor) openStream(path string) *stream {
+	a.t.Helper()
+	request, err := http.NewRequestWithContext(patiently(a.t), http.MethodGet, a.client.BaseURL+api+path, nil)
 	must(a.t, err)
 	request.Header = a.client.With("Authorization", "Bearer "+a.client.Token).Header
 	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // the stream closes it

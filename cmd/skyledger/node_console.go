@@ -1,0 +1,17 @@
+package main
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/readapi/console"
+)
+
+// openConsole wires the web console, and the commands that only it needs.
+func (n *node) openConsole(context.Context) error {
+	if n.has(roleAPI) {
+		n.write.RouteLogins(n.api)
+		n.write.RouteTiles(n.api)
+		console.Route(n.api, n.registry)
+	}
+	return nil
+}

@@ -1,0 +1,10 @@
+package events
+
+import "testing"
+
+func TestGoldenLogin(t *testing.T) {
+	at := Instant(1_800_000_000_123)
+	holdToGolden(t, "login",
+		&UserInvited{at}, &PasswordSet{}, &SignedIn{"s", at}, &SignedOut{"s"}, &PasswordRevoked{Grounds{"left"}},
+		&TilesChanged{Tiles{"https://tiles.example/{z}/{x}/{y}.png", "gcj02", "Survey office"}})
+}

@@ -1,0 +1,209 @@
+package readapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/projections/latest"
+	"github.com/skyledger/skyledger/rest"
+)
+
+const trafficEvery = time.Second
+
+var errBadBox = domain.Refuse(domain.Malformed, "bad_bbox", "bbox must be west,south,east,north in degrees, with west beyond east across the antimeridian")
+
+type trafficQuery struct {
+	Box   []float64 `query:"bbox" doc:"Required: west,south,east,north. West lies beyond east across the antimeridian."`
+	Limit int       `query:"limit" default:"20000" minimum:"1" maximum:"20000" doc:"Past it, the offline are left out first."`
+}
+
+// traffic is what has changed in an area. A stream's first holds all that is there.
+type traffic struct {
+	Changed []blip   `json:"changed" nullable:"false"`
+	Gone    []string `json:"gone" nullable:"false" doc:"The devices that have left."`
+	Total   int      `json:"total" doc:"How many are in the area, counting those past the limit."`
+	Online  int      `json:"online" doc:"Likewise."`
+}
+
+// blip is as much of a device as a map draws.
+type blip struct {
+	ID      string             `json:"id"`
+	Kind    events.DeviceClass `json:"kind" enum:"drone,vehicle,equipment"`
+	Lng     float64            `json:"lng"`
+	Lat     float64            `json:"lat"`
+	Heading *float64           `json:"heading,omitempty"`
+	Online  bool               `json:"online"`
+}
+
+// contact is a device in the area. While it stays equal, its blip has not changed.
+type contact struct {
+	latest.Sighting
+	kind   events.DeviceClass
+	online bool
+	slice  int
+}
+
+// radar sweeps one area for one reader.
+type radar struct {
+	*Reads
+	box   geo.Box
+	limit int
+	shown map[string]contact
+}
+
+func (s *streams) routeTraffic() {
+	route := get("streamTraffic", "/latest/stream", "Follow the devices in an area, as text/event-stream", watchers...)
+	route.Answer = rest.SchemaOf[traffic](s.api)
+	rest.Register(s.api, route, func(_ context.Context, caller *domain.Caller, in *trafficQuery) (*huma.StreamResponse, error) {
+		box, err := boxOf(in.Box)
+		if err != nil {
+			return nil, err
+		}
+		return s.seat(caller, func(ctx context.Context, w http.ResponseWriter, request *http.Request) error {
+			return s.serveTraffic(ctx, w, request, &route, &radar{Reads: s.Reads, box: box, limit: in.Limit})
+		}), nil
+	})
+}
+
+func boxOf(edges []float64) (geo.Box, error) {
+	if len(edges) != 4 {
+		return geo.Box{}, errBadBox
+	}
+	box := geo.Box{West: edges[0], South: edges[1], East: edges[2], North: edges[3]}
+	onEarth := min(box.West, box.East) >= -180 && max(box.West, box.East) <= 180 && box.South >= -90 && box.North <= 90
+	if onEarth && box.South <= box.North {
+		if box.East < box.West {
+			box.East += 360
+		}
+		return box, nil
+	}
+	return box, errBadBox
+}
+
+// serveTraffic sends even when nothing has changed, so that a reader can tell a quiet sky from a dead line.
+func (s *streams) serveTraffic(ctx context.Context, w http.ResponseWriter, request *http.Request, route *rest.Route, area *radar) error {
+	out, err := rest.OpenEventStream(w, "")
+	send := func() error {
+		caller, err := s.api.Readmit(request, route)
+		if err != nil {
+			return err
+		}
+		news, err := area.sweep(ctx, &caller)
+		if err != nil {
+			return err
+		}
+		data, _ := json.Marshal(news) // text and finite numbers always encode
+		return out.Send("", "traffic", data)
+	}
+	for err == nil {
+		if err = send(); err == nil {
+			await.Sleep(ctx, trafficEvery)
+			err = ctx.Err()
+		}
+	}
+	return errors.Join(err, out.Comment("end"))
+}
+
+// sweep returns what has changed since the last one.
+func (r *radar) sweep(ctx context.Context, caller *domain.Caller) (*traffic, error) {
+	contacts, err := r.contacts(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	news := &traffic{Changed: []blip{}, Gone: []string{}, Total: len(contacts)}
+	for _, c := range contacts {
+		if c.online {
+			news.Online++
+		}
+	}
+	if len(contacts) > r.limit {
+		slices.SortFunc(contacts, onlineFirst)
+		contacts = contacts[:r.limit]
+	}
+
+	shown, changed := make(map[string]contact, len(contacts)), make([][]contact, len(r.Views.Latest.Parts))
+	for _, c := range contacts {
+		if shown[c.DeviceID] = c; r.shown[c.DeviceID] != c {
+			changed[c.slice] = append(changed[c.slice], c)
+		}
+	}
+	for id := range r.shown {
+		if _, stays := shown[id]; !stays {
+			news.Gone = append(news.Gone, id)
+		}
+	}
+	r.shown = shown
+	for slice, contacts := range changed {
+		blips, err := r.blips(ctx, caller.Tenant, slice, contacts)
+		if err != nil {
+			return nil, err
+		}
+		news.Changed = append(news.Changed, blips...)
+	}
+	return news, nil
+}
+
+// onlineFirst then goes by id, so that the same devices make the limit from one sweep to the next.
+func onlineFirst(a, b contact) int {
+	if a.online == b.online {
+		return strings.Compare(a.DeviceID, b.DeviceID)
+	} else if a.online {
+		return -1
+	}
+	return 1
+}
+
+func (r *radar) contacts(ctx context.Context, caller *domain.Caller) (contacts []contact, err error) {
+	search, now := latest.Search{Within: &r.box}, time.Now()
+	for slice, part := range r.Views.Latest.Parts {
+		sightings, err := query(ctx, r.Reads, part, Fresh{}, func(view latest.Generation) ([]latest.Sighting, error) {
+			return view.Store.Find(ctx, caller.Tenant, search)
+		})
+		if err != nil {
+			return nil, err
+		}
+		r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+			for _, seen := range sightings {
+				inside := seen.Positioned && r.box.Overlaps(geo.Box{West: seen.Lng, South: seen.Lat, East: seen.Lng, North: seen.Lat})
+				if craft := a.Crafts[seen.DeviceID]; inside && craft != nil && caller.SeesDevice(&craft.Device) {
+					contacts = append(contacts, contact{seen, craft.Kind, r.online(craft, seen.Heard, now), slice})
+				}
+			}
+		})
+	}
+	return contacts, nil
+}
+
+func (r *radar) blips(ctx context.Context, tenant string, slice int, contacts []contact) ([]blip, error) {
+	if len(contacts) == 0 {
+		return nil, nil
+	}
+	streams := make([]events.Stream, len(contacts))
+	for i, c := range contacts {
+		streams[i] = events.TelemetryKind.Stream(tenant, c.DeviceID)
+	}
+	states, err := query(ctx, r.Reads, r.Views.Latest.Parts[slice], Fresh{}, func(view latest.Generation) ([]latest.State, error) {
+		return view.Store.Get(ctx, streams...)
+	})
+	blips := make([]blip, len(states))
+	for i := range states {
+		c := &contacts[i]
+		blips[i] = blip{ID: c.DeviceID, Kind: c.kind, Lng: c.Lng, Lat: c.Lat, Online: c.online}
+		if fix := states[i].Fix(); fix != nil && fix.Has(events.Heading) {
+			blips[i].Heading = new(fix.Get(events.Heading))
+		}
+	}
+	return blips, err
+}

@@ -1,0 +1,49 @@
+package registry
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+)
+
+// Pass is the secret in a session's cookie or an invitation. It names its holder, whose stream has its hash.
+type Pass string
+
+// NewPass returns a pass that is as hard to guess as a token.
+func NewPass(tenant, userID string) Pass { return Pass(tenant + "/" + userID + "/" + rand.Text()) }
+
+// Holder returns whose the pass claims to be.
+func (p Pass) Holder() (tenant, userID string) {
+	tenant, rest, _ := strings.Cut(string(p), "/")
+	userID, _, _ = strings.Cut(rest, "/")
+	return tenant, userID
+}
+
+// Hash returns what the log keeps of the pass.
+func (p Pass) Hash() []byte { return HashToken(string(p)) }
+
+var errSessionEnded = domain.Refuse(domain.Unauthenticated, "session_ended", "the session has ended; sign in again")
+
+// User returns a copy of a user, which is zero when there is none or their tenant is shut out.
+func (r *Registry) User(tenant, id string) (user domain.User) {
+	r.Read(tenant, func(a *authority.Authority) {
+		if held := a.Users[id]; held != nil && a.Tenant.Status == domain.Active {
+			user = *held
+		}
+	})
+	return user
+}
+
+// Resume returns the holder of a session.
+func (r *Registry) Resume(pass Pass) (domain.Caller, error) {
+	tenant, userID := pass.Holder()
+	user := r.User(tenant, userID)
+	id, ok := user.Session(pass.Hash(), time.Now())
+	if !ok {
+		return domain.Caller{}, errSessionEnded
+	}
+	return domain.Caller{Tenant: tenant, UserID: userID, Roles: user.Roles, SessionID: id}, nil
+}

@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+var _ = allow(map[string]string{
+	"POST /session/end":                anyUser,
+	"POST /me/password":                anyUser,
+	"POST /users/{id}/invitations":     "admin",
+	"POST /users/{id}/password/revoke": "admin",
+	"PUT /tenants/{id}/tiles":          "admin",
+	"GET /latest/stream":               watchers,
+})
+
+const firstPassword, secondPassword = "correct horse 电池", "another long password"
+
+func (w tenant) givePassword(userID, password string) {
+	w.t.Helper()
+	acceptance := object{"code": w.create("/users/"+userID+"/invitations", nil)["code"], "password": password}
+	w.as("").post("/invitations/accept", merge(acceptance, object{"password": "short"})).blames("password")
+	w.as("").command("/invitations/accept", acceptance)
+	w.as("").post("/invitations/accept", acceptance).refused(http.StatusForbidden, "invitation_closed")
+}
+
+func (w tenant) signIn(userID, password string) answer {
+	return w.as("").post("/session", object{"tenantId": w.id, "userId": userID, "password": password})
+}
+
+func (w tenant) browser(userID, password string) actor {
+	w.t.Helper()
+	signedIn := w.signIn(userID, password)
+	signedIn.is(http.StatusOK)
+	cookie, attributes, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), "; ")
+	same(w.t, "cookie", attributes, "Path=/; Max-Age=604800; HttpOnly; SameSite=Lax")
+	return w.as("").with("Cookie", cookie)
+}
+
+func TestSessions(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	token := w.user("duty", "dispatcher")
+	ended := func(browser actor) {
+		t.Helper()
+		browser.get("/me").refused(http.StatusUnauthorized, "session_ended")
+	}
+	w.signIn("duty", "").refused(http.StatusUnauthorized, "wrong_password")
+	w.givePassword("duty", firstPassword)
+
+	desk, tablet := w.browser("duty", firstPassword), w.browser("duty", "ｃorrect horse 电池")
+	same(t, "caller", desk.read("/me"), object{"tenantId": w.id, "userId": "duty", "roles": list{"dispatcher"}})
+	desk.get("/users").refused(http.StatusForbidden, "role_required")
+	for header, value := range map[string]string{"Origin": "https://elsewhere.example", "Sec-Fetch-Site": "same-site"} {
+		desk.with(header, value).post("/session/end", nil).refused(http.StatusForbidden, "cross_origin")
+		w.as("").with(header, value).post("/session", nil).refused(http.StatusForbidden, "cross_origin")
+	}
+	desk.command("/session/end", nil)
+	ended(desk)
+
+	tablet.post("/me/password", object{"current": "wrong", "password": secondPassword}).refused(http.StatusUnprocessableEntity, "wrong_password")
+	tablet.command("/me/password", object{"current": firstPassword, "password": secondPassword})
+	ended(tablet)
+	w.signIn("duty", firstPassword).refused(http.StatusUnauthorized, "wrong_password")
+
+	desk = w.browser("duty", secondPassword)
+	w.command("/users/duty/password/revoke", nil)
+	ended(desk)
+	w.signIn("duty", secondPassword).refused(http.StatusUnauthorized, "wrong_password")
+	token.read("/me")
+
+	w.givePassword("duty", firstPassword)
+	desk = w.browser("duty", firstPassword)
+	w.command("/users/duty/revoke", nil)
+	ended(desk)
+}
+
+func TestGuessingIsThrottled(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	// Each node counts for itself, and there may be two.
+	for tries := 0; w.signIn("nobody", "guess").Status == http.StatusUnauthorized; tries++ {
+		if tries == 20 {
+			t.Fatal("20 guesses in a row were checked")
+		}
+	}
+}
+
+func TestTiles(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	put := func(tiles object) answer { return w.do(http.MethodPut, "/tenants/"+w.id+"/tiles", tiles) }
+	for _, origin := range []string{"https://a.example;script-src", "https://*.example", "https://u:p@a.example", "https://{s}.example", "javascript:"} {
+		put(object{"url": origin + "/{z}/{x}/{y}"}).blames("url")
+	}
+	put(object{"url": "https://a.example/tile.png"}).blames("url")
+	tiles := object{"url": "https://a.example:8443/t?x={x}&y={y}&z={z}", "crs": "gcj02"}
+	put(tiles).is(http.StatusOK)
+	same(t, "tiles", w.patch("/tenants/"+w.id, object{"ceilingM": 90})["tiles"], tiles)
+	same(t, "removed", fmt.Sprint(put(object{}).is(http.StatusOK)["tiles"]), "<nil>")
+}
