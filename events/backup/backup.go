@@ -11,6 +11,7 @@ import (
 
 	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/seal"
 	"github.com/skyledger/skyledger/internal/signedzip"
 )
 
@@ -37,21 +38,30 @@ type Snapshot struct {
 	secret string
 }
 
-// Sweep removes the snapshots that a crash has left in a data folder.
-func Sweep(dataDir string) error { return os.RemoveAll(filepath.Join(dataDir, draftFolder)) }
+// Source is the embedded data of a running server.
+type Source struct {
+	log    *pebblelog.Log
+	secret *seal.Key
+	drafts string
+}
 
-// Take makes a snapshot of a log, which holds at least what has been sealed.
-func Take(log *pebblelog.Log, dataDir string, sealed *merkle.Sealed, secret string) (*Snapshot, error) {
-	drafts := filepath.Join(dataDir, draftFolder)
-	if err := os.MkdirAll(drafts, 0o700); err != nil {
-		return nil, err
+// NewSource removes any snapshots that a crash has left in the data folder.
+func NewSource(log *pebblelog.Log, secret *seal.Key, dataDir string) (*Source, error) {
+	source := &Source{log, secret, filepath.Join(dataDir, draftFolder)}
+	return source, os.RemoveAll(source.drafts)
+}
+
+// Take makes a snapshot, which holds at least what has been sealed.
+func (from *Source) Take(sealed *merkle.Sealed) (s *Snapshot, err error) {
+	s = &Snapshot{sealed: sealed}
+	s.secret, err = from.secret.Text(false)
+	if err = errors.Join(err, os.MkdirAll(from.drafts, 0o700)); err == nil {
+		s.dir, err = os.MkdirTemp(from.drafts, "")
 	}
-	dir, err := os.MkdirTemp(drafts, "")
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{dir: dir, sealed: sealed, secret: secret}
-	if err := s.fill(log); err != nil {
+	if err := s.fill(from.log); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

@@ -75,7 +75,7 @@ type Progress struct {
 }
 
 // Restore fills a data folder that is new or empty. After a failure the folder is as it was.
-func (a *Archive) Restore(ctx context.Context, dataDir string, progress Progress) (verdict merkle.Verdict, err error) {
+func (a *Archive) Restore(ctx context.Context, dataDir string, progress Progress) (verdict merkle.LogVerdict, err error) {
 	entries, err := os.ReadDir(dataDir)
 	existed := !errors.Is(err, fs.ErrNotExist)
 	if existed && err != nil {

@@ -33,18 +33,18 @@ func (p LogPlace) String() string {
 	return fmt.Sprintf("event %d (revision %d of %s, at position %s)", p.Number, p.Revision, p.Stream, p.Position)
 }
 
-// Finding is the first place where a log is not what was sealed.
-type Finding struct {
+// LogFinding is the first place where a log is not what was sealed.
+type LogFinding struct {
 	Edit   Edit     `json:"edit" enum:"changed,removed,inserted,reordered,altered"`
 	First  LogPlace `json:"first"`
 	Last   LogPlace `json:"last"`
 	Detail string   `json:"detail"`
 }
 
-func (f *Finding) Error() string { return "the log has been altered: " + f.Detail }
+func (f *LogFinding) Error() string { return "the log has been altered: " + f.Detail }
 
-func findingOf(edit Edit, first, last LogPlace) *Finding {
-	return &Finding{edit, first, last, map[Edit]string{
+func findingOf(edit Edit, first, last LogPlace) *LogFinding {
+	return &LogFinding{edit, first, last, map[Edit]string{
 		Changed:     fmt.Sprintf("%s has been changed", first),
 		Removed:     fmt.Sprintf("an event has been removed just before %s", first),
 		Inserted:    fmt.Sprintf("%s has been inserted", first),

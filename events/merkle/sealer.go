@@ -89,7 +89,7 @@ func (s *Sealer) takeTurn(ctx context.Context, seen *events.Mark) time.Duration 
 }
 
 // With seals all that the log holds, and lends out the tree. Should a proof fail, the log is verified: an
-// altered one gives a *Finding, and for an intact one the tree is built again and use is called once more.
+// altered one gives a *LogFinding, and for an intact one the tree is built again and use is called once more.
 func (s *Sealer) With(ctx context.Context, use func(*Sealed) error) error {
 	sealed, err := s.ask(ctx, false)
 	if err != nil {
@@ -118,12 +118,12 @@ func (s *Sealer) ask(ctx context.Context, doubt bool) (*Sealed, error) {
 }
 
 // Verify holds the log to a fresh checkpoint. What it finds stays in the status.
-func (s *Sealer) Verify(ctx context.Context) (Verdict, error) {
+func (s *Sealer) Verify(ctx context.Context) (LogVerdict, error) {
 	sealed, err := s.ask(ctx, false)
-	if finding, halted := errors.AsType[*Finding](err); halted {
-		return Verdict{Finding: finding}, nil
+	if finding, halted := errors.AsType[*LogFinding](err); halted {
+		return LogVerdict{Finding: finding}, nil
 	} else if err != nil {
-		return Verdict{}, err
+		return LogVerdict{}, err
 	}
 	verdict, err := Verify(ctx, s.log, []Checkpoint{sealed.Checkpoint}, nil)
 	if err == nil {

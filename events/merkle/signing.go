@@ -18,6 +18,9 @@ import (
 // mostSigners bounds the checkpoints kept beside a log whose nodes have had many secret keys.
 const mostSigners = 8
 
+// ErrNoSecret means that no secret key was given, and that none can be kept in a file.
+var ErrNoSecret = errors.New("nothing can be signed without --secret-key")
+
 // signing holds the rule that makes a checkpoint worth something: a tree is signed only
 // once it is shown to extend every checkpoint that can be found.
 type signing struct {
@@ -32,7 +35,7 @@ type signing struct {
 	tree    *tree        // nil when it must be loaded
 	sealed  *Sealed
 
-	halt       *Finding // leaves no tree to go on with
+	halt       *LogFinding // leaves no tree to go on with
 	fileFailed bool
 }
 
@@ -60,7 +63,10 @@ func (s *signing) round(ctx context.Context) (more bool, err error) {
 		if !s.progress.Get().rebuilding {
 			more, err = true, s.mend(ctx)
 		}
-		s.halt, _ = errors.AsType[*Finding](err)
+		if s.halt, _ = errors.AsType[*LogFinding](err); s.halt != nil && s.sealed == nil {
+			secret, _ := s.secret.Text(false) // without it there is no key to show
+			s.progress.Update(func(p *progress) { p.key = KeyOf(secret, s.anchors...) })
+		}
 	}
 	if ctx.Err() == nil {
 		s.progress.Update(func(p *progress) {
@@ -143,7 +149,7 @@ func (s *signing) mend(ctx context.Context) error {
 	return verdict.Finding
 }
 
-func (s *signing) report(finding *Finding) {
+func (s *signing) report(finding *LogFinding) {
 	if finding != nil {
 		slog.Error(finding.Error())
 	}
@@ -185,6 +191,7 @@ func (s *signing) sign(ctx context.Context) (done bool, err error) {
 		slog.Info("made the key that signs checkpoints", "key", key.Public)
 	}
 	s.sealed, s.anchors = &Sealed{checkpoint, key, s.tree.frozen()}, nil
+	s.progress.Update(func(p *progress) { p.key = key })
 	// A node with no disk of its own still has the checkpoint in memory and beside the log.
 	if err := seal.WriteDurably(s.file, checkpoint.Note); err != nil && !s.fileFailed {
 		s.fileFailed = true
@@ -199,7 +206,7 @@ func (s *signing) key() (key *Key, fresh bool, err error) {
 	}
 	secret, err := s.secret.Text(true)
 	if err != nil {
-		return nil, false, fmt.Errorf("%w (set --secret-key)", err)
+		return nil, false, fmt.Errorf("%w: %w", ErrNoSecret, err)
 	}
 	if key = KeyOf(secret, s.anchors...); key != nil {
 		return key, false, nil

@@ -26,11 +26,15 @@ type SealStatus struct {
 
 // progress is what the sealer's goroutine tells the others.
 type progress struct {
+	key        *Key
 	sealed     *Sealed
 	rebuilding bool
-	finding    *Finding
+	finding    *LogFinding
 	err        error
 }
+
+// Key returns the key once it is known. Older evidence needs it even when nothing more can be signed.
+func (s *Sealer) Key() *Key { return s.progress.Get().key }
 
 // Status costs one small read of the log, and never waits for the sealer.
 func (s *Sealer) Status(ctx context.Context) SealStatus {

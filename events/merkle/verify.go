@@ -12,20 +12,20 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-// Verdict is the result of hashing a whole log again.
-type Verdict struct {
-	Intact  bool     `json:"intact"`
-	Events  int64    `json:"events" doc:"How many the log holds."`
-	Sealed  int64    `json:"sealed" doc:"How many of them match a checkpoint."`
-	Finding *Finding `json:"finding,omitempty"`
+// LogVerdict is the result of hashing a whole log again.
+type LogVerdict struct {
+	Intact  bool        `json:"intact"`
+	Events  int64       `json:"events" doc:"How many the log holds."`
+	Sealed  int64       `json:"sealed" doc:"How many of them match a checkpoint."`
+	Finding *LogFinding `json:"finding,omitempty"`
 }
 
 // Verify hashes every event, and holds the log to each of the checkpoints. It writes nothing. The stored tree
 // serves only to name the place of a difference. Progress, unless nil, is told how many events are done.
-func Verify(ctx context.Context, log events.Log, checkpoints []Checkpoint, progress func(int64)) (Verdict, error) {
+func Verify(ctx context.Context, log events.Log, checkpoints []Checkpoint, progress func(int64)) (LogVerdict, error) {
 	memo, err := log.Recall(ctx, edgeKey)
 	if err != nil {
-		return Verdict{}, err
+		return LogVerdict{}, err
 	}
 	v := &verifier{ctx: ctx, tree: &tree{log: log}, revisions: map[events.Stream]int64{}}
 	v.due = slices.DeleteFunc(slices.Clone(checkpoints), func(c Checkpoint) bool { return c.Size == 0 })
@@ -42,13 +42,13 @@ func Verify(ctx context.Context, log events.Log, checkpoints []Checkpoint, progr
 		}
 	}
 	if errors.Is(err, wire.ErrMalformed) {
-		v.broken = cmp.Or(v.broken, &Finding{Changed, v.last, v.last, fmt.Sprintf("what follows %s cannot be read (%v)", v.last, err)})
+		v.broken = cmp.Or(v.broken, &LogFinding{Changed, v.last, v.last, fmt.Sprintf("what follows %s cannot be read (%v)", v.last, err)})
 		err = nil
 	} else if err == nil {
 		err = v.finish()
 	}
 	finding := v.finding()
-	return Verdict{finding == nil && err == nil, v.tree.size, v.good.Number, finding}, err
+	return LogVerdict{finding == nil && err == nil, v.tree.size, v.good.Number, finding}, err
 }
 
 type verifier struct {
@@ -61,9 +61,9 @@ type verifier struct {
 	block      []LogPlace
 	last, good LogPlace // good is the end of the last checkpoint that held
 
-	broken  *Finding // the first checkpoint that did not
-	suspect *Finding // the first block since good that differs from the stored tree
-	gap     *Finding // the first revision out of turn
+	broken  *LogFinding // the first checkpoint that did not
+	suspect *LogFinding // the first block since good that differs from the stored tree
+	gap     *LogFinding // the first revision out of turn
 }
 
 func (v *verifier) visit(r *events.Record) error {
@@ -71,7 +71,7 @@ func (v *verifier) visit(r *events.Record) error {
 	v.last = LogPlace{v.tree.size, r.Position, r.Stream, r.Revision}
 	v.block = append(v.block, v.last)
 	if before := v.revisions[r.Stream]; r.Revision != before+1 && v.gap == nil {
-		v.gap = &Finding{Unexplained, v.last, v.last, fmt.Sprintf("%s stands where revision %d belongs", v.last, before+1)}
+		v.gap = &LogFinding{Unexplained, v.last, v.last, fmt.Sprintf("%s stands where revision %d belongs", v.last, before+1)}
 	}
 	v.revisions[r.Stream] = r.Revision
 
@@ -121,14 +121,14 @@ func (v *verifier) compareBlock() error {
 func (v *verifier) finish() error {
 	if len(v.due) > 0 && v.broken == nil {
 		newest := v.due[len(v.due)-1]
-		v.broken = &Finding{Removed, v.last, v.last, fmt.Sprintf("the log ends at %s, but held %d events at %s",
+		v.broken = &LogFinding{Removed, v.last, v.last, fmt.Sprintf("the log ends at %s, but held %d events at %s",
 			v.last, newest.Size, newest.SignedAt.Format(time.RFC3339))}
 	}
 	return v.compareBlock()
 }
 
 // finding puts together what is known. Only a checkpoint or a gap can convict.
-func (v *verifier) finding() *Finding {
+func (v *verifier) finding() *LogFinding {
 	if v.broken == nil {
 		return v.gap
 	}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/skyledger/skyledger/events/backup"
+	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/seal"
+)
+
+// openProofs wires the audit tree, evidence and backups. The nodes that hand out signatures are the ones that seal.
+func (n *node) openProofs(context.Context) (err error) {
+	if !n.has(roleAPI) {
+		return nil
+	}
+	n.sealer = merkle.NewSealer(n.log, n.secret, checkpointFile(n.Data, n.Log))
+	n.run(n.sealer.Run)
+
+	var source *backup.Source
+	if log, embedded := n.log.(*pebblelog.Log); embedded {
+		source, err = backup.NewSource(log, n.secret, n.Data)
+	}
+	n.reads.RouteProofs(n.api, n.sealer, source)
+	return err
+}
+
+// secretOf returns the secret key that was given, or else the data folder's.
+func secretOf(given, dataDir string) *seal.Key {
+	if given != "" {
+		return seal.FromText(given)
+	}
+	return seal.InFile(filepath.Join(dataDir, backup.SecretFile))
+}
+
+// checkpointFile differs for each log, so that a folder once used with another does not accuse this one.
+func checkpointFile(dataDir, logURL string) string {
+	name := backup.CheckpointFile
+	if logURL != "" {
+		sum := sha256.Sum256([]byte(logURL[strings.LastIndex(logURL, "@")+1:]))
+		name += fmt.Sprintf("-%x", sum[:4])
+	}
+	return filepath.Join(dataDir, name)
+}

@@ -1,0 +1,94 @@
+package readapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/readapi/evidence"
+	"github.com/skyledger/skyledger/readapi/history"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// bundlesAtOnce bounds the memory and the time that evidence takes from ingest. Further requests wait.
+const bundlesAtOnce = 2
+
+type evidenceQuery struct {
+	ID string `path:"id"`
+	Fresh
+	Period
+}
+
+func (p *proofs) routeEvidence(api *rest.API) {
+	rest.Register(api, get("getPlanEvidence", "/plans/{id}/evidence", "Download a flight's events, proofs, track and report as a zip", events.Auditor),
+		func(ctx context.Context, caller *domain.Caller, in *evidenceQuery) (*huma.StreamResponse, error) {
+			return p.bundle(ctx, caller, in, in.ID, func(archive history.Archive, now int64) (*history.Flight, error) {
+				return archive.OfPlan(ctx, in.ID, now)
+			})
+		})
+	rest.Register(api, get("getDeviceEvidence", "/devices/{id}/evidence", "Download the same for a device and a period", events.Auditor),
+		func(ctx context.Context, caller *domain.Caller, in *evidenceQuery) (*huma.StreamResponse, error) {
+			to := int64(math.MaxInt64)
+			if !in.To.at.IsZero() {
+				to = in.To.at.UnixMilli()
+			}
+			return p.bundle(ctx, caller, in, "", func(archive history.Archive, now int64) (*history.Flight, error) {
+				return archive.OfDevice(ctx, in.ID, max(in.From.at.UnixMilli(), 0), to, now)
+			})
+		})
+}
+
+func (p *proofs) bundle(ctx context.Context, caller *domain.Caller, in *evidenceQuery, planID string,
+	gather func(archive history.Archive, now int64) (*history.Flight, error),
+) (*huma.StreamResponse, error) {
+	if err := in.check(); err != nil {
+		return nil, err
+	} else if err := p.await(ctx, alertsRaised{p.Reads}, in.After); err != nil {
+		return nil, err
+	} else if err := p.making.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer p.making.Release(1)
+
+	flight, err := gather(history.Archive{Log: p.Log, Registry: p.Registry, Tenant: caller.Tenant}, time.Now().UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	c, err := evidence.CaseOf(ctx, p.Log, caller.Tenant, planID, flight, in.From.at, in.To.at)
+	if errors.Is(err, evidence.ErrTooLarge) {
+		return nil, domain.Refuse(domain.Invalid, "period_too_long", "a bundle holds up to %d events and %d points; ask for it in parts, with from and to",
+			evidence.MaxEvents, evidence.MaxPoints)
+	} else if err != nil {
+		return nil, err
+	}
+
+	var zipped bytes.Buffer
+	err = p.sealed(ctx, Fresh{}, func(ctx context.Context, tree *merkle.Sealed) error {
+		zipped.Reset()
+		return evidence.Write(ctx, &zipped, c, tree)
+	})
+	return rest.Download("evidence-"+strings.ReplaceAll(in.ID, ":", "_")+".zip", zipType, func(w io.Writer) error {
+		_, err := zipped.WriteTo(w)
+		return err
+	}), err
+}
+
+// alertsRaised is the stage after which every incident that the log holds has its alert there too.
+type alertsRaised struct{ *Reads }
+
+func (a alertsRaised) Await(ctx context.Context, _ events.Position) error {
+	head, err := a.Log.Head(ctx)
+	if err != nil {
+		return err
+	}
+	return a.Carrier.Await(ctx, head.Position)
+}

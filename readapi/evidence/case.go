@@ -1,0 +1,110 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/readapi/history"
+)
+
+// A bundle is made in memory, so that a failed proof is an answer and not half a file.
+const (
+	MaxEvents = 200_000
+	MaxPoints = 500_000
+)
+
+// mostNeighbours bounds the reads for a period that was uploaded piecemeal among other points.
+const mostNeighbours = 1000
+
+// ErrTooLarge refuses a period past those limits.
+var ErrTooLarge = errors.New("too much telemetry for one bundle")
+
+// Case is what a bundle is about.
+type Case struct {
+	Tenant   string
+	PlanID   string    // empty for a device and a period
+	From, To time.Time // zero where the period is open
+	Device   domain.Device
+	Plans    []domain.Plan
+	Fences   []domain.Fence
+	Alerts   []domain.Alert
+
+	Records []events.Record // in the log's order
+	Track   []events.Point
+
+	// neighbours are proved and not shown, so that an event cannot be edited out of the period unnoticed.
+	neighbours []events.Record
+}
+
+// CaseOf reads a flight's telemetry within a period, whose ends may be zero. The track,
+// the device and the plans are made of the very records that will be proved.
+func CaseOf(ctx context.Context, log events.Log, tenant, planID string, flight *history.Flight, from, to time.Time) (c *Case, err error) {
+	first, last := flight.From, flight.To
+	if !from.IsZero() {
+		first = max(first, from.UnixMilli())
+	}
+	if !to.IsZero() {
+		last = min(last, to.UnixMilli())
+	}
+	if planID != "" {
+		from, to = events.Instant(first), events.Instant(last)
+	}
+	c = &Case{Tenant: tenant, PlanID: planID, From: from, To: to, Fences: flight.Fences, Alerts: flight.Alerts, Records: flight.Records}
+	c.Device, err = domain.Fold[domain.Device](c.stream(events.DeviceKind, flight.Device.ID))
+	for i := 0; i < len(flight.Plans) && err == nil; i++ {
+		var plan domain.Plan
+		plan, err = domain.Fold[domain.Plan](c.stream(events.PlanKind, flight.Plans[i].ID))
+		c.Plans = append(c.Plans, plan)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	points, business := 0, len(c.Records)
+	for record, e := range flight.Telemetry.Records(first, last) {
+		c.Records = append(c.Records, *record)
+		if recorded, ok := e.(*events.PointsRecorded); ok {
+			points += len(recorded.Points)
+			c.Track = append(c.Track, slices.DeleteFunc(recorded.Points, func(p events.Point) bool {
+				return !p.Positioned() || p.Time < first || p.Time > last
+			})...)
+		}
+		if len(c.Records) > MaxEvents || points > MaxPoints {
+			return nil, ErrTooLarge
+		}
+	}
+	c.neighbours, err = neighboursOf(ctx, log, c.Records[business:])
+	slices.SortFunc(c.Records, func(a, b events.Record) int { return a.Position.Compare(b.Position) })
+	slices.SortFunc(c.Track, func(a, b events.Point) int { return events.ComparePoints(&a, &b) })
+	return c, cmp.Or(flight.Telemetry.Err(), err)
+}
+
+// neighboursOf returns the event before and the one after each unbroken run of a stream's records.
+func neighboursOf(ctx context.Context, log events.Log, records []events.Record) (neighbours []events.Record, err error) {
+	read := func(stream events.Stream, revision int64) {
+		if err == nil && revision > 0 && len(neighbours) < mostNeighbours {
+			var found []events.Record
+			found, err = log.ReadStream(ctx, stream, revision, 1)
+			neighbours = append(neighbours, found...)
+		}
+	}
+	for i, r := range records {
+		if i == 0 || records[i-1].Revision != r.Revision-1 {
+			read(r.Stream, r.Revision-1)
+		}
+		if i == len(records)-1 || records[i+1].Revision != r.Revision+1 {
+			read(r.Stream, r.Revision+1)
+		}
+	}
+	return neighbours, err
+}
+
+func (c *Case) stream(kind events.Kind, id string) []events.Record {
+	stream := kind.Stream(c.Tenant, id)
+	return slices.DeleteFunc(slices.Clone(c.Records), func(r events.Record) bool { return r.Stream != stream })
+}

@@ -1,0 +1,142 @@
+package readapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/mod/sumdb/tlog"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/backup"
+	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// longestProof is how long a request may wait for the tree and work on its proofs.
+const longestProof = 100 * time.Second
+
+// AuditKey is the public half of the key that signs checkpoints, evidence and backups.
+type AuditKey struct {
+	Key string `json:"key" doc:"Ed25519, in the verifier format of signed notes."`
+}
+
+// Consistency proves that the log has only grown since an older checkpoint.
+type Consistency struct {
+	Checkpoint string   `json:"checkpoint" doc:"Covers everything that the log held at this request."`
+	Proof      []string `json:"proof" nullable:"false" doc:"The hashes of an RFC 6962 consistency proof, in base64."`
+}
+
+type consistencyQuery struct {
+	Fresh
+	From int64 `query:"from" minimum:"0" doc:"The size of the older checkpoint: its second line."`
+}
+
+// unhurried is the input of a request that may outlast the server's limit on an answer.
+type unhurried struct{}
+
+// Resolve implements huma.Resolver.
+func (*unhurried) Resolve(ctx huma.Context) []error {
+	_ = http.NewResponseController(rest.Writer(ctx)).SetWriteDeadline(time.Time{}) // or else the limit stands
+	return nil
+}
+
+// proofs answers from the audit tree.
+type proofs struct {
+	*Reads
+	sealer *merkle.Sealer
+	making *semaphore.Weighted // of bundles
+}
+
+// RouteProofs adds the routes of checkpoints, evidence and backups. Source is nil when the log is on a server.
+func (r *Reads) RouteProofs(api *rest.API, sealer *merkle.Sealer, source *backup.Source) {
+	p := &proofs{r, sealer, semaphore.NewWeighted(bundlesAtOnce)}
+	p.routeEvidence(api)
+	p.routeBackup(api, source)
+	rest.Register(api, get("getAuditKey", "/audit/key", "Get the public key that checkpoints and evidence are checked with", rest.EveryRole...), p.getKey)
+	rest.Register(api, get("getCheckpoint", "/audit/checkpoint", "Seal the log, and get its signed checkpoint", events.Auditor, events.Operator), p.getCheckpoint)
+	rest.Register(api, get("getConsistency", "/audit/consistency", "Prove that the log extends an older checkpoint", events.Auditor, events.Operator), p.getConsistency)
+
+	status := get("getSealStatus", "/audit/status", "See how far the log is sealed", events.Operator)
+	status.OutlivesLog = true
+	rest.Register(api, status, func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*struct{ Body merkle.SealStatus }, error) {
+		return &struct{ Body merkle.SealStatus }{sealer.Status(ctx)}, nil
+	})
+
+	verify := get("verifyLog", "/audit/verify", "Hash the whole log again, and name the first place where it was altered", events.Operator)
+	verify.Method = http.MethodPost
+	rest.Register(api, verify, func(ctx context.Context, _ *domain.Caller, _ *unhurried) (*struct{ Body merkle.LogVerdict }, error) {
+		verdict, err := sealer.Verify(ctx)
+		return &struct{ Body merkle.LogVerdict }{verdict}, err
+	})
+}
+
+// sealed lends out a tree that covers what the caller has written.
+func (p *proofs) sealed(ctx context.Context, fresh Fresh, use func(context.Context, *merkle.Sealed) error) error {
+	if err := p.await(ctx, theLog{}, fresh.After); err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, longestProof)
+	defer cancel()
+	err := p.sealer.With(waiting, func(tree *merkle.Sealed) error { return use(waiting, tree) })
+	// A finding may name another tenant's stream.
+	if _, altered := errors.AsType[*merkle.LogFinding](err); altered {
+		return domain.Refuse(domain.Conflict, "log_altered", "the log differs from what was sealed; an operator finds the place at GET /audit/status")
+	} else if errors.Is(err, merkle.ErrNoSecret) {
+		return domain.Refuse(domain.Unavailable, "secret_key_required", "the server can keep no key in its data folder; start it with SKYLEDGER_SECRET_KEY")
+	} else if err != nil && waiting.Err() != nil {
+		return domain.Refuse(domain.Unavailable, "seal_behind", "the proofs were not ready within %s; GET /audit/status says whether sealing is behind", longestProof)
+	}
+	return err
+}
+
+func (p *proofs) getKey(ctx context.Context, _ *domain.Caller, in *Fresh) (*struct{ Body AuditKey }, error) {
+	answer := new(struct{ Body AuditKey })
+	if key := p.sealer.Key(); key != nil {
+		answer.Body.Key = key.Public
+		return answer, nil
+	}
+	return answer, p.sealed(ctx, *in, func(_ context.Context, tree *merkle.Sealed) error {
+		answer.Body.Key = tree.Key.Public
+		return nil
+	})
+}
+
+func (p *proofs) getCheckpoint(ctx context.Context, _ *domain.Caller, in *Fresh) (*written, error) {
+	answer := &written{ContentType: "text/plain; charset=utf-8"}
+	return answer, p.sealed(ctx, *in, func(_ context.Context, tree *merkle.Sealed) error {
+		answer.Body = tree.Note
+		return nil
+	})
+}
+
+func (p *proofs) getConsistency(ctx context.Context, _ *domain.Caller, in *consistencyQuery) (*struct{ Body Consistency }, error) {
+	answer := &struct{ Body Consistency }{Consistency{Proof: []string{}}}
+	return answer, p.sealed(ctx, in.Fresh, func(ctx context.Context, tree *merkle.Sealed) error {
+		if in.From > tree.Size {
+			return domain.InvalidField("from", "the log has only %d events; if a checkpoint says %d, events have been removed", tree.Size, in.From)
+		}
+		proof, err := tree.ProveExtends(ctx, in.From)
+		if err != nil {
+			return err
+		}
+		answer.Body.Checkpoint = string(tree.Note)
+		for _, hash := range proof {
+			answer.Body.Proof = append(answer.Body.Proof, hash.String())
+		}
+		return nil
+	})
+}
+
+// Hashes parses the proof.
+func (c *Consistency) Hashes() (proof tlog.TreeProof, err error) {
+	proof = make(tlog.TreeProof, len(c.Proof))
+	for i := 0; i < len(proof) && err == nil; i++ {
+		proof[i], err = tlog.ParseHash(c.Proof[i])
+	}
+	return proof, err
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// proofTimes are milliseconds.
+type proofTimes struct {
+	evidence, checkEvidence, verify, backup, restore float64
+}
+
+// proof holds evidence to the length of its flight, and the rest to the size of the log.
+func (b *bench) proof(ctx context.Context) error {
+	var both []proofTimes
+	if _, _, err := b.measureBoth(ctx, func(s *skyledger) (float64, error) {
+		times, err := b.timeProofs(ctx, s)
+		both = append(both, times)
+		return 0, err
+	}); err != nil {
+		return err
+	}
+	add := func(name string, smallMs, largeMs, ratio float64) {
+		b.report.add(figure{name: name + ", 10× the points", value: largeMs, unit: "ms", baseline: smallMs, against: "1× the points", target: atMost(ratio)})
+	}
+	small, large := both[0], both[1]
+	// The more a flight is scattered, the fewer of its events share a block of the tree, until none do.
+	add("Evidence of a two-hour flight", small.evidence, large.evidence, growth/2)
+	add("Checking that evidence", small.checkEvidence, large.checkEvidence, 2)
+	add("Verifying the log", small.verify, large.verify, 1.5*growth)
+	add("Backup", small.backup, large.backup, 1.5*growth)
+	add("Restore", small.restore, large.restore, 1.5*growth)
+	return nil
+}
+
+func (b *bench) timeProofs(ctx context.Context, s *skyledger) (times proofTimes, err error) {
+	var audit struct{ Key string }
+	if err := s.Admin.Get(ctx, "/api/v1/audit/key", &audit); err != nil {
+		return times, err
+	}
+	dir, err := os.MkdirTemp(b.scratch, "proof-")
+	if err != nil {
+		return times, err
+	}
+	defer cleanUp(&err, func() error { return os.RemoveAll(dir) })
+	path := func(name string, run int) string { return filepath.Join(dir, fmt.Sprint(name, run)) }
+	command := func(args ...string) error {
+		cmd := exec.CommandContext(ctx, b.Binary, args...)
+		cmd.Env = []string{"SKYLEDGER_TOKEN=" + s.Admin.Token, "SKYLEDGER_KEY=" + audit.Key}
+		if said, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, said)
+		}
+		return nil
+	}
+
+	for _, step := range []struct {
+		name string
+		ms   *float64
+		do   func(run int) error
+	}{
+		{"evidence", &times.evidence, func(run int) error { return s.saveEvidence(ctx, droneID(longFlightDrone), path("evidence", run)) }},
+		{"check evidence", &times.checkEvidence, func(run int) error { return command("audit", "verify", path("evidence", run)) }},
+		{"verify", &times.verify, func(int) error { return command("audit", "verify", "--url", s.Admin.BaseURL) }},
+		{"backup", &times.backup, func(run int) error { return command("backup", path("backup", run), "--url", s.Admin.BaseURL) }},
+		{"restore", &times.restore, func(run int) error { return command("restore", path("backup", run), "--data", path("data", run)) }},
+	} {
+		*step.ms, err = b.median(step.name+", ms", func(run int) (float64, error) {
+			began := time.Now()
+			err := step.do(run)
+			return millisSince(began), err
+		})
+		if err != nil {
+			return times, err
+		}
+	}
+	return times, nil
+}
+
+func (s *skyledger) saveEvidence(ctx context.Context, deviceID, path string) error {
+	answer, err := s.tenant.Do(ctx, http.MethodGet, "/api/v1/devices/"+deviceID+"/evidence", nil)
+	if err != nil {
+		return err
+	} else if answer.Status != http.StatusOK {
+		return fmt.Errorf("evidence: %d %s", answer.Status, answer.Body)
+	}
+	return os.WriteFile(path, answer.Body, 0o600)
+}
