@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/merkle"
 )
 
 type logCommand struct {
@@ -21,32 +20,34 @@ type logCopyCommand struct {
 }
 
 // Run is called by kong.
-func (c *logCopyCommand) Run(ctx context.Context) (err error) {
-	if _, err := os.Stat(filepath.Join(c.Data, "log")); err != nil {
-		return fmt.Errorf("%s holds no log: %w", c.Data, err)
-	} else if c.To == "" {
+func (c *logCopyCommand) Run(ctx context.Context) error {
+	if c.To == "" {
 		return errors.New("--to needs a URL")
 	}
-	from, err := openLog(ctx, "", c.Data)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, from.Close()) }()
-	to, err := openLog(ctx, c.To, "")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, to.Close()) }()
+	source, target := &storedLog{Data: c.Data}, &storedLog{Log: c.To}
+	return source.with(ctx, func(from events.Log) error {
+		checkpoints, err := source.checkpoints(ctx, from)
+		if err != nil {
+			return err
+		}
+		return target.with(ctx, func(to events.Log) error { return copyLog(ctx, from, to, checkpoints) })
+	})
+}
 
+// copyLog takes the checkpoints along, so that the new log's tree must match them and keeps its key.
+func copyLog(ctx context.Context, from, to events.Log, checkpoints []merkle.Checkpoint) error {
 	total, told := 0, time.Now()
-	err = events.Copy(ctx, from, to, func(copied int) {
+	err := events.Copy(ctx, from, to, func(copied int) {
 		if total = copied; time.Since(told) > 2*time.Second {
 			fmt.Printf("%d events so far\n", total)
 			told = time.Now()
 		}
 	})
 	if err == nil {
-		fmt.Printf("Copied and verified %d events. Start the server with --log; its views rebuild themselves.\n", total)
+		err = merkle.SetCheckpoints(ctx, to, checkpoints)
+	}
+	if err == nil {
+		fmt.Printf("Copied and verified %d events. Start the server with --log and the same secret key; its views rebuild themselves.\n", total)
 	}
 	return err
 }

@@ -16,6 +16,9 @@ type cli struct {
 	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
 	Log      logCommand      `cmd:"" help:"Work on the event log."`
+	Audit    auditCommand    `cmd:"" help:"Check evidence and logs, and keep checkpoints."`
+	Backup   backupCommand   `cmd:"" help:"Save a running server's embedded log and keys."`
+	Restore  restoreCommand  `cmd:"" help:"Make a data folder from a backup, and verify it."`
 	OpenAPI  openAPICommand  `cmd:"" name:"openapi" help:"Print the OpenAPI document."`
 
 	Completion completionCommand `cmd:"" help:"Print the line that sets up a shell's completion."`

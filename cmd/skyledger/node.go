@@ -17,7 +17,9 @@ import (
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
 	"github.com/skyledger/skyledger/events/lease"
+	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/internal/kafkaconn"
+	"github.com/skyledger/skyledger/internal/seal"
 	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/readapi"
 	"github.com/skyledger/skyledger/registry"
@@ -40,6 +42,8 @@ type node struct {
 	sink     intake.Sink
 	gateway  *gateway.Gateway // nil without the role api
 	reads    readapi.Reads
+	secret   *seal.Key
+	sealer   *merkle.Sealer // nil without the role api
 
 	localBus, sharedBus bus.Bus              // each made when first needed
 	ownViews            []projections.Handle // those in this process's own files
@@ -49,8 +53,8 @@ type node struct {
 }
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
-	n := &node{serveCommand: c}
-	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openNotifications, n.openConsole, n.openGateways} {
+	n := &node{serveCommand: c, secret: secretOf(c.SecretKey, c.Data)}
+	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openProofs, n.openNotifications, n.openConsole, n.openGateways} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}

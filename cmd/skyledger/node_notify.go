@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -17,11 +16,9 @@ import (
 // notifying is the flags of live streams and webhooks.
 type notifying struct {
 	MaxStreams     int             `group:"Notifications" default:"1000" help:"How many live streams this process serves at once."`
-	SecretKey      string          `group:"Notifications" placeholder:"TEXT" help:"Encrypts webhook secrets and signing keys; the same on every node. Set it by its variable. A lone node can keep its own in the data folder."`
+	SecretKey      string          `group:"Notifications" placeholder:"TEXT" help:"Signs checkpoints and evidence, and encrypts webhook secrets and signing keys; the same on every node. Set it by its variable. A lone node can keep its own in the data folder."`
 	WebhookAllow   []netip.Prefix  `group:"Notifications" placeholder:"CIDR,..." help:"Loopback, private and other inner addresses that webhooks may be sent to."`
 	WebhookRetries []time.Duration `group:"Notifications" default:"5s,30s,2m,10m,30m,1h" help:"The pause before each retry of a webhook. After the last, a notification is dead-lettered."`
-
-	key *seal.Key // one for all its users, lest two of them each make its file
 }
 
 func (f *notifying) checkNotifying() error {
@@ -56,14 +53,10 @@ func (n *node) openNotifications(ctx context.Context) error {
 	return nil
 }
 
-// secretKey never makes a key for a cluster, whose other nodes would not have it.
+// secretKey never uses a cluster node's own key, since the other nodes could not open what it has sealed.
 func (n *node) secretKey() *seal.Key {
-	switch {
-	case n.key != nil:
-	case n.SecretKey != "" || n.clustered():
-		n.key = seal.FromText(n.SecretKey)
-	default:
-		n.key = seal.InFile(filepath.Join(n.Data, "secret.key"))
+	if n.clustered() {
+		return seal.FromText(n.SecretKey)
 	}
-	return n.key
+	return n.secret
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/backup"
 	"github.com/skyledger/skyledger/events/esdblog"
 	"github.com/skyledger/skyledger/events/mysqllog"
 	"github.com/skyledger/skyledger/events/pebblelog"
@@ -74,10 +75,10 @@ func (c *serveCommand) checkMix() error {
 // openLog opens the log at a URL, or without one the embedded log in a data folder.
 func openLog(ctx context.Context, url, dataDir string) (events.Log, error) {
 	if url == "" {
-		if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		if err := errors.Join(backup.CheckWhole(dataDir), os.MkdirAll(dataDir, 0o700)); err != nil {
 			return nil, err
 		}
-		return pebblelog.Open(filepath.Join(dataDir, "log"))
+		return pebblelog.Open(filepath.Join(dataDir, backup.LogFolder))
 	}
 	switch scheme, _, _ := strings.Cut(url, "://"); scheme {
 	case "mysql":

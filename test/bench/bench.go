@@ -28,6 +28,7 @@ var scenarios = []struct {
 	{"rebuild-business", (*bench).rebuildBusiness},
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
 	{"restart", (*bench).restart},
+	{"proof", (*bench).proof},
 	{"stack-single", (*bench).stackSingle},
 	{"stack-batched", (*bench).stackBatched},
 	{"soak", (*bench).soak},

@@ -191,7 +191,7 @@ func (w tenant) requestsByID() (requests []request) {
 			path = strings.NewReplacer("{id}", ids[noun], "{tokenId}", tokenIDs[noun]).Replace(path)
 			requests = append(requests, request{route, method, path, noun, bodies[route]})
 			if method == http.MethodGet {
-				w.read(path) // or a stranger's 404 would prove nothing
+				same(w.t, route, w.get(path).Status, http.StatusOK) // or a stranger's 404 would prove nothing
 			}
 		}
 	}

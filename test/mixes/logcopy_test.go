@@ -1,6 +1,11 @@
 package mixes
 
-import "testing"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
 
 // history is all that must survive a move. Positions belong to one log, so they are left out.
 func (n *node) history() map[string][]object {
@@ -22,6 +27,8 @@ func TestLogCopy(t *testing.T) {
 		log, old := emptyLog(), serve(t)
 		tokens := old.mainJob()
 		before := old.history()
+		var key, movedKey struct{ Key string }
+		must(t, old.Admin.Get(patiently(t), api+"/audit/key", &key))
 		refused(t, "another process", old.copyTo(log)...)
 
 		must(t, old.Stop())
@@ -30,7 +37,11 @@ func TestLogCopy(t *testing.T) {
 				t.Fatalf("copy: %v\n%s", err, output)
 			}
 		}
-		moved := serve(t, "--log", log)
+		secret, err := os.ReadFile(filepath.Join(old.Config.DataDir, "secret.key"))
+		must(t, err)
+		moved := serve(t, "--log", log, "--secret-key", strings.TrimSpace(string(secret)))
+		must(t, moved.Admin.Get(patiently(t), api+"/audit/key", &movedKey))
+		same(t, "the audit key", movedKey, key)
 		same(t, "history", moved.history(), before)
 		must(t, moved.Admin.As(tokens[0]).Get(patiently(t), api+"/me", nil))
 		moved.postAs(tokens[1], "/telemetry", flying("d1", soon(), home))
