@@ -176,6 +176,7 @@ func (w tenant) requestsByID() (requests []request) {
 	ids := map[string]string{
 		"tenant": w.id, "user": "reviewer", "device": "d1", "fence": "stadium", "plan": "p1",
 		"alert": strings.TrimPrefix(w.theBreach(), "/alerts/"), "webhook": w.idleWebhook(),
+		"rule": field[string](w.t, w.create("/rules", speedLimit(30)), "id"),
 	}
 	tokenIDs := map[string]string{
 		"user":   field[string](w.t, w.create("/users/reviewer/tokens", nil), "tokenId"),
@@ -183,6 +184,8 @@ func (w tenant) requestsByID() (requests []request) {
 	}
 	bodies := map[string]any{"PATCH /users/{id}": object{"roles": list{"pilot"}}, "PUT /fences/{id}": w.noFly("stadium")}
 	bodies["POST /webhooks/{id}/redeliver"] = object{"eventId": noSuchEvent}
+	bodies["PUT /rules/{id}"] = speedLimit(30)
+	bodies["PUT /devices/{id}/signing-key"] = object{"passphrase": "a long enough passphrase"}
 	bodies["PUT /plans/{id}"] = w.plan("p1", "d1")
 	for route := range access {
 		method, path, _ := strings.Cut(route, " ")
@@ -253,7 +256,7 @@ func TestPilotsSeeOnlyWhatTheyFly(t *testing.T) {
 	pilot.create("/plans", w.plan("p2", "d1"))
 	pilot.lists("/plans", "p2")
 	for _, r := range requests {
-		if admits(r.route, "pilot") && r.noun == "device" && r.method != http.MethodGet {
+		if admits(r.route, "pilot") && r.noun == "device" && r.method != http.MethodGet && r.route != "POST /devices/{id}/import" {
 			pilot.do(r.method, r.path, r.body).refused(http.StatusForbidden, "not_owner")
 		}
 	}
