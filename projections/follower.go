@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/skyledger/skyledger/events"
@@ -40,11 +41,14 @@ type follower[G Generation] struct {
 	progress await.Value[progress]
 	changed  func()
 	stop     func()
+	// storing is held while the rows and the progress that is shown disagree.
+	storing sync.Mutex
 
 	// Only its own goroutine uses these.
 	stored, applied Checkpoint
 	restUntil       time.Time
 	wasAtHead       bool
+	order           events.Record // the one that interrupted a read
 }
 
 // progress is what a follower shows of itself.
@@ -87,7 +91,9 @@ func (f *follower[G]) halt() {
 	}
 }
 
-func (f *follower[G]) follows(edition Edition) bool { return f != nil && f.edition == edition }
+func (f *follower[G]) follows(edition Edition) bool {
+	return f != nil && f.edition.Number == edition.Number && f.edition.Version == edition.Version
+}
 
 func (f *follower[G]) diverged(edition Edition) bool {
 	return f.follows(edition) && errors.Is(f.progress.Get().failure, errDiverged)
@@ -179,8 +185,13 @@ func (f *follower[G]) consume(ctx context.Context, batch *bus.Batch) error {
 			return err
 		}
 	}
-	if err := batch.Each(f.applied.Position, f.view.Kinds, f.apply); err != nil {
-		return err
+	for {
+		err := batch.Each(f.applied.Position, f.kinds(), f.take)
+		if err == nil {
+			break
+		} else if err := f.obeyIfOrdered(ctx, err); err != nil {
+			return err
+		}
 	}
 	f.applied.Mark = batch.Through
 	return f.commitWhenRested(ctx)
@@ -196,22 +207,40 @@ func (f *follower[G]) catchUp(ctx context.Context) error {
 
 // fill reads the log up to its head.
 func (f *follower[G]) fill(ctx context.Context) error {
-	for {
+	for gauge := newGauge(f.applied.Position); ; {
 		read := 0
-		through, err := f.log.Read(ctx, f.applied.Position, f.view.Kinds, eventsPerFill, func(r *events.Record) error {
+		through, err := f.log.Read(ctx, f.applied.Position, f.kinds(), eventsPerFill, func(r *events.Record) error {
 			read++
-			return f.apply(r)
+			return f.take(r)
 		})
 		if err != nil {
-			return fmt.Errorf("read the log: %w", err)
+			if err := f.obeyIfOrdered(ctx, fmt.Errorf("read the log: %w", err)); err != nil {
+				return err
+			}
+			continue
 		}
 		if f.applied.Mark = through; read < eventsPerFill {
+			f.applied.Pace.finish()
 			return nil
 		}
+		gauge.measure(ctx, f.log, read, &f.applied)
 		if err := f.commitWhenRested(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+func (f *follower[G]) kinds() events.Kinds {
+	return f.view.Kinds | events.KindsOf(events.OperationKind)
+}
+
+// take is given the log's events in order.
+func (f *follower[G]) take(r *events.Record) error {
+	if r.Stream.Kind() == events.OperationKind {
+		return f.notice(r)
+	}
+	f.applied.Mark = r.Mark()
+	return f.apply(r)
 }
 
 func (f *follower[G]) apply(r *events.Record) error {
@@ -235,10 +264,15 @@ func (f *follower[G]) commitWhenRested(ctx context.Context) error {
 	return f.commit(ctx)
 }
 
-func (f *follower[G]) commit(ctx context.Context) error {
+func (f *follower[G]) commit(ctx context.Context) error { return f.store(ctx, f.generation.Commit) }
+
+// store moves the stored checkpoint up to the applied one, by a write that takes rows along.
+func (f *follower[G]) store(ctx context.Context, write func(ctx context.Context, from, to Checkpoint) error) error {
+	f.storing.Lock()
+	defer f.storing.Unlock()
 	if f.uncommitted() {
 		began := time.Now()
-		if err := f.generation.Commit(ctx, f.stored, f.applied); err != nil {
+		if err := write(ctx, f.stored, f.applied); err != nil {
 			return fmt.Errorf("commit through %s: %w", f.applied.Position, err)
 		}
 		f.stored = f.applied

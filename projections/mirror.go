@@ -23,8 +23,7 @@ const (
 
 // Mirror reads a view in a shared store, which any process may be running. It implements Source.
 type Mirror[G Generation] struct {
-	view View[G]
-	log  events.Log
+	inspector[G]
 	poll *await.Poll[reflection[G]]
 }
 
@@ -33,7 +32,7 @@ type reflection[G Generation] struct {
 	catalog Catalog
 	live    G // a shared store holds nothing for a generation, so it needs no closing
 	Checkpoint
-	rebuilt events.Position
+	next Checkpoint
 	// furthest is where the view has been. After a store is emptied, reads wait until it is back there.
 	furthest events.Position
 	movedAt  time.Time // when the checkpoint was first seen
@@ -41,8 +40,8 @@ type reflection[G Generation] struct {
 
 // NewMirror returns a mirror that has not looked yet.
 func NewMirror[G Generation](log events.Log, view View[G]) *Mirror[G] {
-	m := &Mirror[G]{view: view, log: log}
-	m.poll = await.NewPoll(m.look)
+	m := new(Mirror[G])
+	m.inspector, m.poll = inspector[G]{view, log, m}, await.NewPoll(m.look)
 	return m
 }
 
@@ -51,16 +50,15 @@ func (m *Mirror[G]) look(ctx context.Context) (now reflection[G], err error) {
 	now.furthest, now.movedAt = last.furthest, cmp.Or(last.movedAt, time.Now())
 	if now.catalog, err = m.view.Shelf.Catalog(ctx); err != nil {
 		return now, err
-	} else if now.catalog.Live.Version > m.view.Version {
+	} else if now.catalog.Live.Version > m.view.Version && m.view.outdated(now.catalog) {
 		return now, errNewerView
 	}
 	if now.catalog.Next.Version == m.view.Version {
-		_, next, err := m.open(ctx, now.catalog.Next)
-		if now.rebuilt = next.Position; err != nil {
+		if _, now.next, err = m.open(ctx, now.catalog.Next); err != nil {
 			return now, err
 		}
 	}
-	if now.catalog.Live.Version != m.view.Version {
+	if !m.view.serves(now.catalog.Live) {
 		return now, nil
 	}
 	if now.live, now.Checkpoint, err = m.open(ctx, now.catalog.Live); err != nil || now.Mark == last.Mark {
@@ -82,13 +80,10 @@ func (m *Mirror[G]) open(ctx context.Context, edition Edition) (generation G, ch
 	return generation, checkpoint, err
 }
 
-// Name implements Source.
-func (m *Mirror[G]) Name() string { return m.view.Name }
-
 // Await implements Source.
 func (m *Mirror[G]) Await(ctx context.Context, position events.Position) error {
 	shows := func(r reflection[G]) bool {
-		return r.catalog.Live.Version == m.view.Version && !r.Position.Before(position.Max(r.furthest))
+		return m.view.serves(r.catalog.Live) && !r.Position.Before(position.Max(r.furthest))
 	}
 	if last, at := m.poll.Last(); shows(last) && time.Since(at) < trustFor {
 		return nil
@@ -100,7 +95,7 @@ func (m *Mirror[G]) Await(ctx context.Context, position events.Position) error {
 // Read implements Source.
 func (m *Mirror[G]) Read(ctx context.Context, read func(G) error) error {
 	last, _ := m.poll.Last()
-	if last.catalog.Live.Version != m.view.Version {
+	if !m.view.serves(last.catalog.Live) {
 		return fmt.Errorf("view %s is not built yet", m.view.Name)
 	}
 	if err := read(last.live); err != nil {
@@ -114,22 +109,64 @@ func (m *Mirror[G]) Read(ctx context.Context, read func(G) error) error {
 	return err
 }
 
-// Rebuild implements Source.
-func (m *Mirror[G]) Rebuild(ctx context.Context) error { return m.view.orderRebuild(ctx) }
+// Catalog implements Source.
+func (m *Mirror[G]) Catalog() Catalog {
+	last, _ := m.poll.Last()
+	return last.catalog
+}
+
+// Order implements Source. Whichever process runs the view takes it from there.
+func (m *Mirror[G]) Order(ctx context.Context, order events.Event) error {
+	_, err := m.view.order(ctx, order)
+	return err
+}
+
+func (m *Mirror[G]) find(ctx context.Context, which copyOf) (generation G, edition Edition, at Checkpoint, err error) {
+	catalog, err := m.view.Shelf.Catalog(ctx)
+	if edition = which(catalog); err != nil || !m.view.serves(edition) {
+		return generation, edition, at, cmp.Or(err, errNotOpen(m.view.wholeName()))
+	}
+	generation, at, err = m.open(ctx, edition)
+	return generation, edition, at, err
+}
+
+func (m *Mirror[G]) use(ctx context.Context, which copyOf, read func(G, Edition) error) error {
+	generation, edition, _, err := m.find(ctx, which)
+	if err != nil {
+		return err
+	}
+	return read(generation, edition)
+}
+
+// inspect cannot hold the follower back, so it reads again until no commit has come between.
+// Rows with times only ever grow, and their comparison allows for that.
+func (m *Mirror[G]) inspect(ctx context.Context, which copyOf, read func(G, Edition) error) (Checkpoint, error) {
+	for {
+		generation, edition, before, err := m.find(ctx, which)
+		if err == nil {
+			err = read(generation, edition)
+		}
+		if err != nil || m.Timed() {
+			return before, err
+		}
+		if after, err := generation.Checkpoint(ctx); err != nil || after.Mark == before.Mark {
+			return before, err
+		}
+	}
+}
 
 // Status implements Source.
 func (m *Mirror[G]) Status(ctx context.Context) Status {
 	looking, cancel := context.WithTimeout(ctx, statusPatience)
 	defer cancel()
 	now, err := m.poll.Until(looking, func(reflection[G]) bool { return true })
-	status := Status{State: Live, Version: m.view.Version, Generation: now.catalog.Live.Number, Position: now.Position, Parked: now.Parked}
+	status := m.view.status(now.catalog, now.Checkpoint, now.next)
 	switch {
 	case err != nil && looking.Err() != nil:
 		status.State, status.Error = Stalled, "its store does not answer"
 	case err != nil:
 		status.State, status.Error = Stalled, err.Error()
-	case now.catalog.Next.Number != 0:
-		status.State, status.Rebuilt = Rebuilding, &now.rebuilt
+	case status.State == Rebuilding:
 	case time.Since(now.movedAt) > stalledAfter && Lag(ctx, m.log, now.Position) > stalledAfter:
 		status.State, status.Error = Stalled, "it is behind the log and not moving; does a process with the role projections run, and what does it log?"
 	}

@@ -18,23 +18,49 @@ type PointStore interface {
 	Checkpoint(ctx context.Context) (Checkpoint, error)
 	// Add stores reports as Generation.Commit does. After a failure, the same reports come again.
 	Add(ctx context.Context, reports []Report, from, to Checkpoint) error
+	// Streams lists those that it holds anything of.
+	Streams(ctx context.Context) ([]events.Stream, error)
+	// Replace puts points in the place of all that it holds of a scope, and moves the checkpoint as Add does.
+	Replace(ctx context.Context, scope Scope, reports []Report, from, to Checkpoint) error
 	io.Closer
 }
 
 // Points makes a Generation of a PointStore.
 type Points[S PointStore] struct {
-	Store    S
+	Store S
+	// KeptFrom leaves out the points that a retention would delete.
+	KeptFrom int64
+
 	event    events.PointsRecorded
 	gathered []Report
 }
 
-// PointView describes a view that keeps points in stores of type S.
+// PointRow is the value of a Row in a view of points.
+type PointRow interface {
+	// Points returns those that make the row.
+	Points() []events.Point
+}
+
+// PointView describes a view that keeps points in stores of type S. Its Inspection still needs Stored and Derive.
 func PointView[S PointStore](name string, version int, shelf Shelf, open func(context.Context, int) (S, error)) View[*Points[S]] {
 	return View[*Points[S]]{
 		Name: name, Version: version, Kinds: events.KindsOf(events.TelemetryKind), Shelf: shelf,
 		Open: func(ctx context.Context, generation int) (*Points[S], error) {
 			store, err := open(ctx, generation)
 			return &Points[S]{Store: store}, err
+		},
+		Inspection: Inspection[*Points[S]]{
+			Subject:  events.TelemetryKind,
+			Subjects: func(ctx context.Context, p *Points[S], _ int) ([]events.Stream, error) { return p.Store.Streams(ctx) },
+			Replace: func(ctx context.Context, p *Points[S], scope Scope, rows []Row, from, to Checkpoint) error {
+				var reports []Report
+				for _, row := range rows {
+					for _, point := range row.Value.(PointRow).Points() {
+						reports = append(reports, Report{scope.Stream, point})
+					}
+				}
+				return p.Store.Replace(ctx, scope, reports, from, to)
+			},
 		},
 	}
 }
@@ -54,8 +80,10 @@ func (p *Points[S]) Apply(r *events.Record) error {
 		return err
 	}
 	for i := range p.event.Points {
-		p.event.Points[i].Frame = ""
-		p.gathered = append(p.gathered, Report{r.Stream, p.event.Points[i]})
+		if point := &p.event.Points[i]; point.Time >= p.KeptFrom {
+			point.Frame = ""
+			p.gathered = append(p.gathered, Report{r.Stream, *point})
+		}
 	}
 	return nil
 }

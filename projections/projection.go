@@ -14,8 +14,7 @@ import (
 // Projection runs a view: its live generation and, during a rebuild, the next.
 // It is also the Source of a view that only this process can reach.
 type Projection[G Generation] struct {
-	view View[G]
-	log  events.Log
+	inspector[G]
 
 	// reading is held by whoever uses a generation, so that a swap never closes one under them.
 	reading sync.RWMutex
@@ -24,23 +23,23 @@ type Projection[G Generation] struct {
 
 	cataloguing sync.Mutex
 	review      await.Nudge
-	dropAt      time.Time // when the generations before the live one are to go
+	dropAt      time.Time // when the generations that the catalog has let go of are to be deleted
+	supervised  Catalog
 }
 
 // cast is the followers at work. Either may be nil.
 type cast[G Generation] struct {
 	live, next *follower[G]
-	rebuilding bool
+	catalog    Catalog
 	failure    error // of the supervisor
 }
 
 // New returns a projection that Run sets going.
 func New[G Generation](log events.Log, view View[G]) *Projection[G] {
-	return &Projection[G]{view: view, log: log, review: await.NewNudge()}
+	p := &Projection[G]{review: await.NewNudge()}
+	p.inspector = inspector[G]{view, log, p}
+	return p
 }
-
-// Name is the view's name.
-func (p *Projection[G]) Name() string { return p.view.Name }
 
 // Read calls read with the generation that serves.
 func (p *Projection[G]) Read(_ context.Context, read func(G) error) error {
@@ -76,14 +75,45 @@ func (p *Projection[G]) Offer(batch bus.Batch) {
 	c.next.offer(batch)
 }
 
-// Rebuild starts a new generation from zero, unless one is being built already.
-func (p *Projection[G]) Rebuild(ctx context.Context) error {
+// Catalog implements Source.
+func (p *Projection[G]) Catalog() Catalog { return p.cast.Get().catalog }
+
+// Order implements Handle.
+func (p *Projection[G]) Order(ctx context.Context, order events.Event) error {
 	p.cataloguing.Lock()
 	defer p.cataloguing.Unlock()
-	if err := p.view.orderRebuild(ctx); err != nil {
-		return err
+	catalog, err := p.view.order(ctx, order)
+	if err == nil {
+		p.cast.Update(func(c *cast[G]) { c.catalog = catalog })
+		p.review.Send()
 	}
-	p.cast.Update(func(c *cast[G]) { c.rebuilding = true })
-	p.review.Send()
-	return nil
+	return err
+}
+
+// with calls read with the follower of a generation that has been filled.
+func (p *Projection[G]) with(which copyOf, read func(*follower[G], Edition) error) error {
+	p.reading.RLock()
+	defer p.reading.RUnlock()
+	c := p.cast.Get()
+	for _, f := range [...]*follower[G]{c.live, c.next} {
+		if edition := which(c.catalog); f.follows(edition) && f.progress.Get().wasAtHead {
+			return read(f, edition)
+		}
+	}
+	return errNotOpen(p.view.wholeName())
+}
+
+func (p *Projection[G]) use(_ context.Context, which copyOf, read func(G, Edition) error) error {
+	return p.with(which, func(f *follower[G], edition Edition) error { return read(f.generation, edition) })
+}
+
+// inspect holds the follower's next commit back while read runs.
+func (p *Projection[G]) inspect(_ context.Context, which copyOf, read func(G, Edition) error) (at Checkpoint, err error) {
+	err = p.with(which, func(f *follower[G], edition Edition) error {
+		f.storing.Lock()
+		defer f.storing.Unlock()
+		at = f.progress.Get().Checkpoint
+		return read(f.generation, edition)
+	})
+	return at, err
 }

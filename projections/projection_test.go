@@ -25,6 +25,7 @@ type store struct {
 	rows        map[int]revisions
 	checkpoints map[int]projections.Checkpoint
 	down        map[int]bool // generations that refuse commits
+	cured       bool         // poison can be applied
 }
 
 type revisions map[events.Stream][]int64
@@ -40,13 +41,18 @@ func (s *store) Catalog(context.Context) (c projections.Catalog, _ error) {
 	return c, nil
 }
 
-func (s *store) SetCatalog(_ context.Context, _, to projections.Catalog) error {
-	s.do(func() { s.catalog = to })
+func (s *store) SetCatalog(_ context.Context, from, to projections.Catalog) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.catalog != from {
+		return projections.ErrMoved
+	}
+	s.catalog = to
 	return nil
 }
 
-func (s *store) DropBefore(_ context.Context, number int) error {
-	s.do(func() { maps.DeleteFunc(s.rows, func(n int, _ revisions) bool { return n < number }) })
+func (s *store) Drop(_ context.Context, number int) error {
+	s.do(func() { delete(s.rows, number) })
 	return nil
 }
 
@@ -63,7 +69,9 @@ func (g *generation) Checkpoint(context.Context) (c projections.Checkpoint, _ er
 }
 
 func (g *generation) Apply(r *events.Record) error {
-	if r.Type == "Poison" {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if r.Type == "Poison" && !g.cured {
 		return errors.New("indigestible")
 	}
 	g.gathered = append(g.gathered, r.Clone())
@@ -235,7 +243,7 @@ func TestOldGenerationServesUntilRebuilt(t *testing.T) {
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Live, 1, revisions{a: {1}})
 	w.store.do(func() { w.store.down[2] = true })
-	w.must(w.Rebuild(w.Context()))
+	w.must(w.Order(w.Context(), &events.RebuildOrdered{}))
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Stalled, 1, revisions{a: {1, 2}})
 
@@ -251,7 +259,7 @@ func TestRaisedVersionRebuildsAndNeverBack(t *testing.T) {
 	w.start(2)
 	w.expect(projections.Live, 2, revisions{a: {1}})
 	w.start(1)
-	w.expect(projections.Stalled, 0, nil)
+	w.expect(projections.Stalled, 2, nil)
 }
 
 func TestAnotherLogRebuilds(t *testing.T) {

@@ -1,10 +1,13 @@
 package projections
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -14,9 +17,9 @@ func Slice[G Generation](name string, i, count int, view func(name string) View[
 	if count == 1 {
 		return view(name)
 	}
-	name = fmt.Sprintf("%s-%dof%d", name, i+1, count)
-	part := view(name)
-	part.Name, part.Keeps = name, func(stream events.Stream) bool { return stream.Shard(count) == i }
+	partName := fmt.Sprintf("%s-%dof%d", name, i+1, count)
+	part := view(partName)
+	part.Name, part.whole, part.Keeps = partName, name, func(stream events.Stream) bool { return stream.Shard(count) == i }
 	return part
 }
 
@@ -37,9 +40,41 @@ func (s *Sliced[G]) Await(ctx context.Context, position events.Position) error {
 	return s.each(func(part Source[G]) error { return part.Await(ctx, position) })
 }
 
-// Rebuild implements Handle.
-func (s *Sliced[G]) Rebuild(ctx context.Context) error {
-	return s.each(func(part Source[G]) error { return part.Rebuild(ctx) })
+// Order implements Handle. The parts swap one by one, so an order is refused only if none can take it.
+func (s *Sliced[G]) Order(ctx context.Context, order events.Event) error {
+	var refusals []error
+	err := s.each(func(part Source[G]) error {
+		err := part.Order(ctx, order)
+		if _, refused := errors.AsType[*domain.Refusal](err); refused {
+			refusals, err = append(refusals, err), nil
+		}
+		return err
+	})
+	if len(refusals) == len(s.Parts) {
+		return refusals[0]
+	}
+	return err
+}
+
+// Subject implements Inspector.
+func (s *Sliced[G]) Subject() events.Kind { return s.Parts[0].Subject() }
+
+// Timed implements Inspector.
+func (s *Sliced[G]) Timed() bool { return s.Parts[0].Timed() }
+
+// Subjects implements Inspector.
+func (s *Sliced[G]) Subjects(ctx context.Context, with Counterpart) (all []events.Stream, err error) {
+	err = s.each(func(part Source[G]) error {
+		some, err := part.Subjects(ctx, with)
+		all = append(all, some...)
+		return err
+	})
+	return all, err
+}
+
+// Compare implements Inspector.
+func (s *Sliced[G]) Compare(ctx context.Context, scope Scope, with Counterpart) ([]Discrepancy, error) {
+	return s.For(scope.Stream).Compare(ctx, scope, with)
 }
 
 func (s *Sliced[G]) each(do func(Source[G]) error) error {
@@ -62,10 +97,21 @@ func (s *Sliced[G]) Status(ctx context.Context) Status {
 		if status.Position.Before(whole.Position) {
 			whole.Position = status.Position
 		}
-		if status.Rebuilt != nil && (whole.Rebuilt == nil || status.Rebuilt.Before(*whole.Rebuilt)) {
-			whole.Rebuilt = status.Rebuilt
-		}
-		whole.Generation, whole.Parked = min(whole.Generation, status.Generation), slices.Concat(whole.Parked, status.Parked)
+		whole.Rebuild = together(whole.Rebuild, status.Rebuild)
+		whole.Generation, whole.Former = min(whole.Generation, status.Generation), min(whole.Former, status.Former)
+		whole.Serving = min(whole.Serving, status.Serving)
+		whole.Parked, whole.Skipped = slices.Concat(whole.Parked, status.Parked), slices.Concat(whole.Skipped, status.Skipped)
 	}
 	return whole
+}
+
+// together is the rebuild of two parts, each of which reads every event: it is as far as the slower.
+func together(a, b *RebuildStatus) *RebuildStatus {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	if a.Ready || !b.Ready && b.Position.Before(a.Position) {
+		return b
+	}
+	return a
 }

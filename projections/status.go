@@ -13,9 +13,10 @@ type Handle interface {
 	Name() string
 	// Await blocks until the generation that serves has reached a position.
 	Await(ctx context.Context, position events.Position) error
-	// Rebuild starts a new generation from zero, unless one is being built already.
-	Rebuild(ctx context.Context) error
 	Status(ctx context.Context) Status
+	// Order changes the catalog as an event of operators says, or refuses. It does not record the event.
+	Order(ctx context.Context, order events.Event) error
+	Inspector
 }
 
 // Source is a view that can be read.
@@ -23,6 +24,8 @@ type Source[G Generation] interface {
 	Handle
 	// Read calls read with the generation that serves. It follows an Await.
 	Read(ctx context.Context, read func(G) error) error
+	// Catalog returns the catalog as last seen. It follows an Await.
+	Catalog() Catalog
 }
 
 // Lag is the age of the first event after a position. It is zero at the head, and when the log cannot be read.
@@ -46,32 +49,60 @@ const (
 
 // Status is how a projection is getting on.
 type Status struct {
-	State      State            `json:"state" enum:"live,rebuilding,stalled"`
-	Version    int              `json:"version"`
-	Generation int              `json:"generation" doc:"Of the copy that serves. Each rebuild raises it."`
-	Position   events.Position  `json:"position" doc:"How far that copy has come."`
-	Rebuilt    *events.Position `json:"rebuiltTo,omitempty" doc:"How far a rebuild has come."`
-	Error      string           `json:"error,omitempty" doc:"Why it is stalled. It keeps trying."`
-	Parked     []DeadLetter     `json:"parked,omitempty" doc:"Streams that wait behind an event which the view cannot apply. A rebuild tries them again."`
+	State      State           `json:"state" enum:"live,rebuilding,stalled"`
+	Version    int             `json:"version" doc:"Of the view in this release."`
+	Serving    int             `json:"servingVersion" doc:"Of the copy that serves. It is lower until an upgrade's rebuild is done."`
+	Generation int             `json:"generation" doc:"Of the copy that serves. Each rebuild makes a new one."`
+	Former     int             `json:"formerGeneration,omitempty" doc:"Of the copy that a rollback would return to."`
+	Position   events.Position `json:"position" doc:"How far the copy that serves has come."`
+	KeptFrom   time.Time       `json:"keptFrom,omitzero" doc:"Under a retention, older times are answered from the log."`
+	Rebuild    *RebuildStatus  `json:"rebuild,omitempty"`
+	Error      string          `json:"error,omitempty" doc:"Why it is stalled. It keeps trying."`
+	Parked     []DeadLetter    `json:"parked,omitempty" doc:"Streams that wait behind an event which the view cannot apply."`
+	Skipped    []DeadLetter    `json:"skipped,omitempty" doc:"Events that an operator has had the view go on without."`
+}
+
+// RebuildStatus is how the next generation is getting on.
+type RebuildStatus struct {
+	Generation int             `json:"generation"`
+	Position   events.Position `json:"position"`
+	Pace
+	Hold     bool `json:"hold" doc:"It will wait for an order to swap."`
+	Ready    bool `json:"ready" doc:"It has caught up, and waits."`
+	Rollback bool `json:"rollback" doc:"It is the former copy, catching up."`
+}
+
+func (v *View[G]) status(c Catalog, live, next Checkpoint) Status {
+	status := Status{
+		State: Live, Version: v.Version, Serving: c.Live.Version, Generation: c.Live.Number, Former: c.Former.Number,
+		Position: live.Position, Parked: live.Parked, Skipped: live.Skipped,
+	}
+	if c.Live.KeptFrom > 0 {
+		status.KeptFrom = events.Instant(c.Live.KeptFrom)
+	}
+	if c.Next.Number != 0 {
+		if c.Ready {
+			next.Pace.Percent, next.Pace.SecondsLeft = 100, 0
+		}
+		status.State, status.Rebuild = Rebuilding, &RebuildStatus{c.Next.Number, next.Position, next.Pace, c.Hold, c.Ready, c.Rollback}
+	}
+	return status
 }
 
 // Status implements Source.
 func (p *Projection[G]) Status(context.Context) Status {
 	c := p.cast.Get()
-	status, failure := Status{State: Live, Version: p.view.Version}, c.failure
+	var live, next progress
 	if c.live != nil {
-		live := c.live.progress.Get()
-		status.Generation, status.Position, status.Parked = c.live.edition.Number, live.Position, live.Parked
-		failure = cmp.Or(failure, live.failure)
+		live = c.live.progress.Get()
 	}
-	if c.rebuilding {
-		status.State, status.Rebuilt = Rebuilding, new(events.Position)
-	}
-	if c.next != nil {
+	failure := cmp.Or(c.failure, live.failure)
+	if c.next.follows(c.catalog.Next) {
 		// A rebuild is the cure for whatever ails the live generation, so only its own failure stalls it.
-		next := c.next.progress.Get()
-		*status.Rebuilt, failure = next.Position, next.failure
+		next = c.next.progress.Get()
+		failure = next.failure
 	}
+	status := p.view.status(c.catalog, live.Checkpoint, next.Checkpoint)
 	if failure != nil {
 		status.State, status.Error = Stalled, failure.Error()
 	}

@@ -5,14 +5,21 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
 	"github.com/skyledger/skyledger/internal/await"
 )
 
 // Run keeps the generations that the catalog names up with the log, until ctx ends.
 func (p *Projection[G]) Run(ctx context.Context) {
+	var trimming sync.WaitGroup
+	if p.view.Retention.For > 0 {
+		trimming.Go(func() { p.trim(ctx) })
+	}
 	await.Forever(ctx, "supervise view "+p.view.Name, func(ctx context.Context) error {
 		err := p.supervise(ctx)
 		if p.cast.Update(func(c *cast[G]) { c.failure = err }); err == nil {
@@ -24,6 +31,7 @@ func (p *Projection[G]) Run(ctx context.Context) {
 		}
 		return err
 	})
+	trimming.Wait()
 	p.install(cast[G]{})
 }
 
@@ -36,40 +44,81 @@ func (p *Projection[G]) supervise(ctx context.Context) error {
 		return err
 	}
 
-	now, wanted := p.cast.Get(), catalog
 	// Should a swap fail halfway, the live generation must go on.
 	defer func() { p.cast.Get().live.start(ctx) }()
-	switch {
-	case catalog.Next.Number == 0 && (catalog.Live.Version < p.view.Version || now.live.diverged(catalog.Live)),
-		catalog.Next.Number != 0 && (catalog.Next.Version < p.view.Version || now.next.diverged(catalog.Next)):
-		wanted = p.view.withNext(catalog)
-		slog.Info("rebuilding a view that does not match this release or this log", "view", p.view.Name)
-	case now.next.follows(catalog.Next) && now.next.progress.Get().wasAtHead:
-		if err := now.overtake(ctx); err != nil {
-			return err
+	now, wanted := p.cast.Get(), catalog
+	if !p.view.outdated(catalog) {
+		if wanted, err = p.advance(ctx, &now, catalog); err == nil && wanted != catalog {
+			err = p.view.Shelf.SetCatalog(ctx, catalog, wanted)
 		}
-		wanted = Catalog{Live: catalog.Next}
-	}
-	if wanted != catalog {
-		if err := p.view.Shelf.SetCatalog(ctx, catalog, wanted); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 
 	live, liveErr := p.followerOf(ctx, wanted.Live)
 	next, nextErr := p.followerOf(ctx, wanted.Next)
-	p.install(cast[G]{live: live, next: next, rebuilding: wanted.Next.Number != 0, failure: now.failure})
-	if live != nil && live != now.live {
-		if p.dropAt = time.Now(); p.view.Shared {
+	if wanted.Live.Number != catalog.Live.Number {
+		p.recordSwap(ctx, catalog.Live, wanted.Live)
+	}
+	p.install(cast[G]{live: live, next: next, catalog: wanted, failure: now.failure})
+	if p.view.outdated(wanted) {
+		return errNewerView
+	}
+	return errors.Join(liveErr, nextErr, p.sweep(ctx, wanted))
+}
+
+// advance returns what the catalog should say next.
+func (p *Projection[G]) advance(ctx context.Context, now *cast[G], c Catalog) (Catalog, error) {
+	switch {
+	case c.Next.Number == 0 && (c.Live.Version < p.view.Version || now.live.diverged(c.Live)),
+		c.Next.Number != 0 && (c.Next.Version < p.view.Version || now.next.diverged(c.Next)):
+		c = c.rebuilding(p.view.Version)
+		slog.Info("rebuilding a view that does not match this release or this log", "view", p.view.Name)
+	case !now.next.follows(c.Next) || !now.next.progress.Get().wasAtHead:
+	case c.Hold:
+		c.Ready = true
+	default:
+		if err := now.overtake(ctx); err != nil {
+			return c, err
+		}
+		if now.live.diverged(c.Live) {
+			c.Live = Edition{} // not worth keeping
+		}
+		c = Catalog{Live: c.Next, Former: c.Live, Issued: c.issued()}
+	}
+	return p.view.Retention.applied(c, time.Now()), nil
+}
+
+// recordSwap must not hold the swap up for long: the log may be down while the views can still be read.
+func (p *Projection[G]) recordSwap(ctx context.Context, from, to Edition) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), statusPatience)
+	defer cancel()
+	swapped := &events.ViewSwapped{Part: p.view.Name, From: from.Number, To: to.Number}
+	if _, err := Record(ctx, p.log, domain.DefaultTenant, p.view.wholeName(), events.SystemActor, swapped); err != nil {
+		slog.Warn("could not record a swap", "view", p.view.Name, "error", err)
+	}
+}
+
+// sweep deletes the generations that the catalog no longer names, once nobody can be reading them.
+func (p *Projection[G]) sweep(ctx context.Context, c Catalog) error {
+	if c != p.supervised {
+		if p.supervised, p.dropAt = c, time.Now(); p.view.Shared {
 			p.dropAt = p.dropAt.Add(dropAfter)
 		}
 	}
-	if live != nil && !p.dropAt.IsZero() && !time.Now().Before(p.dropAt) {
-		if liveErr = p.view.Shelf.DropBefore(ctx, wanted.Live.Number); liveErr == nil {
-			p.dropAt = time.Time{}
+	if p.dropAt.IsZero() || time.Now().Before(p.dropAt) {
+		return nil
+	}
+	for number := 1; number <= c.issued(); number++ {
+		if c.Dropped(number) {
+			if err := p.view.Shelf.Drop(ctx, number); err != nil {
+				return err
+			}
 		}
 	}
-	return errors.Join(liveErr, nextErr)
+	p.dropAt = time.Time{}
+	return nil
 }
 
 // overtake stops the live generation and waits for the next to pass it, so that no reader goes back in time.
@@ -90,7 +139,7 @@ func (c *cast[G]) overtake(ctx context.Context) error {
 
 // followerOf returns a running follower of an edition, or nil for one that this release does not fill.
 func (p *Projection[G]) followerOf(ctx context.Context, edition Edition) (*follower[G], error) {
-	if edition.Version != p.view.Version {
+	if !p.view.serves(edition) {
 		return nil, nil
 	}
 	now := p.cast.Get()
@@ -103,13 +152,16 @@ func (p *Projection[G]) followerOf(ctx context.Context, edition Edition) (*follo
 	if err != nil {
 		return nil, err
 	}
+	if p.view.Retention.Floor != nil {
+		p.view.Retention.Floor(generation, edition.KeptFrom)
+	}
 	f := &follower[G]{
 		view: &p.view, log: p.log, edition: edition, generation: generation,
 		inbox: make(chan bus.Batch, inboxBatches), hurry: await.NewNudge(),
 	}
 	f.changed = func() {
 		p.cast.Update(func(c *cast[G]) {
-			if c.live != f && f.progress.Get().wasAtHead || f.diverged(edition) {
+			if c.live != f && f.progress.Get().wasAtHead && !c.catalog.Ready || f.diverged(edition) {
 				p.review.Send()
 			}
 		})

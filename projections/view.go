@@ -2,6 +2,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -17,7 +18,9 @@ type View[G Generation] struct {
 	Name string
 	// Version is raised when the view's logic or rows change, which has it rebuilt.
 	Version int
-	Kinds   events.Kinds
+	// ServesFrom, unless 0, is the oldest version whose rows this one can read and keep up during that rebuild.
+	ServesFrom int
+	Kinds      events.Kinds
 	// Paced is for a store whose commits are dear. They are then spaced out unless a reader waits.
 	Paced bool
 	// Shared is for a store that other processes read too.
@@ -27,6 +30,18 @@ type View[G Generation] struct {
 
 	Shelf Shelf
 	Open  func(ctx context.Context, generation int) (G, error)
+
+	Inspection Inspection[G]
+	Retention  Retention[G]
+
+	whole string // the name of the view that this is a slice of
+}
+
+func (v *View[G]) wholeName() string { return cmp.Or(v.whole, v.Name) }
+
+// serves reports whether this release can read and fill an edition.
+func (v *View[G]) serves(e Edition) bool {
+	return cmp.Or(v.ServesFrom, v.Version) <= e.Version && e.Version <= v.Version
 }
 
 // Generation is one copy of a view's rows. One goroutine calls these methods, while any number read.
@@ -46,26 +61,17 @@ type Shelf interface {
 	Catalog(ctx context.Context) (Catalog, error)
 	// SetCatalog replaces the catalog, or returns ErrMoved.
 	SetCatalog(ctx context.Context, from, to Catalog) error
-	// DropBefore deletes every generation with a lower number.
-	DropBefore(ctx context.Context, generation int) error
-}
-
-// Catalog says which generation serves, and which is being built, if any.
-type Catalog struct {
-	Live Edition `json:"live"`
-	Next Edition `json:"next,omitzero"`
-}
-
-// Edition is a generation's number, from 1, and the version of the view that fills it.
-type Edition struct {
-	Number  int `json:"number"`
-	Version int `json:"version"`
+	// Drop deletes a generation, which need not exist.
+	Drop(ctx context.Context, generation int) error
 }
 
 // Checkpoint is how far a generation has come.
 type Checkpoint struct {
 	events.Mark
-	Parked []DeadLetter `json:"parked,omitempty"`
+	Parked  []DeadLetter `json:"parked,omitempty"`
+	Skipped []DeadLetter `json:"skipped,omitempty"`
+	// Pace is stored so that any process can report it.
+	Pace Pace `json:"pace,omitzero"`
 }
 
 // DeadLetter is an event that a view could not apply. The rest of its stream waits behind it.

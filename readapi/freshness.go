@@ -2,6 +2,8 @@ package readapi
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -36,11 +38,7 @@ type Backlog interface {
 
 // query waits for a view, then asks it.
 func query[G projections.Generation, T any](ctx context.Context, r *Reads, view projections.Source[G], fresh Fresh, ask func(G) (T, error)) (answer T, err error) {
-	var stage Stage = view
-	if !fresh.After.IsZero() {
-		stage = r.stageOf(view)
-	}
-	if err := r.await(ctx, stage, fresh.After); err != nil {
+	if err := r.awaitView(ctx, view, fresh); err != nil {
 		return answer, err
 	}
 	err = view.Read(ctx, func(generation G) (err error) {
@@ -49,6 +47,44 @@ func query[G projections.Generation, T any](ctx context.Context, r *Reads, view 
 	})
 	return answer, err
 }
+
+// awaitView holds a read back until a view has what the caller has written, or says how far behind it is.
+func (r *Reads) awaitView(ctx context.Context, view projections.Handle, fresh Fresh) error {
+	var stage Stage = view
+	if !fresh.After.IsZero() {
+		stage = r.stageOf(view)
+	}
+	err := r.await(ctx, stage, fresh.After)
+	if errors.Is(err, errViewBehind) && ctx.Err() == nil {
+		return r.behind(ctx, view, view.Status(ctx))
+	}
+	return err
+}
+
+// requireVersion refuses a query that needs what a version has added, until that version's rows serve.
+func (r *Reads) requireVersion(ctx context.Context, view projections.Handle, fresh Fresh, version int) error {
+	if err := r.awaitView(ctx, view, fresh); err != nil {
+		return err
+	}
+	if status := view.Status(ctx); status.Serving < version {
+		return r.behind(ctx, view, status)
+	}
+	return nil
+}
+
+// behind words how far a view has to go: by its rebuild, if it has one under way.
+func (r *Reads) behind(ctx context.Context, view projections.Handle, status projections.Status) error {
+	ctx, cancel := context.WithTimeout(ctx, graceToCatchUp)
+	defer cancel()
+	reached, rebuilding := status.Position, ""
+	if rebuild := status.Rebuild; rebuild != nil {
+		reached, rebuilding = rebuild.Position, fmt.Sprintf("being rebuilt, %.0f%% done and ", rebuild.Percent)
+	}
+	return domain.Refuse(domain.Unavailable, errViewBehind.Code, "view %s is %s%s behind the log; GET /projections says more",
+		view.Name(), rebuilding, projections.Lag(ctx, r.Log, reached).Round(time.Second))
+}
+
+var errViewBehind = domain.Refuse(domain.Unavailable, "view_behind", "the view has not caught up within %s; GET /projections says why", longestWait)
 
 // await holds a read back until a stage has what the caller has written.
 func (r *Reads) await(ctx context.Context, stage Stage, after events.Horizon) error {
@@ -59,7 +95,7 @@ func (r *Reads) await(ctx context.Context, stage Stage, after events.Horizon) er
 		err = stage.Await(waiting, position.Max(r.Floor))
 	}
 	if err != nil && waiting.Err() != nil {
-		return domain.Refuse(domain.Unavailable, "view_behind", "the view has not caught up within %s; GET /projections says why", longestWait)
+		return errViewBehind
 	}
 	return err
 }

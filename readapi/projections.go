@@ -2,7 +2,6 @@ package readapi
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -17,45 +16,48 @@ import (
 // Under load, none is ever exactly there.
 const graceToCatchUp = 300 * time.Millisecond
 
-type projection struct {
+// Projection is a view as operators see it.
+type Projection struct {
 	Name string `json:"name"`
 	projections.Status
 	CaughtUp   bool    `json:"caughtUp" doc:"It shows everything that was accepted before this request."`
 	LagSeconds float64 `json:"lagSeconds" doc:"The age of the oldest event that it does not show."`
 }
 
-type projectionAnswer struct{ Body projection }
+type projectionAnswer struct{ Body Projection }
 
 func (r *Reads) routeProjections(api *rest.API) {
 	overview := get("listProjections", "/projections", "List the views and their lag", events.Operator)
 	overview.OutlivesLog = true
 	rest.Register(api, overview,
-		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[projection], error) {
+		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[Projection], error) {
 			items := r.survey(ctx, r.Views.All()...)
 			return listOf(items, len(items), nil), nil
 		})
 
-	rebuild := get("rebuildProjection", "/projections/{name}/rebuild", "Rebuild a view from zero while the old one serves", events.Operator)
-	rebuild.Method, rebuild.Status = http.MethodPost, http.StatusAccepted
-	rest.Register(api, rebuild, r.rebuild)
+	one := get("getProjection", "/projections/{name}", "Get a view's lag, and the progress of its rebuild", events.Operator)
+	one.OutlivesLog = true
+	rest.Register(api, one, func(ctx context.Context, _ *domain.Caller, in *struct {
+		Name string `path:"name"`
+		Fresh
+	},
+	) (*projectionAnswer, error) {
+		view, err := r.viewNamed(in.Name)
+		if err != nil {
+			return nil, err
+		}
+		return &projectionAnswer{r.survey(ctx, view)[0]}, nil
+	})
+	r.routeOperations(api)
 }
 
-func (r *Reads) rebuild(ctx context.Context, _ *domain.Caller, in *struct {
-	Name string `path:"name"`
-},
-) (*projectionAnswer, error) {
-	views := r.Views.All()
-	at := slices.IndexFunc(views, func(view projections.Handle) bool { return view.Name() == in.Name })
-	if at < 0 {
-		return nil, domain.Missing("projection", in.Name)
+func (r *Reads) viewNamed(name string) (projections.Handle, error) {
+	for _, view := range r.Views.All() {
+		if view.Name() == name {
+			return view, nil
+		}
 	}
-	items := r.survey(ctx, views[at])
-	if err := views[at].Rebuild(ctx); err != nil {
-		return nil, err
-	}
-	// A small view may be done before this answer is sent.
-	items[0].State = projections.Rebuilding
-	return &projectionAnswer{items[0]}, nil
+	return nil, domain.Missing("projection", name)
 }
 
 // Ready reports whether the views show what the log held at the start.
@@ -66,7 +68,7 @@ func (r *Reads) Ready(ctx context.Context, views []projections.Handle) bool {
 }
 
 // survey never fails, since an outage is when it is needed most.
-func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []projection {
+func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []Projection {
 	ctx, cancel := context.WithTimeout(ctx, longestWait)
 	defer cancel()
 	queued, drained := r.intakeLag(ctx)
@@ -74,12 +76,12 @@ func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []proje
 	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
 	defer cancel()
 
-	items := make([]projection, len(views))
+	items := make([]Projection, len(views))
 	var group sync.WaitGroup
 	for i, view := range views {
 		group.Go(func() {
 			atHead := logErr == nil && r.stageOf(view).Await(waiting, head.Position) == nil
-			item, lag := projection{Name: view.Name(), Status: view.Status(ctx), CaughtUp: atHead}, time.Duration(0)
+			item, lag := Projection{Name: view.Name(), Status: view.Status(ctx), CaughtUp: atHead}, time.Duration(0)
 			if reached := item.Position; !atHead {
 				if carried := r.Carrier.Reached(); view == r.Views.Alerts && carried.Before(reached) {
 					reached = carried

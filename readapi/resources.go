@@ -80,9 +80,10 @@ func (r *Reads) listFences(ctx context.Context, caller *domain.Caller, in *fence
 type planQuery struct {
 	Paged
 	Period
-	DeviceID string        `query:"deviceId"`
-	PilotID  string        `query:"pilotId"`
-	Status   domain.Status `query:"status" enum:"pending,approved,rejected,cancelled,active,completed,aborted,expired"`
+	DeviceID  string        `query:"deviceId"`
+	PilotID   string        `query:"pilotId"`
+	DecidedBy string        `query:"decidedBy" doc:"Who rejected the plan, or gave the approval that it has."`
+	Status    domain.Status `query:"status" enum:"pending,approved,rejected,cancelled,active,completed,aborted,expired"`
 }
 
 func (r *Reads) listPlans(ctx context.Context, caller *domain.Caller, in *planQuery) (*listed[domain.Plan], error) {
@@ -90,6 +91,11 @@ func (r *Reads) listPlans(ctx context.Context, caller *domain.Caller, in *planQu
 		return nil, err
 	}
 	filter := reports.PlanFilter{DeviceID: in.DeviceID, PilotID: in.PilotID, Status: in.Status, From: in.From.at, To: in.To.at}
+	if filter.DecidedBy = in.DecidedBy; in.DecidedBy != "" {
+		if err := r.requireVersion(ctx, r.Views.Plans, in.Fresh, reports.PlansDecidedBy); err != nil {
+			return nil, err
+		}
+	}
 	if !caller.Oversees() {
 		if filter.PilotID = caller.UserID; in.PilotID != "" && in.PilotID != caller.UserID {
 			return listOf[domain.Plan](nil, in.Limit, nil), nil

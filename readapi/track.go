@@ -97,27 +97,30 @@ func (r *Reads) trackPage(ctx context.Context, stream events.Stream, in *trackQu
 	if !in.To.at.IsZero() {
 		to = in.To.at.UnixMilli()
 	}
-	return query(ctx, r, r.Views.Tracks.For(stream), in.Fresh, func(view tracks.Generation) (next *place, err error) {
-		var at place
-		err = view.Store.Read(ctx, stream, from, to, func(p *events.Point) bool {
-			if !p.Positioned() || in.Metric != "" && !hasMetric(p, in.Metric) {
-				return true
-			}
-			if limit == 0 {
-				next = &at
-				return false
-			}
-			if p.Time != at.Rank {
-				at = place{Rank: p.Time}
-			}
-			if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
-				visit(p)
-				limit--
-			}
+	view := r.Views.Tracks.For(stream)
+	if err := r.awaitView(ctx, view, in.Fresh); err != nil {
+		return nil, err
+	}
+	var at place
+	var next *place
+	err := tracks.Read(ctx, r.Log, view, stream, from, to, func(p *events.Point) bool {
+		if !p.Positioned() || in.Metric != "" && !hasMetric(p, in.Metric) {
 			return true
-		})
-		return next, err
+		}
+		if limit == 0 {
+			next = &at
+			return false
+		}
+		if p.Time != at.Rank {
+			at = place{Rank: p.Time}
+		}
+		if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
+			visit(p)
+			limit--
+		}
+		return true
 	})
+	return next, err
 }
 
 func (r *Reads) wholeTrack(ctx context.Context, stream events.Stream, in *trackQuery) trackfile.Points {

@@ -21,6 +21,10 @@ type cli struct {
 	Restore  restoreCommand  `cmd:"" help:"Make a data folder from a backup, and verify it."`
 	OpenAPI  openAPICommand  `cmd:"" name:"openapi" help:"Print the OpenAPI document."`
 
+	Projections projectionsCommand `cmd:"" help:"List, rebuild, compare, swap and roll back the views of a running server."`
+	Reconcile   reconcileCommand   `cmd:"" help:"Compare a running server's views with its log. Exits 1 if a difference is left."`
+	DeadLetters deadLettersCommand `cmd:"" help:"List, retry and skip the events that views could not apply."`
+
 	Completion completionCommand `cmd:"" help:"Print the line that sets up a shell's completion."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/bus"
+	"github.com/skyledger/skyledger/events/lease"
 	"github.com/skyledger/skyledger/internal/kafkaconn"
 	"github.com/skyledger/skyledger/outbox"
 	"github.com/skyledger/skyledger/projections"
@@ -75,7 +76,11 @@ func (n *node) openViews(ctx context.Context) error {
 		n.own(server)
 		tracksView = server.View
 	}
-	views.Tracks = sliced(n, "tracks", n.Mongo != "", tracksView)
+	views.Tracks = sliced(n, "tracks", n.Mongo != "", func(name string) projections.View[tracks.Generation] {
+		view := tracksView(name)
+		view.Retention.For = n.TracksRetention
+		return view
+	})
 
 	db, err := n.openReports(ctx, dir)
 	if err != nil {
@@ -85,6 +90,7 @@ func (n *node) openViews(ctx context.Context) error {
 	shared := n.MySQL != ""
 	views.Devices, views.Fences = project(n, db.Devices(), shared, true), project(n, db.Fences(), shared, true)
 	views.Plans, views.Alerts = project(n, db.Plans(), shared, true), project(n, db.Alerts(), shared, true)
+	n.scheduleReconcile()
 	return nil
 }
 
@@ -120,7 +126,9 @@ func project[G projections.Generation](n *node, view projections.View[G], onServ
 		return projection
 	}
 	if wanted && n.has(roleProjections) {
-		n.runOnce("view/"+view.Name, work)
+		n.run(func(ctx context.Context) {
+			view.UnlessOutdated(ctx, func(ctx context.Context) { lease.Hold(ctx, n.log, "view/"+view.Name, work) })
+		})
 	}
 	mirror := projections.NewMirror(n.log, view)
 	n.own(mirror)

@@ -37,6 +37,7 @@ type serveCommand struct {
 
 	notifying    `embed:""`
 	gatewayFlags `embed:""`
+	upkeep       `embed:""`
 	securing     `embed:""`
 
 	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
@@ -48,7 +49,7 @@ func (c *serveCommand) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
 		return errors.New("--silence-* and --intake-queue must be above 0")
 	}
-	return errors.Join(c.checkMix(), c.checkNotifying())
+	return errors.Join(c.checkMix(), c.checkNotifying(), c.checkUpkeep())
 }
 
 // Run is called by kong.

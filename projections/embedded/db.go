@@ -100,6 +100,25 @@ func (db *DB) Add(_ context.Context, reports []projections.Report, from, to proj
 	return nil
 }
 
+// Rewrite changes what is on disk, having saved all memory there, and moves the checkpoint in the same batch.
+// Readers are kept out until changed has returned, which lets memory follow.
+func (db *DB) Rewrite(from, to projections.Checkpoint, change func(*pebble.Batch) error, changed func()) error {
+	db.Lock()
+	defer db.Unlock()
+	if from.Mark != db.checkpoint.Mark {
+		return projections.ErrMoved
+	}
+	if err := db.save(); err != nil {
+		return err
+	}
+	if err := db.write(to, change); err != nil {
+		return err
+	}
+	db.checkpoint = to
+	changed()
+	return nil
+}
+
 func (db *DB) saveWhileQuiet() {
 	db.Lock()
 	defer db.Unlock()
@@ -112,15 +131,20 @@ func (db *DB) saveWhileQuiet() {
 }
 
 func (db *DB) save() error {
-	checkpoint, err := json.Marshal(db.checkpoint)
-	batch := db.Pebble.NewBatch()
-	if err = errors.Join(err, db.memory.Save(batch, db.checkpoint), batch.Set(checkpointKey, checkpoint, nil)); err == nil {
-		err = batch.Commit(pebble.NoSync)
-	}
+	err := db.write(db.checkpoint, func(batch *pebble.Batch) error { return db.memory.Save(batch, db.checkpoint) })
 	if err == nil {
 		db.memory.Saved()
 		db.unsaved, db.savedAt = 0, time.Now()
 		_, err = db.Pebble.AsyncFlush()
+	}
+	return err
+}
+
+func (db *DB) write(at projections.Checkpoint, fill func(*pebble.Batch) error) error {
+	checkpoint, err := json.Marshal(at)
+	batch := db.Pebble.NewBatch()
+	if err = errors.Join(err, fill(batch), batch.Set(checkpointKey, checkpoint, nil)); err == nil {
+		err = batch.Commit(pebble.NoSync)
 	}
 	return errors.Join(err, batch.Close())
 }

@@ -54,13 +54,7 @@ func (s Shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) err
 	return os.Rename(s.catalogPath()+".new", s.catalogPath())
 }
 
-// DropBefore implements projections.Shelf.
-func (s Shelf) DropBefore(_ context.Context, generation int) error {
-	entries, err := os.ReadDir(string(s))
-	for _, entry := range entries {
-		if number, notOurs := strconv.Atoi(entry.Name()); notOurs == nil && number < generation {
-			err = errors.Join(err, os.RemoveAll(s.pathOf(number)))
-		}
-	}
-	return err
+// Drop implements projections.Shelf.
+func (s Shelf) Drop(_ context.Context, generation int) error {
+	return os.RemoveAll(s.pathOf(generation))
 }

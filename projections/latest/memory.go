@@ -3,6 +3,8 @@ package latest
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -60,7 +62,7 @@ func (s *memoryStore) Find(_ context.Context, tenant string, search Search) ([]S
 	defer s.RUnlock()
 	var found []Sighting
 	for _, h := range s.states.byTenant[tenant] {
-		if h.Heard < search.HeardSince {
+		if h.Heard < max(search.HeardSince, 1) {
 			continue
 		}
 		if at := h.Sighting(h.deviceID); search.covers(at) {
@@ -68,6 +70,26 @@ func (s *memoryStore) Find(_ context.Context, tenant string, search Search) ([]S
 		}
 	}
 	return found, nil
+}
+
+func (*memoryStore) Misindexed(context.Context, events.Stream, *State) ([]string, error) {
+	return nil, nil
+}
+
+func (s *memoryStore) Streams(context.Context) ([]events.Stream, error) {
+	s.RLock()
+	defer s.RUnlock()
+	return slices.Collect(maps.Keys(s.states.byStream)), nil
+}
+
+func (s *memoryStore) Replace(_ context.Context, scope projections.Scope, reports []projections.Report, from, to projections.Checkpoint) error {
+	state := stateOf(reports)
+	return s.Rewrite(from, to, func(batch *pebble.Batch) error {
+		if len(reports) == 0 {
+			return batch.Delete([]byte(scope.Stream), nil)
+		}
+		return batch.Set([]byte(scope.Stream), state.AppendTo(nil), nil)
+	}, func() { s.states.entry(scope.Stream).State = state })
 }
 
 // states implements embedded.Memory.

@@ -58,16 +58,8 @@ func (s redisShelf) SetCatalog(ctx context.Context, from, to projections.Catalog
 	})
 }
 
-func (s redisShelf) DropBefore(ctx context.Context, generation int) error {
-	for number := 1; number < generation; number++ {
-		if err := s.drop(ctx, s.keysOf(number)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s redisShelf) drop(ctx context.Context, keys redisKeys) error {
+func (s redisShelf) Drop(ctx context.Context, generation int) error {
+	keys := s.keysOf(generation)
 	return s.watch(ctx, "drop a generation", keys.tenants(), func(ctx context.Context, tx *redis.Tx, writes redis.Pipeliner) error {
 		tenants, err := tx.SMembers(ctx, keys.tenants()).Result()
 		writes.Unlink(ctx, keys.head(), keys.tenants())

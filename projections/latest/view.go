@@ -17,6 +17,8 @@ type Store interface {
 	Get(ctx context.Context, streams ...events.Stream) ([]State, error)
 	// Find returns at least the tenant's devices that a search asks for, in any order.
 	Find(ctx context.Context, tenant string, search Search) ([]Sighting, error)
+	// Misindexed names the indexes by which Find would miss a stream that has this state.
+	Misindexed(ctx context.Context, stream events.Stream, state *State) ([]string, error)
 }
 
 // Search narrows Find.
@@ -52,5 +54,7 @@ type Generation = *projections.Points[Store]
 
 // View describes the view on any store.
 func View(shelf projections.Shelf, open func(context.Context, int) (Store, error)) projections.View[Generation] {
-	return projections.PointView("latest", version, shelf, open)
+	view := projections.PointView("latest", version, shelf, open)
+	view.Inspection.Stored, view.Inspection.Derive = storedRows, derivedRows
+	return view
 }

@@ -34,7 +34,7 @@ type progressAt struct{ revision, fixes, last int64 }
 // Alerts describes the view of alerts.
 func (db *DB) Alerts() projections.View[*Alerts] {
 	on := shelf{db, []string{"alerts", "alert_progress"}}
-	return viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
+	view := viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
 		return &Alerts{progress: map[incidentKey]progressAt{}, table: table[domain.Alert, *domain.Alert]{
 			shelf: on, generation: generation,
 			columns: []string{"device_id", "fence_id", "type", "severity", "status", "started_ms", "source_revision"},
@@ -43,6 +43,26 @@ func (db *DB) Alerts() projections.View[*Alerts] {
 			},
 		}}
 	})
+	return inspected(view, (*DB).Alerts, subjects{kind: events.AlertKind, replay: replayAlert})
+}
+
+// replayAlert gives an alert's own events and, while its incident goes on, the telemetry since the last of them.
+func replayAlert(ctx context.Context, history projections.History, stream events.Stream, apply events.Visitor) error {
+	var alert domain.Alert
+	err := history.Each(ctx, stream, 1, func(r *events.Record) error {
+		e, err := events.Decode(r)
+		if err != nil {
+			return err
+		}
+		alert.Evolve(e, r)
+		return apply(r)
+	})
+	if err != nil || !alert.ClearedAt.IsZero() || alert.Status == domain.Superseded {
+		return err
+	}
+	tenant, id := stream.Split()
+	deviceID, _ := domain.SplitAlertID(id)
+	return history.Each(ctx, events.TelemetryKind.Stream(tenant, deviceID), alert.SourceRevision+1, apply)
 }
 
 // Checkpoint implements projections.Generation.

@@ -220,7 +220,7 @@ func dropsOldGenerations(r *rig) {
 	lists(r, list, map[string]*Devices{"0 1": old, "new": live})
 
 	r.must(view.Shelf.SetCatalog(r.Context(), projections.Catalog{}, projections.Catalog{Live: projections.Edition{Number: 2, Version: 1}}))
-	r.must(view.Shelf.DropBefore(r.Context(), 2))
+	r.must(view.Shelf.Drop(r.Context(), 1))
 	for _, from := range []projections.Checkpoint{reached, {}} {
 		r.apply(old, device("late"), registered(events.Drone, ""))
 		r.equal("a commit to the dropped generation", errors.Is(old.Commit(r.Context(), from, newCheckpoint()), projections.ErrMoved), true)

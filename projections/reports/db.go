@@ -18,6 +18,7 @@ type DB struct {
 	read  pool
 	write *sql.DB
 	dialect
+	scratch scratch
 }
 
 type pool interface {
@@ -31,12 +32,14 @@ type dialect struct {
 	insertNew string
 	// among is a condition that a column is one of any number of texts.
 	among func(column string, values []string) condition
-	// deleteOld deletes rows before a generation, up to a limit. It takes those two arguments.
+	// deleteOld deletes rows of a generation, up to a limit. It takes those two arguments.
 	deleteOld func(table string) string
 }
 
 // Close closes the database.
-func (db *DB) Close() error { return errors.Join(db.read.Close(), db.write.Close()) }
+func (db *DB) Close() error {
+	return errors.Join(db.read.Close(), db.write.Close(), db.scratch.close())
+}
 
 func (db *DB) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	return sqlkit.Transact(ctx, db.write, work)

@@ -18,13 +18,14 @@ type Devices struct {
 // Devices describes the view of devices.
 func (db *DB) Devices() projections.View[*Devices] {
 	on := shelf{db, []string{"devices"}}
-	return viewOf(on, devicesVersion, events.KindsOf(events.DeviceKind), func(generation int) *Devices {
+	view := viewOf(on, devicesVersion, events.KindsOf(events.DeviceKind), func(generation int) *Devices {
 		return &Devices{table[domain.Device, *domain.Device]{
 			shelf: on, generation: generation,
 			columns: []string{"kind", "status", "owner_id"},
 			values:  func(d *domain.Device) []any { return []any{string(d.Kind), string(d.Status), d.OwnerID} },
 		}}
 	})
+	return inspected(view, (*DB).Devices, subjects{kind: events.DeviceKind})
 }
 
 // DeviceFilter narrows a list by the fields that are set.

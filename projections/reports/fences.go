@@ -18,13 +18,14 @@ type Fences struct {
 // Fences describes the view of fences.
 func (db *DB) Fences() projections.View[*Fences] {
 	on := shelf{db, []string{"fences"}}
-	return viewOf(on, fencesVersion, events.KindsOf(events.FenceKind), func(generation int) *Fences {
+	view := viewOf(on, fencesVersion, events.KindsOf(events.FenceKind), func(generation int) *Fences {
 		return &Fences{table[domain.Fence, *domain.Fence]{
 			shelf: on, generation: generation,
 			columns: []string{"kind", "status"},
 			values:  func(f *domain.Fence) []any { return []any{string(f.Kind), string(f.Status)} },
 		}}
 	})
+	return inspected(view, (*DB).Fences, subjects{kind: events.FenceKind})
 }
 
 // FenceFilter narrows a list by the fields that are set.

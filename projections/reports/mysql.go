@@ -17,7 +17,7 @@ var mysqlDialect = dialect{
 		return condition{column + " IN (" + sqlkit.Repeat("?", len(values)) + ")", sqlkit.Args(values)}
 	},
 	deleteOld: func(table string) string {
-		return "DELETE FROM " + table + " WHERE generation < ? ORDER BY generation, tenant, id LIMIT ?"
+		return "DELETE FROM " + table + " WHERE generation = ? ORDER BY generation, tenant, id LIMIT ?"
 	},
 }
 

@@ -9,7 +9,12 @@ import (
 	"github.com/skyledger/skyledger/projections"
 )
 
-const plansVersion = 1
+// The versions of the view of plans.
+const (
+	plansFirstVersion = 1
+	// PlansDecidedBy added the column decided_by. Rows of the first version serve every other query.
+	PlansDecidedBy = 2
+)
 
 // Plans is one generation of the view of plans.
 type Plans struct {
@@ -19,22 +24,36 @@ type Plans struct {
 // Plans describes the view of plans.
 func (db *DB) Plans() projections.View[*Plans] {
 	on := shelf{db, []string{"plans"}}
-	return viewOf(on, plansVersion, events.KindsOf(events.PlanKind), func(generation int) *Plans {
+	view := viewOf(on, PlansDecidedBy, events.KindsOf(events.PlanKind), func(generation int) *Plans {
 		return &Plans{table[domain.Plan, *domain.Plan]{
 			shelf: on, generation: generation,
-			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms"},
+			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms", "decided_by"},
 			values: func(p *domain.Plan) []any {
 				return []any{
-					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(),
+					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(), deciderOf(p),
 				}
 			},
 		}}
 	})
+	view.ServesFrom = plansFirstVersion
+	return inspected(view, (*DB).Plans, subjects{kind: events.PlanKind})
+}
+
+// deciderOf names who rejected a plan, or gave the approval that it holds or ended with.
+func deciderOf(p *domain.Plan) string {
+	switch {
+	case p.Status == domain.Rejected:
+		return p.Closure.By
+	case p.Approval != nil:
+		return p.Approval.By
+	}
+	return ""
 }
 
 // PlanFilter narrows a list by the fields that are set.
 type PlanFilter struct {
 	DeviceID, PilotID string
+	DecidedBy         string
 	Status            domain.Status
 	From, To          time.Time // its window overlaps these
 }
@@ -42,5 +61,5 @@ type PlanFilter struct {
 // List returns a page of plans.
 func (v *Plans) List(ctx context.Context, page Page, f PlanFilter) ([]domain.Plan, error) {
 	return v.list(ctx, page, equal("device_id", f.DeviceID), equal("pilot_id", f.PilotID), equal("status", f.Status),
-		compare("end_ms >", f.From), compare("start_ms <=", f.To))
+		equal("decided_by", f.DecidedBy), compare("end_ms >", f.From), compare("start_ms <=", f.To))
 }

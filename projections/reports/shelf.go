@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -19,29 +20,30 @@ type shelf struct {
 	tables []string
 }
 
-func (s shelf) Catalog(ctx context.Context) (c projections.Catalog, err error) {
-	err = sqlkit.EachRow(ctx, s.db.read, "SELECT live_number, live_version, next_number, next_version FROM view_catalogs WHERE name = ?",
-		[]any{s.tables[0]}, func(row *sql.Rows) error {
-			return row.Scan(&c.Live.Number, &c.Live.Version, &c.Next.Number, &c.Next.Version)
-		})
+func (s shelf) Catalog(ctx context.Context) (projections.Catalog, error) {
+	return s.catalog(ctx, s.db.read)
+}
+
+func (s shelf) catalog(ctx context.Context, from sqlkit.Session) (c projections.Catalog, err error) {
+	err = sqlkit.EachRow(ctx, from, "SELECT catalog FROM view_catalogs WHERE name = ?", []any{s.tables[0]},
+		func(row *sql.Rows) error { return scanJSON(row, &c) })
 	return c, err
 }
 
 func (s shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) error {
-	values := []any{to.Live.Number, to.Live.Version, to.Next.Number, to.Next.Version, s.tables[0]}
+	old, _ := json.Marshal(from) // numbers and flags always encode
+	text, _ := json.Marshal(to)
 	return s.db.transact(ctx, func(tx *sql.Tx) error {
 		if from == (projections.Catalog{}) {
-			return compareAndSet(ctx, tx, s.db.insertNew+` view_catalogs (live_number, live_version, next_number, next_version, name)
-				VALUES (?, ?, ?, ?, ?)`, values...)
+			return compareAndSet(ctx, tx, s.db.insertNew+" view_catalogs (catalog, name) VALUES (?, ?)", string(text), s.tables[0])
 		}
-		return compareAndSet(ctx, tx, `UPDATE view_catalogs SET live_number = ?, live_version = ?, next_number = ?, next_version = ?
-			WHERE name = ? AND live_number = ? AND next_number = ?`, append(values, from.Live.Number, from.Next.Number)...)
+		return compareAndSet(ctx, tx, "UPDATE view_catalogs SET catalog = ? WHERE name = ? AND catalog = ?", string(text), s.tables[0], string(old))
 	})
 }
 
-func (s shelf) DropBefore(ctx context.Context, generation int) error {
-	// The checkpoints go first, so that a follower which still runs somewhere stops writing.
-	_, err := s.db.write.ExecContext(ctx, "DELETE FROM view_checkpoints WHERE name = ? AND generation < ?", s.tables[0], generation)
+func (s shelf) Drop(ctx context.Context, generation int) error {
+	// The checkpoint goes first, so that a follower which still runs somewhere stops writing.
+	_, err := s.db.write.ExecContext(ctx, "DELETE FROM view_checkpoints WHERE name = ? AND generation = ?", s.tables[0], generation)
 	for _, table := range s.tables {
 		for deleted := int64(rowsPerDrop); err == nil && deleted == rowsPerDrop; {
 			deleted, err = sqlkit.Affect(ctx, s.db.write, s.db.deleteOld(table), generation, rowsPerDrop)
@@ -64,9 +66,10 @@ func (s shelf) moveCheckpoint(ctx context.Context, tx *sql.Tx, generation int, f
 	values := []any{to.ID.String(), string(text), s.tables[0], generation}
 	if from.Mark == (events.Mark{}) {
 		// A follower that slept through a rebuild must not start its dropped generation again.
-		return compareAndSet(ctx, tx, s.db.insertNew+` view_checkpoints (event_id, checkpoint, name, generation) SELECT ?, ?, ?, ?
-			FROM (SELECT COUNT(*) AS newer FROM view_catalogs WHERE name = ? AND live_number > ?) AS live WHERE newer = 0`,
-			append(values, s.tables[0], generation)...)
+		if catalog, err := s.catalog(ctx, tx); err != nil || catalog.Dropped(generation) {
+			return cmp.Or(err, projections.ErrMoved)
+		}
+		return compareAndSet(ctx, tx, s.db.insertNew+" view_checkpoints (event_id, checkpoint, name, generation) VALUES (?, ?, ?, ?)", values...)
 	}
 	return compareAndSet(ctx, tx, "UPDATE view_checkpoints SET event_id = ?, checkpoint = ? WHERE name = ? AND generation = ? AND event_id = ?",
 		append(values, from.ID.String())...)

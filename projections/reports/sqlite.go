@@ -24,7 +24,7 @@ var sqliteDialect = dialect{
 		return condition{column + " IN (SELECT value FROM json_each(?))", []any{string(list)}}
 	},
 	deleteOld: func(table string) string {
-		return "DELETE FROM " + table + " WHERE rowid IN (SELECT rowid FROM " + table + " WHERE generation < ? LIMIT ?)"
+		return "DELETE FROM " + table + " WHERE rowid IN (SELECT rowid FROM " + table + " WHERE generation = ? LIMIT ?)"
 	},
 }
 

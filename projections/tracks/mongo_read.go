@@ -16,9 +16,7 @@ const pointsPerFetch = 1024
 
 func (s *mongoStore) Read(ctx context.Context, stream events.Stream, from, to int64, visit func(*events.Point) bool) (err error) {
 	defer func() { err = failedTo("read the track of "+string(stream), err) }()
-	// A tilde sorts after whatever follows the time in an _id.
-	between := bson.M{"$gte": string(appendTimeKey(nil, stream, from)), "$lt": string(appendTimeKey(nil, stream, to)) + "~"}
-	cursor, err := s.points.Find(ctx, bson.M{"_id": between},
+	cursor, err := s.points.Find(ctx, between(stream, from, to),
 		options.Find().SetSort(bson.M{"_id": 1}).SetProjection(bson.M{"_id": 0, packedField: 1}).SetBatchSize(pointsPerFetch))
 	if err != nil {
 		return err
@@ -43,6 +41,11 @@ func (s *mongoStore) Read(ctx context.Context, stream events.Stream, from, to in
 		visitTied(tied, visit)
 	}
 	return cursor.Err()
+}
+
+// between selects a stream's points from one time to another. A tilde sorts after whatever follows the time in an _id.
+func between(stream events.Stream, from, to int64) bson.M {
+	return bson.M{"_id": bson.M{"$gte": string(appendTimeKey(nil, stream, from)), "$lt": string(appendTimeKey(nil, stream, to)) + "~"}}
 }
 
 // visitTied puts points of one time in the order of the track, and reports whether visit wants more.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 	"go.mongodb.org/mongo-driver/v2/mongo"
@@ -39,15 +38,8 @@ func (s mongoShelf) SetCatalog(ctx context.Context, from, to projections.Catalog
 	return failedTo("set the catalog", compareAndSet(ctx, s.catalogs(), expected, update, from == projections.Catalog{}))
 }
 
-func (s mongoShelf) DropBefore(ctx context.Context, generation int) error {
-	collections, err := s.db.ListCollectionNames(ctx, bson.M{})
-	for _, collection := range collections {
-		suffix, ours := strings.CutPrefix(collection, s.name+".")
-		if number, notOurs := strconv.Atoi(suffix); ours && notOurs == nil && number < generation {
-			err = errors.Join(err, s.db.Collection(collection).Drop(ctx))
-		}
-	}
-	return failedTo("drop old generations", err)
+func (s mongoShelf) Drop(ctx context.Context, generation int) error {
+	return failedTo("drop a generation", s.open(generation).points.Drop(ctx))
 }
 
 // findByID leaves into alone when there is no such document.

@@ -47,9 +47,16 @@ func (s *mongoStore) Checkpoint(ctx context.Context) (checkpoint projections.Che
 // Add leaves a claim on the checkpoint, inserts, and moves the checkpoint if the claim is still there.
 // Comparing checkpoints would not do: a drop or a restore may take the rows and bring the same checkpoint back.
 func (s *mongoStore) Add(ctx context.Context, reports []projections.Report, from, to projections.Checkpoint) error {
+	return s.write(ctx, reports, from, to, func() error { return nil })
+}
+
+func (s *mongoStore) write(ctx context.Context, reports []projections.Report, from, to projections.Checkpoint, makeRoom func() error) error {
 	claim := bson.NewObjectID()
 	if err := s.claim(ctx, claim, from.Mark); err != nil {
 		return failedTo("claim the checkpoint", err)
+	}
+	if err := makeRoom(); err != nil {
+		return failedTo("delete points", err)
 	}
 	for some := range slices.Chunk(reports, pointsPerInsert) { // never empty, which the driver would refuse
 		_, err := s.points.InsertMany(ctx, documentsOf(some), options.InsertMany().SetOrdered(false))

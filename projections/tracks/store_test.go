@@ -26,6 +26,31 @@ func conform(t *testing.T, adapter func(testing.TB) viewtest.Adapter[Store]) {
 		return len(readUpTo(t, store, stream, 0, math.MaxInt64, 2)) == 1
 	}}.Run(t)
 	t.Run("a track is read whole and in order", func(t *testing.T) { readsInOrder(t, adapter(t).Open(t, 1)) })
+	t.Run("trimming and replacing keep to their stream and times", func(t *testing.T) { trimsAndReplaces(t, adapter(t).Open(t, 1)) })
+}
+
+func trimsAndReplaces(t *testing.T, store Store) {
+	const noon = viewtest.Noon
+	ctx, a, a1 := t.Context(), viewtest.Stream("a"), viewtest.Stream("a-1")
+	var reports []projections.Report
+	for _, at := range []int64{noon - 1, noon, noon + periodMs - 1, noon + periodMs} {
+		reports = append(reports, viewtest.Heartbeat("a", at), viewtest.Heartbeat("a-1", at))
+	}
+	viewtest.Must(t, store.Add(ctx, reports, viewtest.At(0), viewtest.At(1)))
+	scope := projections.Scope{Stream: a, From: noon, To: noon + periodMs - 1}
+	viewtest.Must(t, store.Replace(ctx, scope, []projections.Report{reports[2], viewtest.Heartbeat("a", noon+5)}, viewtest.At(1), viewtest.At(2)))
+	viewtest.Must(t, store.Trim(ctx, a1, noon))
+
+	for stream, want := range map[events.Stream][]int64{a: {-1, 0, 5, periodMs}, a1: {0, periodMs - 1, periodMs}} {
+		var got []int64
+		for _, p := range readUpTo(t, store, stream, 0, math.MaxInt64, 10) {
+			got = append(got, p.Time-noon)
+		}
+		viewtest.Equal(t, string(stream), got, want)
+	}
+	streams, err := store.Streams(ctx)
+	viewtest.Must(t, err)
+	viewtest.Equal(t, "streams", slices.Sorted(slices.Values(streams)), []events.Stream{a, a1})
 }
 
 func readsInOrder(t *testing.T, store Store) {

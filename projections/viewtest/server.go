@@ -42,7 +42,7 @@ func (s Suite[S]) staysDropped(t *testing.T) {
 	shelf, former := a.View("main").Shelf, a.Open(t, 1)
 	Must(t, add(t, former, 1))
 	Must(t, shelf.SetCatalog(ctx, projections.Catalog{}, catalogOf(2, 0)))
-	Must(t, shelf.DropBefore(ctx, 2))
+	Must(t, shelf.Drop(ctx, 1))
 	wantMoved(t, add(t, former, 2))
 	wantMoved(t, add(t, former, 1))
 	Equal(t, "checkpoint", s.reached(t, a.Open(t, 1)), 0)

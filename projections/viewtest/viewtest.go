@@ -107,7 +107,7 @@ func (s Suite[S]) keptApart(t *testing.T) {
 	visit("main", 1, true)
 	visit("main", 2, true)
 	visit("main-1of4", 1, true)
-	Must(t, shelf.DropBefore(ctx, 2))
+	Must(t, shelf.Drop(ctx, 1))
 	Equal(t, "checkpoints", []int{visit("main", 1, false), visit("main", 2, false), visit("main-1of4", 1, false)}, []int{0, 1, 1})
 }
 

@@ -1,0 +1,63 @@
+package events
+
+// What operators do to views. A stream of these has a view's name as its id. It belongs to the tenant
+// whose data the act concerns, or else to the default one.
+func init() {
+	enrol(RebuildOrdered{}, RebuildCancelled{}, SwapOrdered{}, RollbackOrdered{}, FormerDiscarded{}, ViewSwapped{})
+	enrol(RepairOrdered{}, DeadLetterRetried{}, DeadLetterSkipped{}, ViewsReconciled{})
+}
+
+// RebuildOrdered starts a new generation from zero.
+type RebuildOrdered struct {
+	Hold bool `json:"hold,omitempty" doc:"Wait for an order to swap."`
+	Grounds
+}
+
+// RebuildCancelled gives up a rebuild or a rollback.
+type RebuildCancelled struct{ Grounds }
+
+// SwapOrdered lets a held generation serve once it has caught up.
+type SwapOrdered struct{ Grounds }
+
+// RollbackOrdered has the former generation catch up and serve again.
+type RollbackOrdered struct{ Grounds }
+
+// FormerDiscarded frees the space of the former generation.
+type FormerDiscarded struct{ Grounds }
+
+// ViewSwapped says that another generation of a view, or of a slice of it, now serves.
+type ViewSwapped struct {
+	Part string `json:"part"`
+	From int    `json:"from"`
+	To   int    `json:"to"`
+}
+
+// RepairOrdered has a generation work a stream's rows out again, for a period in epoch milliseconds.
+// Like the two below, it is carried out by the view when it reads this event.
+type RepairOrdered struct {
+	Stream     Stream `json:"stream"`
+	Generation int    `json:"generation"`
+	From       int64  `json:"from,omitempty"`
+	To         int64  `json:"to,omitempty"`
+	Grounds
+}
+
+// DeadLetterOrder names an event that a view could not apply.
+type DeadLetterOrder struct {
+	Stream   Stream `json:"stream" maxLength:"200"`
+	Revision int64  `json:"revision" minimum:"1"`
+	Grounds
+}
+
+// DeadLetterRetried has the view try the event again, and then the rest of its stream.
+type DeadLetterRetried struct{ DeadLetterOrder }
+
+// DeadLetterSkipped has the view go on without the event.
+type DeadLetterSkipped struct{ DeadLetterOrder }
+
+// ViewsReconciled is the result of a scheduled comparison with the log.
+type ViewsReconciled struct {
+	Checked   int `json:"checked"`
+	Differing int `json:"differing"`
+	Repaired  int `json:"repaired"`
+}

@@ -1,0 +1,2 @@
+-- +goose Up
+CREATE INDEX plans_by_decider ON plans (generation, tenant, decided_by, id);

@@ -1,0 +1,55 @@
+package projections
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+const eventsPerReplay = 1000
+
+// History is the log as a generation has taken it in: up to its checkpoint, and without its dead letters.
+type History struct {
+	Log events.Log
+	Checkpoint
+}
+
+// Each visits a stream's events from a revision on.
+func (h History) Each(ctx context.Context, stream events.Stream, revision int64, visit events.Visitor) error {
+	for ; ; revision += eventsPerReplay {
+		records, err := h.Log.ReadStream(ctx, stream, revision, eventsPerReplay)
+		for i := 0; err == nil && i < len(records); i++ {
+			r := &records[i]
+			is := func(d DeadLetter) bool { return d.Stream == stream && d.Revision == r.Revision }
+			waits := func(d DeadLetter) bool { return d.Stream == stream && d.Revision <= r.Revision }
+			if h.Position.Before(r.Position) || slices.ContainsFunc(h.Parked, waits) {
+				return nil
+			} else if !slices.ContainsFunc(h.Skipped, is) {
+				err = visit(r)
+			}
+		}
+		if err != nil || len(records) < eventsPerReplay {
+			return err
+		}
+	}
+}
+
+// EachPoint visits a telemetry stream's points in the order that they were recorded, as views are given them.
+func (h History) EachPoint(ctx context.Context, stream events.Stream, visit func(*events.Point)) error {
+	var points Points[PointStore]
+	return h.Each(ctx, stream, 1, func(r *events.Record) error {
+		points.gathered = points.gathered[:0]
+		err := points.Apply(r)
+		for i := range points.gathered {
+			visit(&points.gathered[i].Point)
+		}
+		return err
+	})
+}
+
+// HasDeadLetter reports whether any of a stream's events has been left out.
+func (c *Checkpoint) HasDeadLetter(stream events.Stream) bool {
+	of := func(d DeadLetter) bool { return d.Stream == stream }
+	return slices.ContainsFunc(c.Parked, of) || slices.ContainsFunc(c.Skipped, of)
+}

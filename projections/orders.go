@@ -1,0 +1,117 @@
+package projections
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
+
+// Orders that concern one stream travel in the log. So they reach whichever process runs the view, are carried
+// out once, at the same place among the events, and a reader can wait for them as for any write.
+
+// errOrdered interrupts a read of the log, since carrying an order out takes other reads.
+var errOrdered = errors.New("an order has come")
+
+// Record appends what the system or a user of the default tenant did to a view, and returns the position of the last event.
+func Record(ctx context.Context, log events.Log, tenant, view, actor string, acts ...events.Event) (events.Position, error) {
+	if tenant != domain.DefaultTenant && actor != events.SystemActor {
+		actor = domain.DefaultTenant + "/" + actor // that tenant may have a user of the same id
+	}
+	stream, origin := events.OperationKind.Stream(tenant, view), events.NewOrigin(actor, time.Now())
+	add := events.Append{Stream: stream}
+	for _, act := range acts {
+		record, err := events.Encode(act, origin)
+		if err != nil {
+			return events.Position{}, err
+		}
+		add.Records = append(add.Records, record)
+	}
+	for {
+		unseen, err := log.ReadStream(ctx, stream, add.Expected+1, events.NoLimit)
+		if err != nil {
+			return events.Position{}, err
+		}
+		add.Expected += int64(len(unseen))
+		if outcome := log.Append(ctx, []events.Append{add})[0]; !errors.Is(outcome.Err, events.ErrConflict) {
+			return outcome.Position, outcome.Err
+		}
+	}
+}
+
+func (f *follower[G]) notice(r *events.Record) error {
+	if _, view := r.Stream.Split(); view != f.view.wholeName() {
+		return f.applyIfWanted(r)
+	}
+	f.order = r.Clone()
+	return errOrdered
+}
+
+// applyIfWanted is for a view that shows operations too.
+func (f *follower[G]) applyIfWanted(r *events.Record) error {
+	if f.applied.Mark = r.Mark(); f.view.Kinds.Has(events.OperationKind) {
+		return f.apply(r)
+	}
+	return nil
+}
+
+// obeyIfOrdered carries out the order that ended a read. Any other error passes through.
+func (f *follower[G]) obeyIfOrdered(ctx context.Context, err error) error {
+	if !errors.Is(err, errOrdered) {
+		return err
+	}
+	order, _ := events.Decode(&f.order) // one that this release cannot read is not for it
+	switch order := order.(type) {
+	case *events.DeadLetterRetried:
+		err = f.release(ctx, order.DeadLetterOrder, false)
+	case *events.DeadLetterSkipped:
+		err = f.release(ctx, order.DeadLetterOrder, true)
+	case *events.RepairOrdered:
+		err = f.repair(ctx, order)
+	default:
+		err = nil
+	}
+	if err != nil {
+		return err
+	}
+	return f.applyIfWanted(&f.order)
+}
+
+// release applies what has waited behind a dead letter. The stream is parked again at the next event that fails.
+func (f *follower[G]) release(ctx context.Context, order events.DeadLetterOrder, skip bool) error {
+	at := slices.IndexFunc(f.applied.Parked, func(d DeadLetter) bool { return d.Stream == order.Stream && d.Revision == order.Revision })
+	if at < 0 {
+		return nil
+	}
+	if skip {
+		f.applied.Skipped = append(slices.Clip(f.applied.Skipped), f.applied.Parked[at])
+	}
+	f.applied.Parked = slices.Delete(slices.Clone(f.applied.Parked), at, at+1)
+	return History{f.log, f.applied}.Each(ctx, order.Stream, order.Revision, f.apply)
+}
+
+func (f *follower[G]) repair(ctx context.Context, order *events.RepairOrdered) error {
+	in := &f.view.Inspection
+	if order.Generation != f.edition.Number || in.Subject == 0 || f.view.Keeps != nil && !f.view.Keeps(order.Stream) {
+		return nil
+	}
+	if err := f.commit(ctx); err != nil {
+		return err
+	}
+	scope := Scope{Stream: order.Stream, To: math.MaxInt64, Generation: f.edition.Number}
+	if grain := in.GrainMs; grain > 0 {
+		scope.From, scope.To = order.From/grain*grain, min(order.To, math.MaxInt64-grain)/grain*grain+grain-1
+	}
+	rows, err := in.Derive(ctx, History{f.log, f.stored}, scope)
+	if err != nil {
+		return err
+	}
+	f.applied.Mark = f.order.Mark()
+	return f.store(ctx, func(ctx context.Context, from, to Checkpoint) error {
+		return in.Replace(ctx, f.generation, scope, rows, from, to)
+	})
+}

@@ -1,0 +1,73 @@
+package tracks
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/timeindex"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// fromLog is Store.Read on the log, as a generation has taken it in.
+func fromLog(ctx context.Context, history projections.History, stream events.Stream, from, to int64, visit func(*events.Point) bool) error {
+	asStored := func(p *events.Point) bool {
+		stored := *p
+		stored.Received, stored.Frame = 0, ""
+		return visit(&stored)
+	}
+	if history.HasDeadLetter(stream) { // which the time index would stumble on too
+		var points []*events.Point
+		err := history.EachPoint(ctx, stream, func(p *events.Point) {
+			if from <= p.Time && p.Time <= to {
+				points = append(points, new(*p))
+			}
+		})
+		slices.SortFunc(points, events.ComparePoints)
+		slices.Values(points)(asStored)
+		return err
+	}
+	reader, err := timeindex.Open(ctx, history.Log, stream, &history.Position)
+	if err != nil {
+		return err
+	}
+	reader.Points(from, to)(asStored)
+	return reader.Err()
+}
+
+// pointRow implements projections.PointRow.
+type pointRow struct{ *events.Point }
+
+func (r pointRow) Points() []events.Point { return []events.Point{*r.Point} }
+
+// listing makes rows of a track. A row is named by its time and, among points of one time, by its place.
+type listing struct {
+	rows  []projections.Row
+	limit int
+	tied  int
+}
+
+func (l *listing) add(p *events.Point) bool {
+	key := "ts=" + strconv.FormatInt(p.Time, 10)
+	if count := len(l.rows); count > 0 && l.rows[count-1].Time == p.Time {
+		l.tied++
+		key += "#" + strconv.Itoa(l.tied)
+	} else if l.tied = 1; l.limit > 0 && count >= l.limit {
+		return false
+	}
+	l.rows = append(l.rows, projections.Row{Key: key, Time: p.Time, Value: pointRow{new(*p)}})
+	return true
+}
+
+func storedRows(ctx context.Context, g Generation, scope projections.Scope) ([]projections.Row, error) {
+	l := listing{limit: scope.Limit}
+	err := g.Store.Read(ctx, scope.Stream, scope.From, scope.To, l.add)
+	return l.rows, err
+}
+
+func derivedRows(ctx context.Context, history projections.History, scope projections.Scope) ([]projections.Row, error) {
+	l := listing{limit: scope.Limit}
+	err := fromLog(ctx, history, scope.Stream, scope.From, scope.To, l.add)
+	return l.rows, err
+}

@@ -1,0 +1,72 @@
+package readapi
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// ParkedStream is a dead letter, and the view that could not apply it.
+type ParkedStream struct {
+	View string `json:"view"`
+	projections.DeadLetter
+}
+
+func (r *Reads) routeDeadLetters(api *rest.API) {
+	rest.Register(api, get("listParkedStreams", "/dead-letters", "List the events that views could not apply", events.Operator),
+		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[ParkedStream], error) {
+			var items []ParkedStream
+			for _, view := range r.survey(ctx, r.Views.All()...) {
+				for _, letter := range view.Parked {
+					items = append(items, ParkedStream{view.Name, letter})
+				}
+			}
+			return listOf(items, len(items), nil), nil
+		})
+
+	act := func(verb, summary string, event func(events.DeadLetterOrder) events.Event) {
+		route, read := operatorPost[events.DeadLetterOrder](api, verb+"ParkedStream", "/projections/{name}/dead-letters/"+verb, summary)
+		rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, in *viewOrder) (*orderAnswer, error) {
+			view, err := r.viewNamed(in.Name)
+			if err != nil {
+				return nil, err
+			}
+			order, err := read(&in.Ordering)
+			if err != nil {
+				return nil, err
+			}
+			return r.release(ctx, caller, view, order, event(order))
+		})
+	}
+	act("retry", "Try a dead letter again, and then the rest of its stream", func(o events.DeadLetterOrder) events.Event {
+		return &events.DeadLetterRetried{DeadLetterOrder: o}
+	})
+	act("skip", "Go on with a stream, without its dead letter", func(o events.DeadLetterOrder) events.Event {
+		return &events.DeadLetterSkipped{DeadLetterOrder: o}
+	})
+}
+
+// release answers once the view has acted, so its parked streams show the outcome.
+func (r *Reads) release(ctx context.Context, caller *domain.Caller, view projections.Handle, order events.DeadLetterOrder, e events.Event) (*orderAnswer, error) {
+	status := view.Status(ctx)
+	if !slices.ContainsFunc(status.Parked, func(d projections.DeadLetter) bool { return d.Stream == order.Stream && d.Revision == order.Revision }) {
+		if status.State == projections.Stalled {
+			return nil, errors.New(status.Error)
+		}
+		return nil, domain.Refuse(domain.NotFound, "dead_letter_not_found", "view %s has not parked %q at revision %d", view.Name(), order.Stream, order.Revision)
+	}
+	tenant, _ := order.Stream.Split()
+	position, err := projections.Record(ctx, r.Log, tenant, view.Name(), caller.UserID, e)
+	if err == nil {
+		err = r.await(ctx, view, events.Horizon{Position: position})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &orderAnswer{position.String(), r.survey(ctx, view)[0]}, nil
+}

@@ -1,0 +1,107 @@
+package readapi
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// Ordering is a request with a body. Huma sees it within a query's type only if it is exported.
+type Ordering struct{ http huma.Context }
+
+// Resolve implements huma.Resolver.
+func (o *Ordering) Resolve(ctx huma.Context) []error {
+	o.http = ctx
+	return nil
+}
+
+// operatorPost describes a POST for operators, and returns how to read its body.
+func operatorPost[T any](api *rest.API, id, path, summary string) (rest.Route, func(*Ordering) (T, error)) {
+	route, form := get(id, path, summary, events.Operator), rest.FormOf[T](api)
+	route.Method, route.Body = http.MethodPost, form.Doc()
+	return route, func(o *Ordering) (none T, err error) {
+		body, err := api.ReadBody(rest.Request(o.http))
+		if err != nil {
+			return none, err
+		}
+		defer body.Release()
+		return form.Read(body.Bytes())
+	}
+}
+
+type viewOrder struct {
+	Name string `path:"name"`
+	Ordering
+}
+
+type orderAnswer struct {
+	Position string `header:"Log-Position" doc:"Of the event that records the order."`
+	Body     Projection
+}
+
+func (r *Reads) routeOperations(api *rest.API) {
+	routeOrder[events.RebuildOrdered](r, api, "rebuild", http.StatusAccepted, "Rebuild a view from zero while the old one serves")
+	routeOrder[events.SwapOrdered](r, api, "swap", http.StatusAccepted, "Let a held rebuild serve, once it has caught up")
+	routeOrder[events.RebuildCancelled](r, api, "cancel", http.StatusOK, "Give up a rebuild or a rollback")
+	routeOrder[events.RollbackOrdered](r, api, "rollback", http.StatusAccepted, "Have the former generation catch up and serve again")
+	routeOrder[events.FormerDiscarded](r, api, "discard", http.StatusOK, "Delete the former generation")
+	r.routeDeadLetters(api)
+	r.routeReconcile(api)
+	rest.Register(api, get("listOperations", "/operations", "List what was done to the views, newest first", events.Operator), r.listOperations)
+}
+
+// routeOrder adds a route that changes a view's catalog. Its body is the event that records it.
+func routeOrder[E any](r *Reads, api *rest.API, verb string, status int, summary string) {
+	route, read := operatorPost[E](api, verb+"Projection", "/projections/{name}/"+verb, summary)
+	route.Status = status
+	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, in *viewOrder) (*orderAnswer, error) {
+		view, err := r.viewNamed(in.Name)
+		if err != nil {
+			return nil, err
+		}
+		order, err := read(&in.Ordering)
+		if err == nil {
+			err = view.Order(ctx, &order)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The order stands by now, so it is recorded even if the caller has left.
+		recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestWait)
+		defer cancel()
+		position, err := projections.Record(recording, r.Log, domain.DefaultTenant, in.Name, caller.UserID, &order)
+		if err != nil {
+			return nil, err
+		}
+		answer := &orderAnswer{position.String(), r.survey(ctx, view)[0]}
+		if status == http.StatusAccepted {
+			answer.Body.State = projections.Rebuilding // a small view may be done by now
+		}
+		return answer, nil
+	})
+}
+
+func (r *Reads) listOperations(ctx context.Context, _ *domain.Caller, in *Paged) (*listed[events.Public], error) {
+	var before events.Position
+	if last, err := in.place(); err != nil || in.Cursor != "" && before.UnmarshalText([]byte(last.ID)) != nil {
+		return nil, errBadCursor
+	}
+	var items []events.Public
+	_, _, err := events.ReadWhile(ctx, r.Log, events.Mark{}, events.KindsOf(events.OperationKind), func(record *events.Record) (bool, error) {
+		if in.Cursor != "" && !record.Position.Before(before) {
+			return false, nil
+		}
+		item, err := record.Public()
+		items = append(items[max(0, len(items)-in.Limit):], item)
+		return true, err
+	})
+	slices.Reverse(items)
+	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), err
+}
