@@ -1,21 +1,44 @@
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LINT := .tools/lint/bin/golangci-lint
 STACK := go run ./test/stack/cmd
+CONSOLE := readapi/console
+NPM := npm --prefix $(CONSOLE)
+CONSOLE_IF_NODE := $(if $(shell command -v npm),console)
 
-.PHONY: build run test lint bench servers stack-up stack-down test-stack
+# The binary embeds whatever console is there, so the two must be built in order.
+.NOTPARALLEL:
+.PHONY: build run console console-client test test-browser lint lint-console bench servers stack-up stack-down test-stack
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
 
-run: build
+run: $(CONSOLE_IF_NODE) build
 	bin/skyledger demo
+
+console: console-client
+	$(NPM) run build -- --logLevel warn
+
+console-client: $(CONSOLE)/node_modules/go.mod
+	mkdir -p $(CONSOLE)/generated
+	CGO_ENABLED=0 go run -trimpath ./cmd/skyledger openapi >$(CONSOLE)/generated/openapi.json
+	$(NPM) run generate
+
+# The install writes this file, which keeps Go's tools out of the packages.
+$(CONSOLE)/node_modules/go.mod: $(CONSOLE)/package-lock.json
+	$(NPM) ci --no-audit --no-fund
+
+test-browser: console build
+	$(NPM) test
+
+lint-console: console-client
+	$(NPM) run lint
 
 test:
 	go test -race -count=1 ./...
 
 # The cache holds absolute paths, so one shared with another checkout reports that checkout's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
-lint:
+lint: lint-console
 	scripts/install-conda.sh .tools/lint golangci-lint=2.12.2
 	$(LINT) run
 	go mod tidy -diff
@@ -52,6 +75,6 @@ test-dist: TARGETS = $(shell go env GOOS)/$(shell go env GOARCH)
 test-dist: dist
 	scripts/test-dist.sh
 
-install: $(if $(shell command -v npm),console) build
+install: $(CONSOLE_IF_NODE) build
 	mkdir -p $(DESTDIR)$(PREFIX)/bin
 	install -m 755 bin/skyledger $(DESTDIR)$(PREFIX)/bin/skyledger

@@ -1,0 +1,52 @@
+import type { paths, Problem } from "@api";
+import createClient from "openapi-fetch";
+
+/** An answer other than a success. */
+export class Refusal extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.detail);
+  }
+}
+
+/** The generated client. A call throws a Refusal unless it succeeds. */
+export const api = createClient<paths>({ querySerializer: { array: { style: "form", explode: false } } });
+
+let lastWrite: string | undefined;
+
+/** Spread into a query of a view, so that the answer includes what this page has written. */
+export const fresh = () => ({ after: lastWrite });
+
+/** The header that makes a command fail with 412 once someone else has changed the resource. */
+export const ifMatch = (resource: { version: number }) => ({ "If-Match": `"${resource.version}"` });
+
+api.use({
+  async onResponse({ response }) {
+    if (response.ok) {
+      lastWrite = response.headers.get("Log-Position") ?? lastWrite;
+      return;
+    }
+    const { status, statusText } = response;
+    // A proxy's answer need not be a problem.
+    const problem: Problem = await response.json().catch(() => ({ status, title: statusText, code: "unavailable", detail: statusText }));
+    throw new Refusal(problem);
+  },
+});
+
+/** Returns the body of a call's answer. */
+export async function body<T>(call: Promise<{ data?: T }>): Promise<T> {
+  return (await call).data as T;
+}
+
+/** Returns the items of every page of a list. */
+export async function everyPage<T>(page: (query: { limit: number; cursor?: string }) => Promise<{ data?: { items: T[]; next?: string } }>) {
+  let all: T[] = [];
+  let cursor: string | undefined;
+  do {
+    const { items, next } = await body(page({ limit: 10_000, cursor }));
+    [all, cursor] = [all.concat(items), next];
+  } while (cursor);
+  return all;
+}
+
+/** Tells whether the server refused with one of these codes. */
+export const refusedWith = (error: unknown, ...codes: string[]) => error instanceof Refusal && codes.includes(error.problem.code);

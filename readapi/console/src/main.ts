@@ -1,0 +1,7 @@
+import { createApp } from "vue";
+import "./ui/tokens.css";
+import "./ui/base.css";
+import ConsoleApp from "./shell/ConsoleApp.vue";
+import { router } from "./shell/router";
+
+createApp(ConsoleApp).use(router).mount("#app");

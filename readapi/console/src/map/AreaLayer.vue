@@ -1,0 +1,60 @@
+<!-- Outlined, tinted and named areas: what FenceLayer and PlanLayer are made of. -->
+<script lang="ts">
+export interface Area {
+  id: string;
+  label: string;
+  footprints: Footprint[];
+  /** A colour of tokens.css. */
+  token: string;
+  dashed?: boolean;
+  strong?: boolean;
+  /** Without a tint, and picked only by its outline. */
+  hollow?: boolean;
+}
+</script>
+
+<script setup lang="ts">
+import { colour } from "@/shell/preferences";
+import { featureOf, outlinesOf, type Footprint } from "./shapes";
+import { labels, useLayers, type Layer } from "./useLayers";
+
+const props = defineProps<{ areas: Area[]; labelsFromZoom?: number }>();
+const emit = defineEmits<{ pick: [id: string] }>();
+
+function features() {
+  const colours = new Map([...new Set(props.areas.map(({ token }) => token))].map((token) => [token, colour(token)]));
+  return props.areas.flatMap(({ footprints, token, label, ...look }) =>
+    outlinesOf(footprints).map((shape, i) => featureOf(shape, { ...look, colour: colours.get(token), ...(i === 0 && { label }) })),
+  );
+}
+
+const outline = (dashed: boolean): Layer => ({
+  type: "line",
+  filter: ["==", ["to-boolean", ["get", "dashed"]], dashed],
+  paint: {
+    "line-color": ["get", "colour"],
+    "line-width": ["case", ["to-boolean", ["get", "strong"]], 3, 1.2],
+    ...(dashed && { "line-dasharray": [3, 2] }),
+  },
+});
+
+useLayers(
+  features,
+  () => [
+    {
+      type: "fill",
+      filter: ["!", ["to-boolean", ["get", "hollow"]]],
+      paint: { "fill-color": ["get", "colour"], "fill-opacity": ["case", ["to-boolean", ["get", "strong"]], 0.25, 0.11] },
+    },
+    outline(false),
+    outline(true),
+    {
+      ...labels({ "symbol-placement": "line", "symbol-spacing": 900, "text-offset": [0, -0.8], "text-max-angle": 70 }, "muted"),
+      minzoom: props.labelsFromZoom ?? 10,
+    },
+  ],
+  (id) => emit("pick", id),
+);
+</script>
+
+<template><slot /></template>

@@ -1,0 +1,70 @@
+<!-- Devices point where they head, take the colour of their worst alert, and fade when offline. -->
+<script setup lang="ts">
+import type { Alert, Blip } from "@api";
+import { colour } from "@/shell/preferences";
+import { pointAt } from "./shapes";
+import { addSymbols } from "./symbols";
+import { labels, useLayers, useMap } from "./useLayers";
+
+const props = defineProps<{ devices: Blip[]; alerted?: ReadonlyMap<string, Alert["severity"]>; selected?: string }>();
+const emit = defineEmits<{ pick: [id: string] }>();
+
+// More names than this hide the traffic, and cost more to place than the devices do to draw.
+const mostNamed = 150;
+const crowd = 2000;
+
+function features() {
+  const { devices, alerted, selected } = props;
+  const scale = devices.length > crowd ? 0.5 : devices.length > mostNamed ? 0.75 : 1;
+  return devices
+    .map(({ id, kind, lng, lat, heading, online }) => {
+      const severity = alerted?.get(id);
+      const shape = heading === undefined && kind !== "equipment" ? "dot" : kind;
+      const notable = !!severity || id === selected;
+      return pointAt([lng, lat], {
+        id,
+        symbol: `${shape}-${severity ?? (online ? "normal" : "offline")}`,
+        heading: heading ?? 0,
+        scale: notable ? 1.1 : scale,
+        opacity: online ? 1 : 0.55,
+        ...(id === selected && { selected: true }),
+        ...((devices.length <= mostNamed || id === selected) && { label: id }),
+      });
+    })
+    .sort((a, b) => a.properties!.scale - b.properties!.scale);
+}
+
+addSymbols(useMap().map);
+useLayers(
+  features,
+  () => [
+    {
+      type: "circle",
+      filter: ["has", "selected"],
+      paint: {
+        "circle-radius": 19,
+        "circle-color": colour("accent"),
+        "circle-opacity": 0.18,
+        "circle-stroke-color": colour("accent"),
+        "circle-stroke-width": 1.5,
+      },
+    },
+    {
+      type: "symbol",
+      layout: {
+        "icon-image": ["get", "symbol"],
+        "icon-rotate": ["get", "heading"],
+        "icon-size": ["get", "scale"],
+        "icon-allow-overlap": true,
+        "icon-ignore-placement": true,
+        "symbol-z-order": "source",
+      },
+      paint: { "icon-opacity": ["get", "opacity"] },
+    },
+    labels({ "text-anchor": "top", "text-offset": [0, 1.2], "text-max-width": 30 }),
+  ],
+  (id) => emit("pick", id),
+);
+</script>
+
+<template><slot /></template>

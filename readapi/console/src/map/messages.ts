@@ -1,0 +1,22 @@
+import { defineMessages } from "@/i18n/messages";
+
+export const t = defineMessages(
+  {
+    map: "Map. Arrow keys pan, plus and minus zoom.",
+    zoomIn: "Zoom in",
+    zoomOut: "Zoom out",
+    base: "Base map",
+    bases: { tenant: "Our tiles", plain: "Coastlines", streets: "Streets (OpenStreetMap)" },
+    noWebGL: "This browser cannot draw the map. Switch on WebGL.",
+    tilesFailed: "Some tiles could not be loaded.",
+  },
+  {
+    map: "地图。方向键平移，加减号缩放。",
+    zoomIn: "放大",
+    zoomOut: "缩小",
+    base: "底图",
+    bases: { tenant: "本单位底图", plain: "海岸线", streets: "街道（OpenStreetMap）" },
+    noWebGL: "此浏览器无法绘制地图，请启用 WebGL。",
+    tilesFailed: "部分瓦片加载失败。",
+  },
+);

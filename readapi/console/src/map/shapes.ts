@@ -1,0 +1,47 @@
+import type { Fence, Geometry as ApiGeometry } from "@api";
+import type { Feature, GeoJsonProperties, Geometry, LineString, MultiPolygon, Point, Polygon, Position } from "geojson";
+import buffer from "@turf/buffer";
+
+export type Shape = Point | LineString | Polygon | MultiPolygon;
+export type Box = [west: number, south: number, east: number, north: number];
+
+/** A fence, one of its layers, or a plan's volume. */
+export interface Footprint {
+  geometry?: ApiGeometry;
+  radiusM?: number;
+}
+
+const outlines = new WeakMap<Footprint, Shape[]>();
+
+/** Returns what each footprint covers: a circle or a corridor becomes a polygon. Footprints must not be changed in place. */
+export const outlinesOf = (footprints: Footprint[]) =>
+  footprints.flatMap((footprint) => {
+    if (!outlines.has(footprint)) {
+      const shape = footprint.geometry as Shape | undefined;
+      const outline = shape && footprint.radiusM ? buffer(shape, footprint.radiusM, { units: "meters", steps: 16 })?.geometry : shape;
+      outlines.set(footprint, outline ? [outline] : []);
+    }
+    return outlines.get(footprint)!;
+  });
+
+export const partsOf = (fence: Footprint & Pick<Fence, "layers">): Footprint[] => [fence, ...(fence.layers ?? [])];
+
+export const positionsOf = (footprints: Footprint[]): Position[] =>
+  outlinesOf(footprints).flatMap((shape) => {
+    const depth = { Point: 0, LineString: 1, Polygon: 2, MultiPolygon: 3 }[shape.type];
+    return ([shape.coordinates] as unknown[]).flat(depth) as Position[];
+  });
+
+export const featureOf = <G extends Geometry>(geometry: G, properties: GeoJsonProperties = {}): Feature<G> => ({
+  type: "Feature",
+  geometry,
+  properties,
+});
+export const pointAt = (coordinates: Position, properties?: GeoJsonProperties) => featureOf({ type: "Point", coordinates }, properties);
+
+/** A way across the antimeridian runs on past it, and not back around the world. */
+export function lineAlong(way: Position[], properties?: GeoJsonProperties) {
+  let last = way[0]?.[0] ?? 0;
+  const coordinates = way.map(([lng = 0, lat = 0]) => [(last = lng + 360 * Math.round((last - lng) / 360)), lat]);
+  return featureOf({ type: "LineString", coordinates }, properties);
+}

@@ -1,0 +1,27 @@
+import type { Map as MapLibre } from "maplibre-gl";
+
+const outlines = {
+  drone: "M12 2l8 19-8-4.500-8 4.500z",
+  vehicle: "M12 3l5.500 5v13h-11V8z",
+  equipment: "M6 6h12v12H6z",
+  dot: "M12 6a6 6 0 100 12 6 6 0 000-12z", // for a device that gives no heading
+};
+
+// Filled and edged to stand out on any base map, in either theme.
+export const symbolColours = { normal: "#1f7bf0", warning: "#f59e0b", critical: "#ee2f41", offline: "#77849a" };
+
+/** Adds an image named SHAPE-STATE for each of the above. */
+export function addSymbols(map: MapLibre) {
+  const [size, pixelRatio] = [24, 2];
+  for (const [shape, outline] of Object.entries(outlines)) {
+    for (const [state, fillStyle] of Object.entries(symbolColours)) {
+      if (map.hasImage(`${shape}-${state}`)) continue;
+      const pen = new OffscreenCanvas(size * pixelRatio, size * pixelRatio).getContext("2d", { willReadFrequently: true })!;
+      Object.assign(pen, { fillStyle, strokeStyle: "white", lineWidth: 2, lineJoin: "round" });
+      pen.scale(pixelRatio, pixelRatio);
+      pen.stroke(new Path2D(outline));
+      pen.fill(new Path2D(outline));
+      map.addImage(`${shape}-${state}`, pen.getImageData(0, 0, size * pixelRatio, size * pixelRatio), { pixelRatio });
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import type { Tiles } from "@api";
+import gcoord from "gcoord";
+import type { Position } from "geojson";
+import { computed } from "vue";
+import { preference } from "@/shell/preferences";
+import { session } from "@/shell/session";
+
+const streets: Tiles = { url: "https://tile.openstreetmap.org/{z}/{x}/{y}.png", attribution: "© OpenStreetMap contributors" };
+const chosen = preference("base", "tenant", "plain", "streets");
+
+export const bases = computed<(typeof chosen.value)[]>(() =>
+  session.value?.tenant.tiles ? ["tenant", "plain", "streets"] : ["plain", "streets"],
+);
+
+export const base = computed({
+  get: () => (bases.value.includes(chosen.value) ? chosen.value : "plain"),
+  set: (choice) => (chosen.value = choice),
+});
+
+export const tiles = computed(() => ({ tenant: session.value?.tenant.tiles, plain: undefined, streets })[base.value]);
+
+/** Whether the map is drawn in GCJ-02. The API, and everything outside this folder, is in WGS84. */
+export const shifted = computed(() => tiles.value?.crs === "gcj02");
+
+export type LngLat = [lng: number, lat: number];
+
+export function toMap([lng = 0, lat = 0]: Position): LngLat {
+  return shifted.value ? gcoord.transform<LngLat>([lng, lat], gcoord.WGS84, gcoord.GCJ02) : [lng, lat];
+}
+
+export function fromMap({ lng, lat }: { lng: number; lat: number }): LngLat {
+  const place: LngLat = [wrap(lng), lat];
+  return shifted.value ? gcoord.transform(place, gcoord.GCJ02, gcoord.WGS84) : place;
+}
+
+/** Brings a longitude within ±180°. */
+export const wrap = (lng: number) => lng - 360 * Math.round(lng / 360);

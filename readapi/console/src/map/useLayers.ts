@@ -1,0 +1,61 @@
+import gcoord from "gcoord";
+import type { Feature, FeatureCollection } from "geojson";
+import type { GeoJSONSource, LayerSpecification, Map as MapLibre, SymbolLayerSpecification } from "maplibre-gl";
+import { inject, onScopeDispose, useId, watch, watchEffect, type InjectionKey } from "vue";
+import { colour } from "@/shell/preferences";
+import { shifted } from "./tiles";
+
+export interface MapContext {
+  map: MapLibre;
+  /** What to tell when a feature of a source is clicked. */
+  pickers: Map<string, (id: string) => void>;
+}
+
+export const mapKey: InjectionKey<() => MapContext> = Symbol("map");
+
+/** For a component within a MapView. */
+export const useMap = () => inject(mapKey)!();
+
+type Anonymous<L> = L extends unknown ? Omit<L, "id" | "source"> : never;
+export type Layer = Anonymous<LayerSpecification>;
+
+/**
+ * Draws features, given in WGS84, over what was mounted before. Both getters are followed, though only the paint of
+ * the layers may change. `pick` gets the `id` property of a feature that is clicked.
+ */
+export function useLayers(features: () => Feature[], layers: () => Layer[], pick?: (id: string) => void) {
+  const { map, pickers } = useMap();
+  const source = useId();
+  map.addSource(source, { type: "geojson", data: { type: "FeatureCollection", features: [] }, buffer: 32 });
+  const ids = layers().map((layer, i) => {
+    map.addLayer({ ...layer, source, id: `${source}/${i}` } as LayerSpecification);
+    return `${source}/${i}`;
+  });
+  if (pick) pickers.set(source, pick);
+
+  watchEffect(() => {
+    const all: FeatureCollection = { type: "FeatureCollection", features: features() };
+    const drawn = shifted.value
+      ? (gcoord.transform(JSON.parse(JSON.stringify(all)), gcoord.WGS84, gcoord.GCJ02) as FeatureCollection)
+      : all;
+    map.getSource<GeoJSONSource>(source)?.setData(drawn);
+  });
+  watch(layers, (all) =>
+    all.forEach(({ paint = {} }, i) => Object.entries(paint).forEach(([name, value]) => map.setPaintProperty(ids[i]!, name, value))),
+  );
+  onScopeDispose(() => {
+    pickers.delete(source);
+    ids.forEach((id) => map.removeLayer(id));
+    map.removeSource(source);
+  });
+}
+
+/** Writes each feature's `label`, in the browser's own fonts. */
+export function labels(layout: SymbolLayerSpecification["layout"] = {}, token = "text"): Layer {
+  return {
+    type: "symbol",
+    filter: ["has", "label"],
+    layout: { "text-field": ["get", "label"], "text-font": ["Inter", "system-ui", "sans-serif"], "text-size": 11.5, ...layout },
+    paint: { "text-color": colour(token), "text-halo-color": colour("land"), "text-halo-width": 1.2 },
+  };
+}

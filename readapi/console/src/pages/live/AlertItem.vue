@@ -1,0 +1,64 @@
+<script setup lang="ts">
+import type { Alert } from "@api";
+import { Check } from "lucide-vue-next";
+import { computed } from "vue";
+import { formatAgo, formatInstant } from "@/i18n/format";
+import { term } from "@/i18n/terms";
+import { can } from "@/shell/session";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import { t } from "./messages";
+import { needsAnswer } from "./useSituation";
+
+const props = defineProps<{ alert: Alert; fenceName?: string }>();
+defineEmits<{ acknowledge: []; dismiss: [] }>();
+
+const particulars = computed(() => {
+  const { alarm, cause, occurrences, acknowledgement, fenceId } = props.alert;
+  const parts = [
+    props.fenceName || fenceId,
+    alarm,
+    cause && term("cause", cause),
+    occurrences > 1 && t.fixes(occurrences),
+    acknowledgement && t.by(acknowledgement.by),
+  ];
+  return parts.filter(Boolean).join(" · ");
+});
+</script>
+
+<template>
+  <li>
+    <div class="row">
+      <span class="grow">{{ term("alertType", alert.type) }}</span>
+      <StatusBadge v-if="alert.late" :title="t.lateHint">{{ t.late }}</StatusBadge>
+      <small
+        ><time :datetime="alert.startedAt" :title="formatInstant(alert.startedAt)">{{ formatAgo(alert.startedAt) }}</time></small
+      >
+    </div>
+    <small v-if="particulars">{{ particulars }}</small>
+    <div class="row">
+      <StatusBadge v-if="alert.status !== 'open'" :status="alert.status" />
+      <StatusBadge v-else :status="alert.severity" />
+      <span v-if="can('dispatcher')" class="row end answers">
+        <button v-if="needsAnswer(alert)" class="small" @click="$emit('acknowledge')"><Check />{{ t.acknowledge }}</button>
+        <button class="small quiet" @click="$emit('dismiss')">{{ t.dismiss }}</button>
+      </span>
+    </div>
+  </li>
+</template>
+
+<style scoped>
+li {
+  display: grid;
+  gap: var(--space-1);
+  padding: var(--space-2) 0;
+  border-top: 1px solid var(--line);
+  overflow-wrap: anywhere;
+}
+.grow {
+  font-weight: 500;
+}
+.answers {
+  gap: 2px;
+  margin-left: auto;
+}
+</style>

@@ -1,0 +1,156 @@
+<script setup lang="ts">
+import type { Alert, Fence } from "@api";
+import { LocateFixed, ShieldCheck } from "lucide-vue-next";
+import { computed, ref, shallowRef } from "vue";
+import { api } from "@/api/client";
+import type { Load } from "@/api/useLoad";
+import { common } from "@/i18n/common";
+import { term } from "@/i18n/terms";
+import EmptyState from "@/ui/EmptyState.vue";
+import LoadState from "@/ui/LoadState.vue";
+import ReasonDialog from "@/ui/ReasonDialog.vue";
+import { toastFailure } from "@/ui/toasts";
+import { toneOf } from "@/ui/tones";
+import AlertItem from "./AlertItem.vue";
+import { t } from "./messages";
+import { needsAnswer, titleOf } from "./useSituation";
+
+const props = defineProps<{ alerts: Load<{ items: Alert[]; more: boolean }>; fences: Fence[]; selected?: string }>();
+defineEmits<{ locate: [deviceId: string] }>();
+
+const devicesAtOnce = 40;
+const shown = ref(devicesAtOnce);
+const severity = ref<Alert["severity"]>();
+const dismissing = shallowRef<Alert>();
+
+const ofSeverity = (wanted?: Alert["severity"]) => props.alerts.data?.items.filter((alert) => !wanted || alert.severity === wanted) ?? [];
+const fenceNames = computed(() => new Map(props.fences.map(({ id, name }) => [id, name])));
+
+/** What goes on comes before what is over, then critical before warning, unanswered before answered, and live before late. */
+const rank = (alert: Alert) =>
+  8 * +(alert.status === "cleared") + 4 * +(alert.severity !== "critical") + 2 * +!needsAnswer(alert) + +alert.late;
+
+const groups = computed(() => {
+  const sorted = ofSeverity(severity.value).sort((a, b) => rank(a) - rank(b) || Date.parse(b.startedAt) - Date.parse(a.startedAt));
+  return [...Map.groupBy(sorted, (alert) => alert.deviceId)];
+});
+
+// The stream tells of the outcome, as it does to every other desk.
+const acknowledge = ({ id }: Alert) => api.POST("/api/v1/alerts/{id}/acknowledge", { params: { path: { id } } }).catch(toastFailure);
+const dismiss = (reason: string) =>
+  api.POST("/api/v1/alerts/{id}/dismiss", { params: { path: { id: dismissing.value!.id } }, body: { reason } });
+</script>
+
+<template>
+  <aside :aria-label="t.alerts">
+    <header class="row">
+      <h2 class="grow">{{ t.alerts }}</h2>
+      <div class="row filter" role="group" :aria-label="t.severity">
+        <button
+          v-for="choice in [undefined, 'critical', 'warning'] as const"
+          :key="String(choice)"
+          class="small"
+          :aria-pressed="severity === choice"
+          :data-tone="toneOf(choice ?? '')"
+          @click="severity = choice"
+        >
+          {{ choice ? term("status", choice) : t.all }} <b>{{ ofSeverity(choice).length }}</b>
+        </button>
+      </div>
+    </header>
+    <div class="list">
+      <LoadState v-slot="{ data }" :load="alerts">
+        <EmptyState v-if="!groups.length" :icon="ShieldCheck" :title="data.items.length ? common.nothing : t.noAlerts">{{
+          t.noAlertsHint
+        }}</EmptyState>
+        <section
+          v-for="[deviceId, items] in groups.slice(0, shown)"
+          :key="deviceId"
+          :aria-label="deviceId"
+          :aria-current="deviceId === selected"
+          :data-tone="items[0]!.status === 'cleared' ? 'neutral' : toneOf(items[0]!.severity)"
+        >
+          <h3>
+            <button class="link" @click="$emit('locate', deviceId)">{{ deviceId }}<LocateFixed /></button>
+          </h3>
+          <ul>
+            <AlertItem
+              v-for="alert in items"
+              :key="alert.id"
+              :alert
+              :fence-name="fenceNames.get(alert.fenceId ?? '')"
+              @acknowledge="acknowledge(alert)"
+              @dismiss="dismissing = alert"
+            />
+          </ul>
+        </section>
+        <button v-if="groups.length > shown" @click="shown += devicesAtOnce">{{ common.showMore(groups.length - shown) }}</button>
+        <p v-if="data.more" class="note" data-tone="warning">{{ t.moreAlerts }}</p>
+      </LoadState>
+    </div>
+    <ReasonDialog
+      v-if="dismissing"
+      :title="t.dismissTitle(titleOf(dismissing))"
+      :submit="t.dismiss"
+      :act="dismiss"
+      @close="dismissing = undefined"
+    />
+  </aside>
+</template>
+
+<style scoped>
+aside {
+  display: grid;
+  grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
+  background: var(--page);
+}
+header {
+  padding: var(--space-2) var(--space-3);
+  border-bottom: 1px solid var(--line);
+  background: var(--surface);
+}
+.filter {
+  gap: 2px;
+}
+.filter button {
+  padding: 0 var(--space-2);
+}
+.filter [aria-pressed="false"] {
+  border-color: transparent;
+}
+b {
+  color: var(--tone);
+}
+.list {
+  display: grid;
+  grid-template-columns: repeat(auto-fill, minmax(19rem, 1fr));
+  align-content: start;
+  align-items: start;
+  gap: var(--space-2);
+  padding: var(--space-2);
+  overflow-y: auto;
+}
+.list > :not(section) {
+  grid-column: 1 / -1;
+}
+section {
+  padding: 0 var(--space-3);
+  border: 1px solid var(--line);
+  border-left: 4px solid var(--tone);
+  border-radius: var(--radius);
+  background: var(--surface);
+}
+section[aria-current="true"] {
+  outline: 2px solid var(--accent);
+}
+h3 button {
+  justify-content: space-between;
+  width: 100%;
+  min-height: var(--control);
+  color: var(--text);
+  font-weight: 600;
+}
+h3 svg {
+  color: var(--muted);
+}
+</style>

@@ -1,0 +1,195 @@
+<script setup lang="ts">
+import type { Position } from "geojson";
+import { Maximize, X } from "lucide-vue-next";
+import { computed, onMounted, reactive, shallowRef } from "vue";
+import { useRoute, useRouter } from "vue-router";
+import { api, body } from "@/api/client";
+import { common } from "@/i18n/common";
+import { formatClock, formatNumber } from "@/i18n/format";
+import DeviceLayer from "@/map/DeviceLayer.vue";
+import FenceLayer from "@/map/FenceLayer.vue";
+import MapView from "@/map/MapView.vue";
+import PlanLayer from "@/map/PlanLayer.vue";
+import { partsOf, positionsOf, type Box } from "@/map/shapes";
+import TrackLayer from "@/map/TrackLayer.vue";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import IconButton from "@/ui/IconButton.vue";
+import LoadState from "@/ui/LoadState.vue";
+import { toastFailure } from "@/ui/toasts";
+import AlertList from "./AlertList.vue";
+import AreaDetails from "./AreaDetails.vue";
+import DeviceDetails from "./DeviceDetails.vue";
+import MapLegend from "./MapLegend.vue";
+import { t } from "./messages";
+import SearchBox from "./SearchBox.vue";
+import { subjectKinds, type Subject } from "./subject";
+import TrafficSummary from "./TrafficSummary.vue";
+import { readLatest, useDevice } from "./useDevice";
+import { useSituation } from "./useSituation";
+import { useTraffic } from "./useTraffic";
+
+const [route, router] = [useRoute(), useRouter()];
+const view = shallowRef<Box>([-180, -90, 180, 90]);
+const fit = shallowRef<Position[]>();
+const layers = reactive({ fences: true, plans: true, trails: true });
+
+const { picture, connection: trafficLine } = useTraffic(() => view.value);
+const situation = useSituation();
+const { alerts, alerted } = situation;
+const fences = computed(() => situation.fences.data ?? []);
+const plans = computed(() => situation.plans.data ?? []);
+const connection = computed(() => (situation.connection.value === "lost" ? "lost" : trafficLine.value));
+
+const subject = computed(
+  () => subjectKinds.flatMap((kind): Subject[] => (route.query[kind] ? [{ kind, id: String(route.query[kind]) }] : []))[0],
+);
+const idOf = (kind: Subject["kind"]) => (subject.value?.kind === kind ? subject.value.id : undefined);
+const areaOf = ({ kind, id }: Subject) => ({ fence: fences.value, plan: plans.value, device: [] })[kind].find((area) => area.id === id);
+const area = computed(() => subject.value && areaOf(subject.value));
+const highlighted = computed(() => ({ fences: [idOf("fence") ?? ""], plans: [idOf("plan") ?? ""] }));
+const device = useDevice(() => idOf("device"));
+
+const placesOf = (points: ({ lng?: number; lat?: number } | undefined)[]) =>
+  points.flatMap((at) => (at?.lng === undefined || at.lat === undefined ? [] : [[at.lng, at.lat]]));
+const track = computed(() => [placesOf(device.data?.track ?? [])]);
+
+const select = (chosen?: Subject) => router.replace({ query: chosen ? { [chosen.kind]: chosen.id } : {} });
+
+async function locate(chosen: Subject) {
+  await select(chosen);
+  const found = areaOf(chosen);
+  if (found) fit.value = positionsOf("volumes" in found ? found.volumes : partsOf(found));
+  else if (chosen.kind === "device") fit.value = placesOf([await readLatest(chosen.id)]);
+}
+
+/** Goes to what is online, or else to any devices, or else to the fences. */
+async function showAll() {
+  const latest = async (online: "true" | "false") =>
+    placesOf((await body(api.GET("/api/v1/latest", { params: { query: { online, limit: 10_000 } } }))).items);
+  for (const find of [() => latest("true"), () => latest("false"), () => situation.fences.reload().then(() => positionsOf(fences.value))]) {
+    fit.value = await find();
+    if (fit.value.length) return;
+  }
+}
+
+onMounted(async () => {
+  const linked = subject.value;
+  if (linked) await Promise.all([situation.fences.reload(), situation.plans.reload()]);
+  await (linked ? locate(linked) : showAll()).catch(toastFailure);
+});
+</script>
+
+<template>
+  <div class="live" :class="connection">
+    <MapView :fit @view="view = $event" @click="(_, blank) => blank && select()">
+      <FenceLayer :fences="layers.fences ? fences : []" :highlighted="highlighted.fences" @pick="select({ kind: 'fence', id: $event })" />
+      <PlanLayer :plans="layers.plans ? plans : []" :highlighted="highlighted.plans" @pick="select({ kind: 'plan', id: $event })" />
+      <TrackLayer :tracks="layers.trails ? picture.trails : []" faint />
+      <TrackLayer :tracks="track" />
+      <DeviceLayer :devices="picture.devices" :alerted :selected="idOf('device')" @pick="select({ kind: 'device', id: $event })" />
+
+      <template #controls><IconButton :icon="Maximize" :label="t.showAll" @click="showAll().catch(toastFailure)" /></template>
+      <template #overlay>
+        <div class="overlay">
+          <div class="left">
+            <SearchBox :fences :plans @choose="locate($event).catch(toastFailure)" />
+            <section
+              v-if="subject && (area || subject.kind === 'device')"
+              class="floating stack details"
+              :aria-label="t.details"
+              @keydown.esc="select()"
+            >
+              <header class="row">
+                <h2 class="grow">{{ (area && "name" in area && area.name) || subject.id }}</h2>
+                <IconButton :icon="X" :label="common.close" @click="select()" />
+              </header>
+              <AreaDetails v-if="area" :area />
+              <LoadState v-else v-slot="{ data }" :load="device"><DeviceDetails :followed="data" :plans /></LoadState>
+            </section>
+          </div>
+          <div class="right">
+            <TrafficSummary
+              :connection
+              :counts="[
+                [t.inView, picture.total],
+                [t.online, picture.online],
+                [t.plans, plans.length],
+              ]"
+            />
+            <ErrorNote v-if="connection === 'lost'" class="floating" :error="t.stale(formatClock(picture.at))" />
+            <ErrorNote v-else class="floating" :error="situation.fences.error ?? situation.plans.error" />
+            <p v-if="picture.total > picture.devices.length" class="note" data-tone="warning">
+              {{ t.crowded(formatNumber(picture.devices.length)) }}
+            </p>
+          </div>
+        </div>
+        <MapLegend v-model:fences="layers.fences" v-model:plans="layers.plans" v-model:trails="layers.trails" />
+      </template>
+    </MapView>
+    <AlertList
+      class="alerts"
+      :alerts
+      :fences
+      :selected="idOf('device')"
+      @locate="locate({ kind: 'device', id: $event }).catch(toastFailure)"
+    />
+  </div>
+</template>
+
+<style scoped>
+.live {
+  display: grid;
+  grid-template: minmax(0, 1fr) / minmax(0, 1fr) 25rem;
+  height: 100%;
+}
+.lost :deep(.maplibregl-canvas) {
+  filter: grayscale(1);
+  opacity: 0.6;
+}
+.alerts {
+  border-left: 1px solid var(--line);
+}
+.overlay {
+  position: absolute;
+  inset: var(--space-5) var(--space-3) 6rem;
+  display: flex;
+  justify-content: space-between;
+  gap: var(--space-2);
+  pointer-events: none;
+}
+.left,
+.right {
+  display: flex;
+  flex-direction: column;
+  gap: var(--space-2);
+}
+.left {
+  flex: 0 1 22.5rem;
+  min-width: 0;
+}
+.right {
+  align-items: end;
+  max-width: 24rem;
+}
+.left > *,
+.right > * {
+  pointer-events: auto;
+}
+.details {
+  gap: var(--space-3);
+  padding: var(--space-2) var(--space-3) var(--space-3);
+  overflow-y: auto;
+}
+.details header {
+  margin-bottom: calc(-1 * var(--space-2));
+}
+@media (width < 1000px) {
+  .live {
+    grid-template: minmax(0, 2fr) minmax(0, 1fr) / minmax(0, 1fr);
+  }
+  .alerts {
+    border-left: 0;
+    border-top: 1px solid var(--line);
+  }
+}
+</style>

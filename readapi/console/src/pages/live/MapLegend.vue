@@ -1,0 +1,43 @@
+<script setup lang="ts">
+import { term } from "@/i18n/terms";
+import { fenceTokens, planToken } from "@/map/colours";
+import { t } from "./messages";
+
+const fences = defineModel<boolean>("fences");
+const plans = defineModel<boolean>("plans");
+const trails = defineModel<boolean>("trails");
+</script>
+
+<template>
+  <div class="floating row legend" role="group" :aria-label="t.layers">
+    <label><input v-model="trails" type="checkbox" />{{ t.trails }}</label>
+    <label><input v-model="plans" type="checkbox" :style="{ accentColor: `var(--${planToken})` }" />{{ t.plans }}</label>
+    <label><input v-model="fences" type="checkbox" />{{ t.fences }}</label>
+    <small v-for="(token, kind) in fenceTokens" :key="kind"><i :style="{ color: `var(--${token})` }" />{{ term("fenceKind", kind) }}</small>
+  </div>
+</template>
+
+<style scoped>
+.legend {
+  position: absolute;
+  inset: auto auto 2.8rem var(--space-3);
+  gap: 0 var(--space-3);
+  max-width: calc(100% - 16rem);
+  padding: 0 var(--space-3) 0 var(--space-2);
+  font-size: 0.9rem;
+}
+label,
+small {
+  display: flex;
+  align-items: center;
+  gap: var(--space-1);
+  min-height: calc(var(--control) - 4px);
+}
+i {
+  width: 11px;
+  height: 11px;
+  border: 1.5px solid;
+  border-radius: 3px;
+  background: color-mix(in srgb, currentColor 20%, transparent);
+}
+</style>

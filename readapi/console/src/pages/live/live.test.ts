@@ -1,0 +1,81 @@
+import { expect, inspect, test } from "@rig";
+
+const stadium = [113.945, 22.52] as const;
+const fenceName = "<b>Stadium</b> 体育场";
+
+test(
+  "a dispatcher follows the traffic, and deals with its alerts",
+  async (site) => {
+    const { admin } = site;
+    const report = (deviceId: string, agoMs: number, east: number, battery = 80) =>
+      admin.POST("/api/v1/telemetry", {
+        body: {
+          deviceId,
+          ts: Date.now() - agoMs,
+          lng: stadium[0] + east,
+          lat: stadium[1] + east / 2,
+          alt: 60,
+          speed: 12,
+          heading: 245,
+          battery,
+        },
+      });
+    const alerts = async (status: "acknowledged" | "dismissed") =>
+      (await admin.GET("/api/v1/alerts", { params: { query: { status } } })).data!.items;
+
+    await site.user("dispatcher");
+    await admin.PATCH("/api/v1/tenants/{id}", { params: { path: { id: "default" } }, body: { requirePlan: false } });
+    await admin.POST("/api/v1/devices", {
+      body: ["survey", "courier", "straggler"].map((id) => ({ id, kind: "drone" as const, model: `M-${id}` })),
+    });
+    await admin.POST("/api/v1/fences", {
+      body: { id: "stadium", name: fenceName, kind: "no_fly", geometry: { type: "Point", coordinates: stadium }, radiusM: 400 },
+    });
+    await report("survey", 0, -0.01);
+    await report("courier", 40_000, 0.01);
+    await site.settled();
+
+    const page = await site.visit("/", "dispatcher");
+    const list = page.getByRole("complementary", { name: "Alerts" });
+    const details = page.getByRole("region", { name: "Details" });
+    await page.getByText("In view 2").waitFor();
+    expect(await page.getByRole("link", { name: "Settings" }).count()).toBe(0);
+
+    // A late alert joins the list without a word, and a live one is announced.
+    const toasts = await page.evaluateHandle(() => {
+      const [seen, log] = [new Set<string>(), document.querySelector("[role=log]")!];
+      new MutationObserver(() => [...log.children].forEach((toast) => seen.add(toast.textContent))).observe(log, { childList: true });
+      return seen;
+    });
+    await report("straggler", 600_000, 0.006, 5);
+    await list.getByRole("region", { name: "straggler" }).getByText("Late").first().waitFor();
+    await page.getByText("In view 3").waitFor();
+    await report("courier", 0, 0);
+    const breach = list.getByRole("listitem").filter({ hasText: "Fence breach" });
+    await breach.getByText(fenceName).waitFor();
+    expect(await toasts.evaluate((seen) => [...seen])).toEqual(["courier: Fence breach"]);
+    expect(await list.getByRole("heading", { level: 3 }).allInnerTexts()).toEqual(["courier", "straggler"]);
+
+    await page.getByRole("combobox", { name: "Search" }).fill("m-cour");
+    await page.getByRole("option", { name: "courier" }).waitFor();
+    await page.keyboard.press("Enter");
+    await details.getByText("12 m/s").waitFor();
+    await inspect(page, "live");
+
+    await breach.getByRole("button", { name: "Acknowledge" }).click();
+    await breach.getByText("by dispatcher").waitFor();
+    expect(await alerts("acknowledged")).toMatchObject([{ deviceId: "courier" }]);
+    await breach.getByRole("button", { name: "Dismiss" }).click();
+    await page.getByLabel("Reason").fill("Cleared by phone");
+    await page.setViewportSize({ width: 820, height: 1180 });
+    await inspect(page, "live-tablet");
+    await page.getByRole("dialog").getByRole("button", { name: "Dismiss" }).click();
+    await breach.waitFor({ state: "detached" });
+    expect(await alerts("dismissed")).toMatchObject([{ dismissal: { by: "dispatcher", reason: "Cleared by phone" } }]);
+
+    site.tolerate(/net::ERR_/);
+    await site.stopServer();
+    await page.getByText("The connection to the server is lost").waitFor();
+  },
+  { flags: ["--silence-drone=1h"] },
+);

@@ -1,0 +1,69 @@
+<script setup lang="ts">
+import type { Tiles } from "@api";
+import { reactive } from "vue";
+import { api, body, ifMatch } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { common } from "@/i18n/common";
+import { session } from "@/shell/session";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import FormField from "@/ui/FormField.vue";
+import { toast } from "@/ui/toasts";
+import { t } from "./messages";
+
+const { caller, tenant } = session.value!;
+const policy = reactive({
+  timeZone: tenant.timeZone,
+  ceilingM: tenant.ceilingM,
+  requirePlan: tenant.requirePlan,
+  autoApprove: !!tenant.autoApprove,
+});
+const tiles = reactive<Tiles>({ url: "", crs: "wgs84", attribution: "", ...tenant.tiles });
+const params = () => ({ path: { id: tenant.id }, header: ifMatch(session.value!.tenant) });
+
+const savePolicy = useAction(async () => {
+  session.value = { caller, tenant: await body(api.PATCH("/api/v1/tenants/{id}", { params: params(), body: policy })) };
+  toast(common.saved);
+});
+// Only a new page gets a Content-Security-Policy that allows the new host.
+const saveTiles = useAction(() =>
+  api.PUT("/api/v1/tenants/{id}/tiles", { params: params(), body: tiles }).then(() => location.assign("/")),
+);
+</script>
+
+<template>
+  <div class="page narrow">
+    <form class="card stack" @submit.prevent="savePolicy.run()">
+      <h2>{{ t.policy }}</h2>
+      <FormField v-slot="field" :label="t.timeZone" :hint="t.timeZoneHint">
+        <input v-bind="field" v-model.trim="policy.timeZone" list="time-zones" required />
+        <datalist id="time-zones"><option v-for="zone in Intl.supportedValuesOf('timeZone')" :key="zone" :value="zone" /></datalist>
+      </FormField>
+      <FormField v-slot="field" :label="t.ceiling">
+        <input v-bind="field" v-model="policy.ceilingM" type="number" min="1" step="any" required />
+      </FormField>
+      <label class="row"><input v-model="policy.requirePlan" type="checkbox" />{{ t.requirePlan }}</label>
+      <label class="row"><input v-model="policy.autoApprove" type="checkbox" />{{ t.autoApprove }}</label>
+      <ErrorNote :error="savePolicy.error" />
+      <div class="row end">
+        <button class="primary" :disabled="savePolicy.busy">{{ t.savePolicy }}</button>
+      </div>
+    </form>
+    <form class="card stack" @submit.prevent="saveTiles.run()">
+      <h2>{{ t.tiles }}</h2>
+      <FormField v-slot="field" :label="t.url" :hint="t.urlHint">
+        <input v-bind="field" v-model.trim="tiles.url" placeholder="https://tiles.example/{z}/{x}/{y}.png" />
+      </FormField>
+      <FormField v-slot="field" :label="t.crs" :hint="t.crsHint">
+        <select v-bind="field" v-model="tiles.crs">
+          <option value="wgs84">WGS84</option>
+          <option value="gcj02">GCJ-02</option>
+        </select>
+      </FormField>
+      <FormField v-slot="field" :label="t.attribution"><input v-bind="field" v-model.trim="tiles.attribution" maxlength="200" /></FormField>
+      <ErrorNote :error="saveTiles.error" />
+      <div class="row end">
+        <button class="primary" :disabled="saveTiles.busy">{{ t.saveTiles }}</button>
+      </div>
+    </form>
+  </div>
+</template>

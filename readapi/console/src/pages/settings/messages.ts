@@ -1,0 +1,38 @@
+import { defineMessages } from "@/i18n/messages";
+
+export const t = defineMessages(
+  {
+    title: "Settings",
+    policy: "Airspace policy",
+    timeZone: "Time zone",
+    timeZoneHint: "Of every time in the console, of schedules and of daily reports.",
+    ceiling: "Ceiling above ground (m)",
+    requirePlan: "Every flight needs an approved plan",
+    autoApprove: "Approve plans with no conflict and no warning on submission",
+    savePolicy: "Save policy",
+    tiles: "Map tiles",
+    url: "Tile URL",
+    urlHint: "With {z}, {x} and {y}. Every user can read it. Leave it empty for no tiles.",
+    crs: "Coordinate system",
+    crsHint: "Most street maps of mainland China are in GCJ-02. Positions are shifted to match.",
+    attribution: "Attribution",
+    saveTiles: "Save tiles",
+  },
+  {
+    title: "设置",
+    policy: "空域策略",
+    timeZone: "时区",
+    timeZoneHint: "用于控制台中的所有时间、时间表和日报。",
+    ceiling: "真高上限（米）",
+    requirePlan: "所有飞行均须有获批计划",
+    autoApprove: "无冲突、无警告的计划提交后自动批准",
+    savePolicy: "保存策略",
+    tiles: "地图瓦片",
+    url: "瓦片地址",
+    urlHint: "须包含 {z}、{x} 和 {y}。所有用户均可看到此地址。留空则不使用瓦片。",
+    crs: "坐标系",
+    crsHint: "中国大陆的街道地图大多采用 GCJ-02，位置将相应偏移以对齐。",
+    attribution: "版权说明",
+    saveTiles: "保存瓦片设置",
+  },
+);

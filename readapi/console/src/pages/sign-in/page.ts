@@ -1,0 +1,4 @@
+import { definePage } from "@/shell/page";
+import { t } from "./messages";
+
+export default definePage({ path: "/sign-in", title: () => t.title, component: () => import("./SignInPage.vue"), public: true });

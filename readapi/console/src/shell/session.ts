@@ -1,0 +1,64 @@
+import type { Caller, SignInForm, Tenant, UserRoles } from "@api";
+import { shallowRef } from "vue";
+import { api, body, Refusal } from "@/api/client";
+
+export type Role = UserRoles["roles"][number];
+
+/** The roles that see devices, plans and alerts. */
+export const watchers: Role[] = ["dispatcher", "approver", "auditor", "pilot"];
+
+/** Who is signed in. Signing in and out load the page anew, since its Content-Security-Policy is the tenant's. */
+export const session = shallowRef<{ caller: Caller; tenant: Tenant }>();
+
+export async function resume() {
+  try {
+    const caller = await body(api.GET("/api/v1/me"));
+    session.value = { caller, tenant: await body(api.GET("/api/v1/tenants/{id}", { params: { path: { id: caller.tenantId } } })) };
+  } catch (error) {
+    if (!(error instanceof Refusal && error.problem.status === 401)) throw error;
+  }
+}
+
+/** Tells whether the user has any of the roles, by the server's rules. */
+export function can(...roles: Role[]): boolean {
+  const { tenantId, roles: held } = session.value?.caller ?? {};
+  return roles.some((role) => (role !== "operator" || tenantId === "default") && (held?.includes(role) || held?.includes("admin")));
+}
+
+let renewing = false;
+
+/** Runs something that ends this session and opens another, without being sent to sign in between the two. */
+export async function renewSession(renew: () => Promise<unknown>) {
+  renewing = true;
+  await renew().finally(() => (renewing = false));
+}
+
+export const signIn = (form: SignInForm) => api.POST("/api/v1/session", { body: form });
+
+export async function signOut() {
+  await api.POST("/api/v1/session/end");
+  renewing = true;
+  location.assign("/sign-in");
+}
+
+/** Returns the code with which an admin who has only a token can choose a password. */
+export async function inviteSelf(token: string): Promise<string> {
+  const headers = { Authorization: `Bearer ${token}` };
+  const { userId = "" } = await body(api.GET("/api/v1/me", { headers }));
+  return (await body(api.POST("/api/v1/users/{id}/invitations", { headers, params: { path: { id: userId } } }))).code!;
+}
+
+export async function acceptInvitation(code: string, password: string) {
+  const user = await body(api.POST("/api/v1/invitations/accept", { body: { code, password } }));
+  await signIn({ tenantId: code.split("/")[0], userId: user.id, password });
+}
+
+// Loading the page anew finds the session gone, and comes back here after the sign-in.
+api.use({
+  onResponse({ response, schemaPath }) {
+    if (response.status === 401 && session.value && !renewing && schemaPath !== "/api/v1/session") {
+      renewing = true;
+      location.reload();
+    }
+  },
+});

@@ -1,0 +1,105 @@
+<!-- A column shows its `value`, by which it also sorts, or else the slot of its key: <template #status="{ row }">. -->
+<script lang="ts">
+export interface Column<Row> {
+  key: string;
+  label: string;
+  value?: (row: Row) => string | number | undefined;
+  numeric?: boolean;
+}
+</script>
+
+<script setup lang="ts" generic="Row">
+import { computed, ref } from "vue";
+import { common } from "@/i18n/common";
+import EmptyState from "./EmptyState.vue";
+
+const props = defineProps<{ label: string; columns: Column<Row>[]; rows: Row[]; rowKey: (row: Row) => string; selected?: string }>();
+defineSlots<Record<string, (props: { row: Row }) => unknown> & { empty?: () => unknown }>();
+
+const rowsAtOnce = 100;
+const shown = ref(rowsAtOnce);
+const order = ref<{ key: string; sign: 1 | -1 }>();
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+const sorted = computed(() => {
+  const value = props.columns.find(({ key }) => key === order.value?.key)?.value;
+  if (!value) return props.rows;
+  return props.rows.toSorted((a, b) => {
+    const [x = "", y = ""] = [value(a), value(b)];
+    return order.value!.sign * (typeof x === "number" && typeof y === "number" ? x - y : collator.compare(String(x), String(y)));
+  });
+});
+
+const direction = (key: string) => (order.value?.key !== key ? undefined : order.value.sign > 0 ? "ascending" : "descending");
+const sortBy = (key: string) => (order.value = { key, sign: direction(key) === "ascending" ? -1 : 1 });
+</script>
+
+<template>
+  <div class="frame" role="group" :aria-label="label" tabindex="0">
+    <table v-if="rows.length" :aria-label="label">
+      <thead>
+        <tr>
+          <th v-for="{ key, label, value, numeric } in columns" :key :class="{ numeric }" :aria-sort="direction(key)" scope="col">
+            <button v-if="value" type="button" class="link" @click="sortBy(key)">{{ label }}</button>
+            <template v-else>{{ label }}</template>
+          </th>
+        </tr>
+      </thead>
+      <tbody>
+        <tr v-for="row in sorted.slice(0, shown)" :key="rowKey(row)" :aria-current="rowKey(row) === selected">
+          <td v-for="{ key, value, numeric } in columns" :key :class="{ numeric }">
+            <slot :name="key" :row>{{ value?.(row) ?? "–" }}</slot>
+          </td>
+        </tr>
+      </tbody>
+    </table>
+    <slot v-else name="empty"><EmptyState /></slot>
+    <button v-if="rows.length > shown" type="button" class="quiet more" @click="shown += rowsAtOnce">
+      {{ common.showMore(rows.length - shown) }}
+    </button>
+  </div>
+</template>
+
+<style scoped>
+.frame {
+  overflow-x: auto;
+  border: 1px solid var(--line);
+  border-radius: var(--radius);
+  background: var(--surface);
+}
+table {
+  width: 100%;
+  border-collapse: collapse;
+}
+th,
+td {
+  padding: var(--space-2) var(--space-3);
+  text-align: start;
+}
+th,
+th button {
+  color: var(--muted);
+  font-size: 0.86rem;
+  font-weight: 600;
+  white-space: nowrap;
+}
+td {
+  border-top: 1px solid var(--line);
+}
+tbody tr:hover,
+tr[aria-current="true"] {
+  background: var(--page);
+}
+.numeric {
+  text-align: end;
+}
+[aria-sort="ascending"] button::after {
+  content: "↑";
+}
+[aria-sort="descending"] button::after {
+  content: "↓";
+}
+.more {
+  width: 100%;
+}
+</style>

@@ -1,0 +1,102 @@
+<!-- Lines or bars over time, in epoch milliseconds. `marker` draws a moment, and a click picks one. -->
+<script lang="ts">
+export interface Series {
+  label: string;
+  values: (number | null)[];
+}
+</script>
+
+<script setup lang="ts">
+import uPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { useTemplateRef, watch, watchEffect } from "vue";
+import { formatClock, formatDate, formatInstant, formatNumber, timeZone } from "@/i18n/format";
+import { colour, language } from "@/shell/preferences";
+
+const props = withDefaults(
+  defineProps<{ label: string; times: number[]; series: Series[]; unit?: string; bars?: boolean; marker?: number; height?: number }>(),
+  { unit: "", height: 160 },
+);
+const emit = defineEmits<{ pick: [time: number] }>();
+
+const dayMs = 86_400_000;
+const tokens = ["accent", "good", "violet", "warning", "danger"];
+const box = useTemplateRef("box");
+let plot: uPlot | undefined;
+
+function options(width: number): uPlot.Options {
+  const axis = {
+    stroke: colour("muted"),
+    font: `11px ${colour("font")}`,
+    grid: { stroke: colour("line"), width: 1 },
+    ticks: { show: false },
+  };
+  return {
+    width,
+    height: props.height,
+    ms: 1,
+    tzDate: (time) => uPlot.tzDate(new Date(time), timeZone.value),
+    cursor: { y: false, drag: { x: false } },
+    scales: props.bars ? { y: { range: (_, low, high) => uPlot.rangeNum(Math.min(0, low), high, 0.1, true) } } : {},
+    axes: [
+      {
+        ...axis,
+        size: 28,
+        space: 90,
+        values: (_, ticks, _axis, _space, step) => ticks.map((at) => (step < dayMs ? formatClock(at) : formatDate(at))),
+      },
+      { ...axis, values: (_, ticks) => ticks.map((value) => formatNumber(value, "", 2)) },
+    ],
+    series: [
+      { label: props.label, value: (_, at) => (at === null ? "" : formatInstant(at)) },
+      ...props.series.map(({ label }, i): uPlot.Series => {
+        const stroke = colour(tokens[i % tokens.length]!);
+        const shape = props.bars
+          ? { fill: stroke, paths: uPlot.paths.bars!({ size: [0.7, 40] }), points: { show: false } }
+          : { width: 1.5 };
+        return { label, stroke, ...shape, value: (_, value) => (value === null ? props.unit : formatNumber(value, props.unit, 2)) };
+      }),
+    ],
+    hooks: { draw: [drawMarker] },
+  };
+}
+
+function drawMarker(chart: uPlot) {
+  if (props.marker === undefined) return;
+  chart.ctx.fillStyle = colour("text");
+  chart.ctx.fillRect(chart.valToPos(props.marker, "x", true), chart.bbox.top, devicePixelRatio, chart.bbox.height);
+}
+
+watchEffect((onCleanup) => {
+  const element = box.value;
+  if (!element) return;
+  void language.value;
+  const chart = (plot = new uPlot(options(element.clientWidth), [props.times, ...props.series.map(({ values }) => values)], element));
+  chart.over.addEventListener("click", (event) => emit("pick", Math.round(chart.posToVal(event.offsetX, "x"))));
+  const sizes = new ResizeObserver(() => chart.setSize({ width: element.clientWidth, height: props.height }));
+  sizes.observe(element);
+  onCleanup(() => {
+    sizes.disconnect();
+    chart.destroy();
+  });
+});
+watch(
+  () => props.marker,
+  () => plot?.redraw(false),
+);
+</script>
+
+<template>
+  <div ref="box" class="chart" role="img" :aria-label="label" />
+</template>
+
+<style scoped>
+.chart {
+  min-width: 0;
+  overflow: hidden;
+}
+.chart :deep(.uplot),
+.chart :deep(.u-legend) {
+  font: 0.86rem var(--font);
+}
+</style>

@@ -1,0 +1,87 @@
+import type { UserRoles } from "@api";
+import { randomUUID } from "node:crypto";
+import type { Browser, BrowserContext } from "playwright-core";
+import { expect, test as plainTest } from "vitest";
+import { launchBrowser } from "./browser";
+import { clientOf, startServer } from "./server";
+
+export { expect };
+export { inspect } from "./browser";
+
+export const password = "a long test password";
+type Role = UserRoles["roles"][number];
+
+async function openSite(browser: Browser, adminToken: string, flags: string[]) {
+  const server = await startServer(adminToken, flags);
+  const admin = clientOf(server.url, adminToken);
+  const contexts: BrowserContext[] = [];
+  const faults: string[] = [];
+  // Chromium logs every refusal as an error, and this is how the console learns that nobody is signed in.
+  const tolerated = [/status of 401 .*\/api\/v1\/me$/];
+
+  /** Opens a page in a browser of its own. */
+  async function visit(path: string, userId?: string) {
+    const context = await browser.newContext({
+      baseURL: server.url,
+      viewport: { width: 1440, height: 900 },
+      locale: "en-GB",
+      reducedMotion: "reduce",
+    });
+    contexts.push(context);
+    context.setDefaultTimeout(60_000);
+    context.on("console", (message) => message.type() === "error" && faults.push(`${message.text()} ${message.location().url}`));
+    context.on("weberror", (error) => faults.push(String(error.error().stack)));
+    context.on(
+      "request",
+      (request) => /^http/.test(request.url()) && !request.url().startsWith(server.url) && faults.push(`outside request ${request.url()}`),
+    );
+    if (userId) {
+      const { data } = await admin.POST("/api/v1/users/{id}/invitations", { params: { path: { id: userId } } });
+      await admin.POST("/api/v1/invitations/accept", { body: { code: data!.code!, password } });
+      await context.request.post("/api/v1/session", { data: { userId, password }, failOnStatusCode: true });
+    }
+    const page = await context.newPage();
+    await page.goto(path);
+    return page;
+  }
+
+  return {
+    url: server.url,
+    adminToken,
+    /** The API as user admin. */
+    admin,
+    output: server.output,
+    stopServer: server.stop,
+    /** With a user's id, signed in as them. That sets their password, which ends their other sessions. */
+    visit,
+    /** Creates a user named after a role, and returns the API as them. */
+    async user(role: Role, id: string = role) {
+      const { data } = await admin.POST("/api/v1/users", { body: { id, roles: [role] } });
+      return clientOf(server.url, data!.token!);
+    },
+    /** Waits until the views show all that has been written. */
+    async settled() {
+      await expect.poll(async () => (await admin.GET("/api/v1/projections")).data!.items.every(({ caughtUp }) => caughtUp)).toBe(true);
+    },
+    /** Allows console errors that the test provokes, such as /status of 409/. */
+    tolerate: (...patterns: RegExp[]) => tolerated.push(...patterns),
+    async close() {
+      await Promise.all(contexts.map((context) => context.close()));
+      await server.stop();
+      expect(faults.filter((fault) => !tolerated.some((pattern) => pattern.test(fault)))).toEqual([]);
+    },
+  };
+}
+
+export type Site = Awaited<ReturnType<typeof openSite>>;
+
+/** Runs a test against a server of its own. It fails on any console error, and on any request to another host. */
+export function test(name: string, run: (site: Site) => Promise<void>, options: { notSetUp?: boolean; flags?: string[] } = {}) {
+  plainTest(name, async ({ onTestFinished }) => {
+    const browser = await launchBrowser();
+    onTestFinished(() => browser.close());
+    const site = await openSite(browser, options.notSetUp ? "" : randomUUID(), options.flags ?? []);
+    onTestFinished(site.close);
+    await run(site);
+  });
+}
