@@ -60,6 +60,7 @@ func (c *Commands) routeTenants(api *rest.API) {
 		})
 
 	handle(api, post("revokeTenant", "/tenants/{id}/revoke", "Shut a tenant's users and devices out", events.Admin), c.revokeTenant)
+	c.routeSources(api)
 }
 
 func (c *Commands) createTenant(ctx context.Context, req *request, body newTenant) (*answer[tenantWithToken], error) {

@@ -19,7 +19,8 @@ type Tenant struct {
 	Meta
 	Status Status `json:"status" enum:"active,revoked"`
 	events.Policy
-	Tiles events.Tiles `json:"tiles,omitzero"`
+	SourcePriorities map[string]int `json:"sourcePriorities,omitempty" doc:"Which sources it trusts most for mileage. Higher wins."`
+	Tiles            events.Tiles   `json:"tiles,omitzero"`
 }
 
 // Create founds the tenant.
@@ -30,6 +31,20 @@ func (t *Tenant) Create(policy events.Policy) (events.Event, error) {
 // Change replaces the policy from now on.
 func (t *Tenant) Change(policy events.Policy) (events.Event, error) {
 	return unless(&events.TenantChanged{Policy: policy}, checkTimeZone(policy.TimeZone))
+}
+
+// RankSources replaces the priorities of sources, for past days too.
+func (t *Tenant) RankSources(priorities map[string]int) (events.Event, error) {
+	const maxSources, maxNameBytes, maxPriority = 256, 128, 1_000_000
+	if len(priorities) > maxSources {
+		return nil, InvalidField("priorities", "has over %d sources", maxSources)
+	}
+	for name, priority := range priorities {
+		if len(name) > maxNameBytes || priority < -maxPriority || priority > maxPriority {
+			return nil, InvalidField("priorities", "takes names of up to %d bytes, and numbers within ±%d", maxNameBytes, maxPriority)
+		}
+	}
+	return &events.SourcesRanked{Priorities: priorities}, nil
 }
 
 // Revoke shuts the tenant's users and devices out for good. Its history stays.
@@ -50,6 +65,8 @@ func (t *Tenant) Evolve(e events.Event, r *events.Record) {
 		t.Policy = e.Policy
 	case *events.TilesChanged:
 		t.Tiles = e.Tiles
+	case *events.SourcesRanked:
+		t.SourcePriorities = e.Priorities
 	case *events.TenantRevoked:
 		t.Status = Revoked
 	}

@@ -22,13 +22,14 @@ type Views struct {
 	Tracks  *projections.Sliced[tracks.Generation]
 	Devices projections.Source[*reports.Devices]
 	Fences  projections.Source[*reports.Fences]
+	Fleet   projections.Source[*reports.Fleet]
 	Plans   projections.Source[*reports.Plans]
 	Alerts  projections.Source[*reports.Alerts]
 }
 
 // All lists the projections, by name.
 func (v *Views) All() []projections.Handle {
-	return []projections.Handle{v.Alerts, v.Devices, v.Fences, v.Latest, v.Plans, v.Tracks}
+	return []projections.Handle{v.Alerts, v.Devices, v.Fences, v.Fleet, v.Latest, v.Plans, v.Tracks}
 }
 
 // Reads answers every query.
@@ -50,6 +51,7 @@ func (r *Reads) Route(api *rest.API) {
 	r.routeFenceExport(api)
 	r.routeRules(api)
 	r.routeAlerts(api)
+	r.routeReports(api)
 	r.routeLatest(api)
 	r.routeTrack(api)
 	r.routeAudit(api)

@@ -58,11 +58,16 @@ func landed(craft *authority.Craft, p *events.Point) bool {
 }
 
 func jumps(craft *authority.Craft, a, b *events.Point) bool {
+	return fartherThan(a, b, FarthestM(craft.Kind == events.Drone, b.Time-a.Time))
+}
+
+// FarthestM is how far apart two fixes can truly lie, given the time between them.
+func FarthestM(drone bool, elapsedMs int64) float64 {
 	speed := float64(topGroundSpeed)
-	if craft.Kind == events.Drone {
+	if drone {
 		speed = topDroneSpeed
 	}
-	return fartherThan(a, b, speed*float64(b.Time-a.Time)/float64(second)+fixErrorM)
+	return speed*float64(elapsedMs)/float64(second) + fixErrorM
 }
 
 // travelled reports whether the device can be taken to have gone straight from a to b.

@@ -37,9 +37,9 @@ func (db *DB) Alerts() projections.View[*Alerts] {
 	view := viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
 		return &Alerts{progress: map[incidentKey]progressAt{}, table: table[domain.Alert, *domain.Alert]{
 			shelf: on, generation: generation,
-			columns: []string{"device_id", "fence_id", "type", "severity", "status", "started_ms", "source_revision"},
+			columns: []string{"device_id", "fence_id", "type", "severity", "status", "started_ms", "source_revision", "acknowledgement_wait_ms"},
 			values: func(a *domain.Alert) []any {
-				return []any{a.DeviceID, a.FenceID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision}
+				return []any{a.DeviceID, a.FenceID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision, acknowledgementWait(a)}
 			},
 		}}
 	})
@@ -146,16 +146,19 @@ type AlertFilter struct {
 
 // List returns a page of alerts, newest first. The alert that the page follows started at afterMs.
 func (v *Alerts) List(ctx context.Context, page Page, afterMs int64, f AlertFilter) ([]domain.Alert, error) {
-	status := equal("status", f.Status)
-	if f.Status == "" {
-		status = condition{"status <> ?", []any{string(domain.Superseded)}}
-	}
 	var after condition
 	if page.AfterID != "" {
 		after = condition{"started_ms <= ? AND (started_ms < ? OR id < ?)", []any{afterMs, afterMs, page.AfterID}}
 	}
-	return v.find(ctx, page.Limit, v.within(page.Tenant), status, after,
-		equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("type", f.Type), equal("severity", f.Severity),
+	return v.find(ctx, page.Limit, v.within(page.Tenant), after, v.matching(f))
+}
+
+func (v *Alerts) matching(f AlertFilter) condition {
+	status := equal("status", f.Status)
+	if f.Status == "" {
+		status = condition{"status <> ?", []any{string(domain.Superseded)}}
+	}
+	return all(status, equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("type", f.Type), equal("severity", f.Severity),
 		compare("started_ms >=", f.From), compare("started_ms <=", f.To), v.restrictedTo("device_id", f.DeviceIDs))
 }
 

@@ -1,5 +1,5 @@
-// Package reports is the views that are kept in SQL: devices, fences, plans and alerts.
-// A row is an aggregate as the API shows it, beside the columns that lists filter by.
+// Package reports is the views that are kept in SQL: devices, fences, plans, alerts, and the fleet's days.
+// In all but the last, a row is an aggregate as the API shows it, beside the columns that lists filter by.
 package reports
 
 import (
@@ -18,6 +18,8 @@ type DB struct {
 	read  pool
 	write *sql.DB
 	dialect
+	// private means that no other process uses it, so a view may keep in memory what it has yet to store.
+	private bool
 	scratch scratch
 }
 

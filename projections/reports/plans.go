@@ -27,10 +27,10 @@ func (db *DB) Plans() projections.View[*Plans] {
 	view := viewOf(on, PlansDecidedBy, events.KindsOf(events.PlanKind), func(generation int) *Plans {
 		return &Plans{table[domain.Plan, *domain.Plan]{
 			shelf: on, generation: generation,
-			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms", "decided_by"},
+			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms", "decided_by", "submitted_ms", "decided_ms"},
 			values: func(p *domain.Plan) []any {
 				return []any{
-					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(), deciderOf(p),
+					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(), deciderOf(p), p.CreatedAt.UnixMilli(), decidedAt(p),
 				}
 			},
 		}}

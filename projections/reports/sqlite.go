@@ -45,7 +45,7 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	read.SetMaxIdleConns(8)
 	write.SetMaxOpenConns(1) // SQLite has one writer, and Go queues more fairly than its busy handler
 
-	db := &DB{read: read, write: write, dialect: sqliteDialect}
+	db := &DB{read: read, write: write, dialect: sqliteDialect, private: true}
 	if err := migrateSQLite(ctx, write); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s (it can be deleted, and is then rebuilt): %w", path, err), db.Close())
 	}

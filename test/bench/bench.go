@@ -24,6 +24,7 @@ var scenarios = []struct {
 	{"terminals", (*bench).terminals},
 	{"disk", (*bench).disk},
 	{"track", (*bench).track},
+	{"reports", (*bench).reports},
 	{"approval", (*bench).approval},
 	{"rebuild-business", (*bench).rebuildBusiness},
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
@@ -62,6 +63,8 @@ type bench struct {
 	Protocols []string `default:"${protocols}" enum:"${protocols}" placeholder:"NAME" help:"Device protocols to measure, of ${protocols}."`
 	Terminals int      `default:"10000" help:"JT/T 808 connections to hold at once."`
 
+	ReportDevices int `default:"1000" help:"Drones in the small fleet that reports are timed on. The large one has ten times as many."`
+
 	scratch string
 	report  report
 
@@ -81,6 +84,8 @@ func (b *bench) Validate() error {
 		return errors.New("--duration must be at least 1s")
 	case b.Points < minHistoryPoints:
 		return fmt.Errorf("--points must be at least %d, to hold a two-hour track", minHistoryPoints)
+	case b.ReportDevices < 1:
+		return errors.New("--report-devices must be at least 1")
 	case b.Soak < soakInterval || b.Soak >= b.Timeout:
 		return fmt.Errorf("--soak must be at least %s, and shorter than --timeout", soakInterval)
 	}

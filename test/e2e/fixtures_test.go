@@ -149,7 +149,7 @@ func (w tenant) populate() []string {
 
 // everythingAbout lists paths that read every view, and the log.
 func everythingAbout(deviceIDs ...string) []string {
-	paths := []string{"/devices", "/fences", "/plans", "/alerts", "/latest", "/users", "/events"}
+	paths := []string{"/devices", "/fences", "/plans", "/alerts", "/latest", "/users", "/events", "/reports/mileage", "/reports/trips"}
 	for _, id := range deviceIDs {
 		paths = append(paths, "/devices/"+id+"/track", "/devices/"+id+"/latest")
 	}

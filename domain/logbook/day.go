@@ -1,0 +1,107 @@
+// Package logbook sums a device's points up by calendar day: mileage, trips and metrics.
+// A day takes its points in the order of the track, and begins with what the day before it left.
+package logbook
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/events"
+)
+
+// maxSources bounds the sources that a day measures. The first to report are kept.
+const maxSources = 32
+
+// Day is one device's day. The zero Day, with Drone set, is the one before its first.
+type Day struct {
+	Date         Date
+	Drone        bool
+	Start, Until int64
+	sources      []source // by name
+	metrics      *metrics // nil for a device that has sent none
+}
+
+// source is all that came by one link or sender.
+type source struct {
+	name     string
+	heard    int64
+	track    track
+	trip     Trip // the one under way, if it has a Start
+	odometer *odometer
+	ended    []Trip
+}
+
+// Next begins a later day, and leaves this one as it is.
+func (d *Day) Next(date Date, zone *time.Location) Day {
+	next := Day{Date: date, Drone: d.Drone, Start: date.Start(zone), Until: (date + 1).Start(zone), metrics: d.metrics.next()}
+	for _, s := range d.sources {
+		if s.heard < d.Start && len(d.sources) > maxSources/2 {
+			continue // it makes room for new names
+		}
+		if s.settle(); !d.mayOutlast(&s.trip) {
+			s.trip = Trip{}
+		}
+		s.ended, s.track.tally = nil, tally{}
+		if s.odometer != nil {
+			s.odometer = &odometer{good: s.odometer.good, suspect: s.odometer.suspect}
+		}
+		next.sources = append(next.sources, s)
+	}
+	return next
+}
+
+// Follows reports whether a point comes after all that it must. If not, the day has to be worked out afresh.
+// Sources are measured apart, so one may run behind another.
+func (d *Day) Follows(p *events.Point) bool {
+	if len(p.Metrics) > 0 && d.metrics != nil && p.Time <= d.metrics.heard {
+		return false
+	}
+	if at, known := d.find(p.Source); known {
+		return p.Time > d.sources[at].heard
+	}
+	return len(d.sources) < maxSources || !slices.ContainsFunc(d.sources, func(s source) bool { return p.Time <= s.heard })
+}
+
+// Add takes the day's next point. It returns the hour of metrics that the point has brought to an end, or nil.
+func (d *Day) Add(p *events.Point) (ended *Hour) {
+	at, known := d.find(p.Source)
+	if !known && len(d.sources) < maxSources {
+		d.sources, known = slices.Insert(d.sources, at, source{name: p.Source}), true
+	}
+	if known {
+		d.sources[at].add(p, d.Drone, d.Start)
+	}
+	if len(p.Metrics) == 0 {
+		return nil
+	}
+	if d.metrics == nil {
+		d.metrics = new(metrics)
+	}
+	return d.metrics.add(p, p.Time-(p.Time-d.Start)%hour)
+}
+
+func (d *Day) find(name string) (at int, known bool) {
+	if len(d.sources) == 1 && d.sources[0].name == name {
+		return 0, true
+	}
+	return slices.BinarySearchFunc(d.sources, name, func(s source, name string) int { return strings.Compare(s.name, name) })
+}
+
+func (s *source) add(p *events.Point, drone bool, dayStart int64) {
+	s.heard = p.Time
+	if p.Has(events.Odometer) {
+		if s.odometer == nil {
+			s.odometer = new(odometer)
+		}
+		s.odometer.add(reading{p.Time, p.Values[events.Odometer] * millimetresPerStep}, drone)
+	}
+	if s.trip.overBy(p.Time, s.track.last.at) {
+		s.endTrip()
+	}
+	way := leg{seen: s.track.last.at}
+	if p.Positioned() {
+		way = s.track.add(p, drone)
+	}
+	s.trip.add(p, &way, s.track.last.Place, dayStart)
+}

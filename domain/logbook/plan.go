@@ -1,0 +1,51 @@
+package logbook
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/timetable"
+)
+
+// Plan returns the approved plan that covers most of a trip, or nil, and the times of the trip that it covers.
+func (t *Trip) Plan(craft *authority.Craft) (plan *authority.Booking, covered []timetable.Span) {
+	for _, b := range craft.HeldAfter(t.Start) {
+		if spans := t.coveredBy(b); b.Confirmed && duration(spans) > duration(covered) {
+			plan, covered = b, spans
+		}
+	}
+	return plan, covered
+}
+
+func (t *Trip) coveredBy(b *authority.Booking) (spans []timetable.Span) {
+	from := t.Start
+	// Points that were in before the approval were not checked against the plan.
+	if approved := b.Origin.RecordedAt.UnixMilli(); approved > t.Received {
+		from = max(from, approved)
+	}
+	for _, block := range b.Blocks {
+		if span := (timetable.Span{From: max(from, block.From-minute), Until: min(t.End, b.ReleasedAt, block.Until+minute)}); span.From < span.Until {
+			spans = append(spans, span)
+		}
+	}
+	return spans
+}
+
+// PercentWithin is the share of a trip's time that a plan covered, and that lies in no deviation from it.
+func (t *Trip) PercentWithin(covered, deviations []timetable.Span) float64 {
+	within := duration(slices.Concat(covered, deviations)) - duration(deviations)
+	return math.Round(1000*float64(within)/float64(t.End-t.Start)) / 10
+}
+
+// duration counts the time that spans share only once. It sorts them.
+func duration(spans []timetable.Span) (total int64) {
+	slices.SortFunc(spans, func(a, b timetable.Span) int { return cmp.Compare(a.From, b.From) })
+	var reached int64
+	for _, span := range spans {
+		total += max(0, span.Until-max(span.From, reached))
+		reached = max(reached, span.Until)
+	}
+	return total
+}

@@ -1,0 +1,191 @@
+package logbook
+
+import (
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/skyledger/skyledger/internal/wire"
+)
+
+// AppendTo appends the day's stored form.
+func (d *Day) AppendTo(buf []byte) []byte {
+	c := codec{out: buf}
+	d.code(&c)
+	return c.out
+}
+
+// Read is the inverse of AppendTo.
+func (d *Day) Read(in *wire.Reader) {
+	*d = Day{}
+	d.code(&codec{in: in})
+}
+
+// AppendTo appends the hour's stored form.
+func (h *Hour) AppendTo(buf []byte) []byte {
+	c := codec{out: wire.AppendInt(buf, h.Start)}
+	for _, name := range slices.Sorted(maps.Keys(h.Buckets)) {
+		c.text(&name)
+		new(h.Buckets[name]).code(&c)
+	}
+	return c.out
+}
+
+// Read is the inverse of AppendTo.
+func (h *Hour) Read(in *wire.Reader) {
+	*h = Hour{in.Int(), map[string]Bucket{}}
+	for in.More() {
+		name, bucket := in.Text(), Bucket{}
+		bucket.code(&codec{in: in})
+		h.Buckets[name] = bucket
+	}
+}
+
+func (d *Day) code(c *codec) {
+	whole(c, &d.Date)
+	whole(c, &d.Start, &d.Until)
+	c.flags(&d.Drone)
+	for i := range length(c, &d.sources) {
+		s := &d.sources[i]
+		c.text(&s.name)
+		c.times(d.Start, &s.heard)
+		s.track.code(c, d.Start)
+		s.trip.code(c, d.Start)
+		for j := range length(c, &s.ended) {
+			s.ended[j].code(c, d.Start)
+		}
+		if present(c, &s.odometer) {
+			o := s.odometer
+			o.code(c)
+			whole(c, &o.good.at, &o.good.value, &o.suspect.at, &o.suspect.value)
+		}
+	}
+	if present(c, &d.metrics) {
+		c.times(d.Start, &d.metrics.heard, &d.metrics.hourStart)
+		for i := range length(c, &d.metrics.gauges) {
+			g := &d.metrics.gauges[i]
+			c.text(&g.name)
+			g.bucket.code(c)
+			c.numbers(&g.counter.Increase, &g.counter.Sum, &g.counter.Last)
+			c.flags(&g.counter.known, &g.counter.today)
+		}
+	}
+}
+
+func (t *tally) code(c *codec) {
+	whole(c, &t.distance)
+	whole(c, &t.readings, &t.faults)
+}
+
+func (t *track) code(c *codec, dayStart int64) {
+	t.tally.code(c)
+	c.times(dayStart, &t.last.at, &t.suspect.at, &t.anchor.at)
+	whole(c, &t.last.Lng, &t.last.Lat, &t.suspect.Lng, &t.suspect.Lat, &t.anchor.Lng, &t.anchor.Lat)
+	whole(c, &t.wander)
+}
+
+func (t *Trip) code(c *codec, dayStart int64) {
+	if c.times(dayStart, &t.Start); t.Start != 0 {
+		c.times(t.Start, &t.End, &t.Received, &t.moved)
+		whole(c, &t.From.Lng, &t.From.Lat, &t.To.Lng, &t.To.Lat, &t.Stops, &t.topSpeed, &t.topHeight)
+		whole(c, &t.datum)
+		whole(c, &t.distance)
+		c.flags(&t.flown, &t.landed)
+	}
+}
+
+func (b *Bucket) code(c *codec) {
+	whole(c, &b.Count, &b.Numbers)
+	c.numbers(&b.Min, &b.Max, &b.Sum)
+	number, isNumber := b.Last.(float64)
+	text, isText := b.Last.(string)
+	flag, isFlag := b.Last.(bool)
+	switch c.flags(&isNumber, &isText, &isFlag); {
+	case isNumber:
+		c.numbers(&number)
+		b.Last = number
+	case isText:
+		c.text(&text)
+		b.Last = text
+	case isFlag:
+		c.flags(&flag)
+		b.Last = flag
+	}
+}
+
+// codec reads fields if it has a reader, and else writes them, so that a layout is stated once.
+type codec struct {
+	in  *wire.Reader
+	out []byte
+}
+
+func whole[N ~uint8 | ~int32 | ~int64](c *codec, fields ...*N) {
+	for _, field := range fields {
+		if c.in != nil {
+			*field = N(c.in.Int())
+		} else {
+			c.out = wire.AppendInt(c.out, int64(*field))
+		}
+	}
+}
+
+// times are short when they are zero or lie near another.
+func (c *codec) times(near int64, fields ...*int64) {
+	for _, field := range fields {
+		var odd int64
+		if *field != 0 {
+			odd = (*field-near)<<1 | 1
+		}
+		if whole(c, &odd); odd != 0 {
+			*field = near + odd>>1
+		}
+	}
+}
+
+// numbers are turned round, since the low bytes of most are zero.
+func (c *codec) numbers(fields ...*float64) {
+	for _, field := range fields {
+		turned := int64(bits.ReverseBytes64(math.Float64bits(*field)))
+		whole(c, &turned)
+		*field = math.Float64frombits(bits.ReverseBytes64(uint64(turned)))
+	}
+}
+
+func (c *codec) flags(fields ...*bool) {
+	var set uint8
+	for i, field := range fields {
+		if *field {
+			set |= 1 << i
+		}
+	}
+	whole(c, &set)
+	for i, field := range fields {
+		*field = set&(1<<i) != 0
+	}
+}
+
+func (c *codec) text(field *string) {
+	if c.in != nil {
+		*field = c.in.Text()
+	} else {
+		c.out = wire.AppendField(c.out, *field)
+	}
+}
+
+func length[T any](c *codec, list *[]T) int {
+	if c.in != nil {
+		*list = make([]T, c.in.Count())
+	} else {
+		c.out = wire.AppendUint(c.out, len(*list))
+	}
+	return len(*list)
+}
+
+func present[T any](c *codec, field **T) bool {
+	is := *field != nil
+	if c.flags(&is); is && *field == nil {
+		*field = new(T)
+	}
+	return is
+}

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE alerts ADD COLUMN acknowledgement_wait_ms BIGINT;

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE plans ADD COLUMN submitted_ms BIGINT;

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE plans ADD COLUMN decided_ms BIGINT;

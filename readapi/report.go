@@ -1,0 +1,175 @@
+package readapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/logbook"
+	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// mostSheetRows is what Excel opens, less the header.
+const mostSheetRows = 1<<20 - 1
+
+var errPageFull = errors.New("the page is full")
+
+func (r *Reads) routeReports(api *rest.API) {
+	routeReport(r, api, get("reportMileage", "/reports/mileage", "Mileage by day and device", watchers...), r.mileage)
+	routeReport(r, api, get("reportTrips", "/reports/trips", "Flights and trips", watchers...), r.trips)
+	routeReport(r, api, get("reportFlightHours", "/reports/flight-hours", "Flight hours by drone or pilot", watchers...), r.flightHours)
+	routeReport(r, api, get("reportActiveDevices", "/reports/active-devices", "How many devices reported on each day", watchers...), r.activeDevices)
+	routeReport(r, api, get("reportRanking", "/reports/ranking", "Each day's leading devices, by a counter or by mileage", watchers...), r.ranking)
+	routeReport(r, api, get("reportPlans", "/reports/plans", "Plans by status", watchers...), r.planCounts)
+	routeReport(r, api, get("reportApprovers", "/reports/approvers", "Each approver's decisions, and how long they took", domain.Overseers...), r.approvers)
+	routeReport(r, api, get("reportAlerts", "/reports/alerts", "Alerts by time, type, fence or device", watchers...), r.alertCounts)
+	routeReport(r, api, get("listMetrics", "/devices/{id}/metrics", "The latest value of each of a device's metrics", watchers...), r.latestMetrics)
+	routeReport(r, api, get("getMetricHistory", "/devices/{id}/metrics/history", "A device's metrics in buckets of time", watchers...), r.metricHistory)
+	routeReport(r, api, get("listAlarms", "/devices/{id}/alarms", "A device's last alerts, newest first", watchers...), r.lastAlarms)
+}
+
+// Reported is the parameters of every report.
+type Reported struct {
+	Paged
+	Format string `query:"format" default:"json" enum:"json,csv" doc:"A CSV file holds the whole report, whatever the limit."`
+}
+
+func (p *Reported) reported() *Reported { return p }
+
+// Dates is a range of days in the tenant's time zone.
+type Dates struct {
+	From string `query:"from" format:"date" doc:"Such as 2030-05-01. Without it, from the beginning."`
+	To   string `query:"to" format:"date" doc:"Likewise. Both days are included."`
+}
+
+func (d *Dates) bounds() (from, to logbook.Date, err error) {
+	from, fromErr := logbook.ParseDate(cmp.Or(d.From, "1970-01-01"))
+	to, toErr := logbook.ParseDate(cmp.Or(d.To, "9999-12-31"))
+	if err = cmp.Or(fromErr, toErr); err == nil && to < from {
+		err = domain.InvalidField("to", "lies before from")
+	}
+	return from, to, err
+}
+
+// moments returns the first and the last.
+func (d *Dates) moments(zone *time.Location) (first, last time.Time, err error) {
+	from, to, err := d.bounds()
+	return time.UnixMilli(from.Start(zone)), time.UnixMilli((to + 1).Start(zone) - 1), err
+}
+
+// asker is who a report is for, and where its page begins.
+type asker struct {
+	*domain.Caller
+	Fresh
+	from       place // a report may leave out the items that lie before this Rank and ID
+	zone       *time.Location
+	priorities map[string]int
+}
+
+func (a *asker) local(ms int64) time.Time { return time.UnixMilli(ms).In(a.zone) }
+
+// emitter takes a report's items in order, each with a place that it may share with its neighbours.
+// The report stops at its first error.
+type emitter[T any] func(item T, at place) error
+
+// routeReport adds a list of flat items that can also be had as CSV.
+func routeReport[T, Q any, P interface {
+	*Q
+	reported() *Reported
+}](r *Reads, api *rest.API, route rest.Route, report func(context.Context, *asker, P, emitter[T]) error) {
+	route.Answer = rest.SchemaOf[rest.List[T]](api)
+	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, query *Q) (*reportFile, error) {
+		in := P(query).reported()
+		var tenant domain.Tenant
+		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { tenant = a.Tenant })
+		from, cursorErr := in.place()
+		zone, err := timetable.Zone(tenant.TimeZone)
+		if err = cmp.Or(cursorErr, err); err != nil {
+			return nil, err
+		}
+		who := &asker{caller, in.Fresh, from, zone, tenant.SourcePriorities}
+		run := func(emit emitter[T]) error { return report(ctx, who, query, emit) }
+		if in.Format == "csv" {
+			who.from = place{}
+			return reportSheet(path.Base(route.Path), run)
+		}
+		return reportPage(from, in.Limit, run)
+	})
+}
+
+type reportFile struct {
+	ContentType string `header:"Content-Type" hidden:"true"`
+	Disposition string `header:"Content-Disposition" hidden:"true"`
+	Body        []byte
+}
+
+func reportPage[T any](after place, limit int, run func(emitter[T]) error) (*reportFile, error) {
+	list := rest.List[T]{Items: []T{}}
+	var last place
+	err := run(func(item T, at place) error {
+		if len(list.Items) == limit {
+			list.Next = last.cursor()
+			return errPageFull
+		}
+		if at.Rank != last.Rank || at.ID != last.ID {
+			last = at
+		}
+		if last.Skip++; at.Rank != after.Rank || at.ID != after.ID || last.Skip > after.Skip {
+			list.Items = append(list.Items, item)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errPageFull) {
+		return nil, err
+	}
+	body, err := json.Marshal(list)
+	return &reportFile{ContentType: "application/json", Body: body}, err
+}
+
+// reportSheet makes a column of each field of T, under its name in JSON.
+func reportSheet[T any](name string, run func(emitter[T]) error) (*reportFile, error) {
+	var header []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		title, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		header = append(header, title)
+	}
+	var file bytes.Buffer
+	rows, cells, count := sheet.NewWriter(&file, header...), make([]any, len(header)), 0
+	err := run(func(item T, _ place) error {
+		if count++; count > mostSheetRows {
+			return domain.InvalidField("format", "the report has over %d rows, which no spreadsheet opens; ask for a shorter period", mostSheetRows)
+		}
+		clear(cells)
+		for i, fields := 0, reflect.ValueOf(item); i < len(cells); i++ {
+			if value := reflect.Indirect(fields.Field(i)); value.IsValid() {
+				cells[i] = value.Interface()
+			}
+		}
+		return rows.Row(cells...)
+	})
+	err = cmp.Or(err, rows.Flush())
+	return &reportFile{sheet.ContentType, fmt.Sprintf(`attachment; filename="%s.csv"`, name), file.Bytes()}, err
+}
+
+// emitAll is for a report that is worked out whole for each page.
+func emitAll[T any](items []T, at place, emit emitter[T]) error {
+	for _, item := range items {
+		if err := emit(item, at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func seconds(ms int64) float64 { return float64(ms) / 1000 }

@@ -1,0 +1,167 @@
+package readapi
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections/reports"
+)
+
+type datedReport struct {
+	Reported
+	Dates
+}
+
+type planCount struct {
+	Status domain.Status `json:"status"`
+	Plans  int64         `json:"plans"`
+}
+
+func (r *Reads) planCounts(ctx context.Context, who *asker, in *datedReport, emit emitter[planCount]) error {
+	from, to, err := in.moments(who.zone)
+	if err = cmp.Or(err, r.requireVersion(ctx, r.Views.Plans, who.Fresh, reports.PlansDecidedBy)); err != nil {
+		return err
+	}
+	var pilotID string
+	if !who.Oversees() {
+		pilotID = who.UserID
+	}
+	groups, err := query(ctx, r, r.Views.Plans, who.Fresh, func(rows *reports.Plans) ([]reports.Tally, error) {
+		return rows.TallyByStatus(ctx, who.Tenant, pilotID, from, to)
+	})
+	for i := 0; i < len(groups) && err == nil; i++ {
+		err = emit(planCount{domain.Status(groups[i].Key), groups[i].Count}, place{})
+	}
+	return err
+}
+
+type approverRecord struct {
+	ApproverID   string  `json:"approverId"`
+	Approved     int64   `json:"approved"`
+	Rejected     int64   `json:"rejected"`
+	MeanWaitS    float64 `json:"meanWaitS" doc:"From submission to decision."`
+	LongestWaitS float64 `json:"longestWaitS"`
+}
+
+func (r *Reads) approvers(ctx context.Context, who *asker, in *datedReport, emit emitter[approverRecord]) error {
+	from, to, err := in.moments(who.zone)
+	if err = cmp.Or(err, r.requireVersion(ctx, r.Views.Plans, who.Fresh, reports.PlansDecidedBy)); err != nil {
+		return err
+	}
+	rejected := map[string]int64{}
+	decided, err := query(ctx, r, r.Views.Plans, who.Fresh, func(rows *reports.Plans) ([]reports.Tally, error) {
+		groups, err := rows.TallyByApprover(ctx, who.Tenant, domain.Rejected, from, to)
+		if err != nil {
+			return nil, err
+		}
+		for _, group := range groups {
+			rejected[group.Key] = group.Count
+		}
+		return rows.TallyByApprover(ctx, who.Tenant, "", from, to)
+	})
+	for i := 0; i < len(decided) && err == nil; i++ {
+		g := &decided[i]
+		err = emit(approverRecord{g.Key, g.Count - rejected[g.Key], rejected[g.Key], seconds(g.WaitMs / g.Count), seconds(g.LongestMs)}, place{})
+	}
+	return err
+}
+
+type alertCountQuery struct {
+	FleetReport
+	By      string           `query:"by" default:"day" enum:"hour,day,hourOfDay,type,fence,device"`
+	Type    events.AlertType `query:"type" enum:"FENCE_BREACH,ROUTE_DEVIATION,UNAUTHORIZED_FLIGHT,ALTITUDE_LIMIT,LOW_BATTERY,LINK_LOST,OVERSPEED,LONG_STOP,METRIC_THRESHOLD,DEVICE_ALARM"`
+	FenceID string           `query:"fenceId"`
+}
+
+type alertCount struct {
+	Key          string   `json:"key" doc:"The hour, date, type, fence or device."`
+	Alerts       int64    `json:"alerts"`
+	Acknowledged int64    `json:"acknowledged"`
+	MeanWaitS    *float64 `json:"meanWaitS,omitempty" doc:"From being raised to being acknowledged."`
+	LongestWaitS *float64 `json:"longestWaitS,omitempty"`
+}
+
+var (
+	alertGroupings = map[string]reports.AlertGrouping{"type": reports.AlertsByType, "fence": reports.AlertsByFence, "device": reports.AlertsByDevice}
+	// timeLayouts name the periods that minutes are gathered into. The offset tells a repeated hour from its twin.
+	timeLayouts = map[string]string{"hour": "2006-01-02T15:00:00Z07:00", "day": time.DateOnly, "hourOfDay": "15"}
+)
+
+func (r *Reads) alertCounts(ctx context.Context, who *asker, in *alertCountQuery, emit emitter[alertCount]) error {
+	from, to, datesErr := in.moments(who.zone)
+	ids, err := r.devicesFor(who, in.DeviceID)
+	if err = cmp.Or(datesErr, err); err != nil {
+		return err
+	}
+	filter := reports.AlertFilter{DeviceID: in.DeviceID, FenceID: in.FenceID, Type: in.Type, From: from, To: to, DeviceIDs: ids}
+	groups, err := query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *reports.Alerts) ([]reports.Tally, error) {
+		return rows.Tally(ctx, who.Tenant, cmp.Or(alertGroupings[in.By], reports.AlertsByMinute), filter)
+	})
+	if layout := timeLayouts[in.By]; layout != "" {
+		groups = gatherMinutes(groups, func(ms int64) string { return who.local(ms).Format(layout) })
+	}
+	if in.By == "hourOfDay" {
+		slices.SortFunc(groups, func(a, b reports.Tally) int { return cmp.Compare(a.Key, b.Key) })
+	}
+	for i := 0; i < len(groups) && err == nil; i++ {
+		g := &groups[i]
+		item := alertCount{Key: g.Key, Alerts: g.Count, Acknowledged: g.Answered}
+		if g.Answered > 0 {
+			item.MeanWaitS, item.LongestWaitS = new(seconds(g.WaitMs/g.Answered)), new(seconds(g.LongestMs))
+		}
+		if g.Key != "" { // most alerts have no fence
+			err = emit(item, place{})
+		}
+	}
+	return err
+}
+
+func gatherMinutes(minutes []reports.Tally, periodOf func(ms int64) string) (periods []reports.Tally) {
+	index := map[string]int{}
+	for _, minute := range minutes {
+		ms, _ := strconv.ParseInt(minute.Key, 10, 64) // the database worked it out
+		key := periodOf(ms)
+		if _, known := index[key]; !known {
+			index[key], periods = len(periods), append(periods, reports.Tally{Key: key})
+		}
+		periods[index[key]].Add(minute)
+	}
+	return periods
+}
+
+type alarmQuery struct {
+	ID string `path:"id"`
+	Reported
+	Last int `query:"last" default:"20" minimum:"1" maximum:"10000" doc:"How many."`
+}
+
+type lastAlarm struct {
+	ID          string           `json:"id"`
+	StartedAt   time.Time        `json:"startedAt"`
+	ClearedAt   time.Time        `json:"clearedAt,omitzero"`
+	Type        events.AlertType `json:"type"`
+	Alarm       string           `json:"alarm,omitempty" doc:"The device's own name for it."`
+	FenceID     string           `json:"fenceId,omitempty"`
+	Severity    domain.Severity  `json:"severity"`
+	Status      domain.Status    `json:"status"`
+	Occurrences int64            `json:"occurrences"`
+}
+
+func (r *Reads) lastAlarms(ctx context.Context, who *asker, in *alarmQuery, emit emitter[lastAlarm]) error {
+	if _, err := r.device(who.Caller, in.ID); err != nil {
+		return err
+	}
+	alerts, err := query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *reports.Alerts) ([]domain.Alert, error) {
+		return rows.List(ctx, reports.Page{Tenant: who.Tenant, Limit: in.Last}, 0, reports.AlertFilter{DeviceID: in.ID})
+	})
+	for i := 0; i < len(alerts) && err == nil; i++ {
+		a := &alerts[i]
+		err = emit(lastAlarm{a.ID, a.StartedAt.In(who.zone), a.ClearedAt.In(who.zone), a.Type, a.Alarm, a.FenceID, a.Severity, a.Status, a.Occurrences}, place{})
+	}
+	return err
+}

@@ -1,0 +1,158 @@
+package readapi
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/logbook"
+	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type tripQuery struct {
+	FleetReport
+	Kind    string `query:"kind" enum:"flight,trip"`
+	PilotID string `query:"pilotId"`
+}
+
+type tripSummary struct {
+	DeviceID          string       `json:"deviceId"`
+	Kind              string       `json:"kind" enum:"flight,trip" doc:"A drone's is a flight."`
+	Start             time.Time    `json:"start"`
+	End               time.Time    `json:"end" doc:"So far, if it still goes on."`
+	DurationS         float64      `json:"durationS"`
+	DistanceM         float64      `json:"distanceM"`
+	TopSpeed          float64      `json:"topSpeed"`
+	TopHeightM        *float64     `json:"topHeightM,omitempty"`
+	HeightRef         events.Datum `json:"heightRef,omitempty"`
+	Stops             int          `json:"stops"`
+	StartLng          *float64     `json:"startLng,omitempty"`
+	StartLat          *float64     `json:"startLat,omitempty"`
+	EndLng            *float64     `json:"endLng,omitempty"`
+	EndLat            *float64     `json:"endLat,omitempty"`
+	PlanID            string       `json:"planId,omitempty"`
+	PilotID           string       `json:"pilotId,omitempty" doc:"The plan's."`
+	WithinPlanPercent *float64     `json:"withinPlanPercent,omitempty" doc:"Of its time."`
+}
+
+// plannedTrip is a trip with the plan that it was made under, if any.
+type plannedTrip struct {
+	logbook.Trip
+	day             *reports.DeviceDay
+	planID, pilotID string
+	covered         []timetable.Span
+}
+
+func (t *plannedTrip) kind() string {
+	if t.day.Drone {
+		return "flight"
+	}
+	return "trip"
+}
+
+func (r *Reads) eachTrip(ctx context.Context, who *asker, in *FleetReport, visit func(*plannedTrip) error) error {
+	return r.eachDay(ctx, who, in, func(view *reports.Fleet, day *reports.DeviceDay) error {
+		trips, err := view.Trips(ctx, who.Tenant, day)
+		for i := 0; i < len(trips) && err == nil; i++ {
+			trip := plannedTrip{Trip: trips[i], day: day}
+			r.Registry.Read(who.Tenant, func(a *authority.Authority) {
+				if craft := a.Crafts[day.DeviceID]; craft != nil {
+					if booking, covered := trip.Plan(craft); booking != nil {
+						trip.planID, trip.pilotID, trip.covered = booking.Plan.ID, a.Plans[booking.Plan.ID].PilotID, covered
+					}
+				}
+			})
+			err = visit(&trip)
+		}
+		return err
+	})
+}
+
+func (r *Reads) trips(ctx context.Context, who *asker, in *tripQuery, emit emitter[tripSummary]) error {
+	return r.eachTrip(ctx, who, &in.FleetReport, func(t *plannedTrip) error {
+		if in.Kind != "" && in.Kind != t.kind() || in.PilotID != "" && in.PilotID != t.pilotID {
+			return nil
+		}
+		item := tripSummary{
+			DeviceID: t.day.DeviceID, Kind: t.kind(), Start: who.local(t.Start), End: who.local(t.End), DurationS: seconds(t.End - t.Start),
+			DistanceM: t.DistanceM(), TopSpeed: t.TopSpeed(), Stops: int(t.Stops), PlanID: t.planID, PilotID: t.pilotID,
+		}
+		item.StartLng, item.StartLat = degreesOf(t.From)
+		item.EndLng, item.EndLat = degreesOf(t.To)
+		if top := t.TopHeight(); top != nil {
+			item.TopHeightM, item.HeightRef = &top.M, top.Ref
+		}
+		if t.planID != "" {
+			deviations, err := r.deviationsDuring(ctx, who, t)
+			if err != nil {
+				return err
+			}
+			item.WithinPlanPercent = new(t.PercentWithin(t.covered, deviations))
+		}
+		return emit(item, placeOfDay(t.day))
+	})
+}
+
+func degreesOf(p logbook.Place) (lng, lat *float64) {
+	if p == (logbook.Place{}) {
+		return nil, nil
+	}
+	x, y := p.Degrees()
+	return &x, &y
+}
+
+// deviationsDuring goes by the alerts, so a report and an alert never disagree about a flight.
+func (r *Reads) deviationsDuring(ctx context.Context, who *asker, t *plannedTrip) (spans []timetable.Span, err error) {
+	// A deviation outlasts a trip that ends without a landing, so one may have begun earlier.
+	filter := reports.AlertFilter{DeviceID: t.day.DeviceID, Type: events.RouteDeviation, From: events.Instant(t.Start).Add(-24 * time.Hour), To: events.Instant(t.End)}
+	alerts, err := query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *reports.Alerts) ([]domain.Alert, error) {
+		return rows.List(ctx, reports.Page{Tenant: who.Tenant, Limit: rest.MaxItems}, 0, filter)
+	})
+	for i := range alerts {
+		spans = append(spans, timetable.Span{From: alerts[i].StartedAt.UnixMilli(), Until: alerts[i].LastSeenAt.UnixMilli()})
+	}
+	return spans, err
+}
+
+type flightHoursQuery struct {
+	FleetReport
+	By string `query:"by" default:"device" enum:"device,pilot"`
+}
+
+type flightTotal struct {
+	ID        string  `json:"id" doc:"Of the drone or the pilot. Flights without a plan have no pilot, and count under an empty id."`
+	Flights   int     `json:"flights"`
+	Hours     float64 `json:"hours"`
+	DurationS float64 `json:"durationS"`
+	DistanceM float64 `json:"distanceM"`
+}
+
+func (r *Reads) flightHours(ctx context.Context, who *asker, in *flightHoursQuery, emit emitter[flightTotal]) error {
+	totals := map[string]flightTotal{}
+	err := r.eachTrip(ctx, who, &in.FleetReport, func(t *plannedTrip) error {
+		id := t.day.DeviceID
+		if in.By == "pilot" {
+			id = t.pilotID
+		}
+		if sum := totals[id]; t.day.Drone {
+			totals[id] = flightTotal{Flights: sum.Flights + 1, DurationS: sum.DurationS + seconds(t.End-t.Start), DistanceM: sum.DistanceM + t.DistanceM()}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var items []flightTotal
+	for _, id := range slices.Sorted(maps.Keys(totals)) {
+		sum := totals[id]
+		items = append(items, flightTotal{id, sum.Flights, math.Round(sum.DurationS/3.6) / 1000, tidy(sum.DurationS), tidy(sum.DistanceM)})
+	}
+	return emitAll(items, place{}, emit)
+}
