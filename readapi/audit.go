@@ -26,7 +26,6 @@ func (r *Reads) routeAudit(api *rest.API) {
 	history("listPlanEvents", "/plans/{id}/events", "List what was done to a plan", events.PlanKind)
 	history("listAlertEvents", "/alerts/{id}/events", "List what happened to an alert", events.AlertKind)
 	history("listUserEvents", "/users/{id}/events", "List what was done to a user", events.UserKind)
-	rest.Register(api, get("listEvents", "/events", "List all events but telemetry, oldest first", events.Auditor), r.listEvents)
 }
 
 // theLog is the stage of a read that needs no view, only that its points have left intake.
@@ -61,24 +60,4 @@ func (r *Reads) listStream(ctx context.Context, caller *domain.Caller, kind even
 		}
 	}
 	return listOf(items, limit, func(e *events.Public) place { return place{Rank: e.Revision} }), err
-}
-
-func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *Paged) (*listed[events.Public], error) {
-	var after events.Position
-	if last, err := in.place(); err != nil || in.Cursor != "" && after.UnmarshalText([]byte(last.ID)) != nil {
-		return nil, errBadCursor
-	}
-	var items []events.Public
-	_, _, err := events.ReadWhile(ctx, r.Log, events.Mark{Position: after}, events.BusinessKinds, func(record *events.Record) (bool, error) {
-		if tenant, _ := record.Stream.Split(); tenant != caller.Tenant {
-			return true, nil
-		}
-		item, err := record.Public()
-		items = append(items, item)
-		return len(items) <= in.Limit, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), nil
 }

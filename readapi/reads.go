@@ -25,11 +25,12 @@ type Views struct {
 	Fleet   projections.Source[*reports.Fleet]
 	Plans   projections.Source[*reports.Plans]
 	Alerts  projections.Source[*reports.Alerts]
+	History projections.Source[*reports.History]
 }
 
 // All lists the projections, by name.
 func (v *Views) All() []projections.Handle {
-	return []projections.Handle{v.Alerts, v.Devices, v.Fences, v.Fleet, v.Latest, v.Plans, v.Tracks}
+	return []projections.Handle{v.Alerts, v.Devices, v.Fences, v.Fleet, v.History, v.Latest, v.Plans, v.Tracks}
 }
 
 // Reads answers every query.
@@ -55,6 +56,9 @@ func (r *Reads) Route(api *rest.API) {
 	r.routeLatest(api)
 	r.routeTrack(api)
 	r.routeAudit(api)
+	r.routeSearch(api)
+	r.routeAirspace(api)
+	r.routeTimelines(api)
 	r.routeProjections(api)
 }
 

@@ -16,11 +16,11 @@ func (r *Reads) routeResources(api *rest.API) {
 	rest.Register(api, get("listPlans", "/plans", "List plans", watchers...), r.listPlans)
 
 	rest.Register(api, get("getDevice", "/devices/{id}", "Get a device", watchers...),
-		getOne(r, r.Views.Devices, "device", func(caller *domain.Caller, d *domain.Device) bool { return r.seesDevice(caller, d.ID) }))
+		orAsOf(r, r.Views.Devices, events.DeviceKind, func(caller *domain.Caller, d *domain.Device) bool { return r.seesDevice(caller, d.ID) }))
 	rest.Register(api, get("getFence", "/fences/{id}", "Get a fence", watchers...),
-		getOne(r, r.Views.Fences, "fence", func(*domain.Caller, *domain.Fence) bool { return true }))
+		orAsOf(r, r.Views.Fences, events.FenceKind, func(*domain.Caller, *domain.Fence) bool { return true }))
 	rest.Register(api, get("getPlan", "/plans/{id}", "Get a plan", watchers...),
-		getOne(r, r.Views.Plans, "plan", (*domain.Caller).SeesPlan))
+		orAsOf(r, r.Views.Plans, events.PlanKind, (*domain.Caller).SeesPlan))
 }
 
 type table[A any] interface {
@@ -53,12 +53,16 @@ func list[G projections.Generation, A any](ctx context.Context, r *Reads, view p
 
 type deviceQuery struct {
 	Paged
+	Past
 	Kind    events.DeviceClass `query:"kind" enum:"drone,vehicle,equipment"`
 	Status  domain.Status      `query:"status" enum:"pending,active,suspended"`
 	OwnerID string             `query:"ownerId"`
 }
 
 func (r *Reads) listDevices(ctx context.Context, caller *domain.Caller, in *deviceQuery) (*listed[domain.Device], error) {
+	if cut := in.AsOf.cut; cut != nil {
+		return listAsOf(ctx, r, caller, &in.Paged, cut, in.past(caller))
+	}
 	filter := reports.DeviceFilter{Kind: in.Kind, Status: in.Status, OwnerID: in.OwnerID, IDs: r.visibleDevices(caller)}
 	return list(ctx, r, r.Views.Devices, &in.Paged, byID[domain.Device], func(rows *reports.Devices, after place) ([]domain.Device, error) {
 		return rows.List(ctx, in.page(caller, after), filter)
@@ -67,11 +71,15 @@ func (r *Reads) listDevices(ctx context.Context, caller *domain.Caller, in *devi
 
 type fenceQuery struct {
 	Paged
+	Past
 	Kind   events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in,advisory"`
 	Status domain.Status    `query:"status" enum:"active,retired"`
 }
 
 func (r *Reads) listFences(ctx context.Context, caller *domain.Caller, in *fenceQuery) (*listed[domain.Fence], error) {
+	if cut := in.AsOf.cut; cut != nil {
+		return listAsOf(ctx, r, caller, &in.Paged, cut, in.past())
+	}
 	return list(ctx, r, r.Views.Fences, &in.Paged, byID[domain.Fence], func(rows *reports.Fences, after place) ([]domain.Fence, error) {
 		return rows.List(ctx, in.page(caller, after), reports.FenceFilter{Kind: in.Kind, Status: in.Status})
 	})
@@ -79,6 +87,7 @@ func (r *Reads) listFences(ctx context.Context, caller *domain.Caller, in *fence
 
 type planQuery struct {
 	Paged
+	Past
 	Period
 	DeviceID  string        `query:"deviceId"`
 	PilotID   string        `query:"pilotId"`
@@ -89,6 +98,9 @@ type planQuery struct {
 func (r *Reads) listPlans(ctx context.Context, caller *domain.Caller, in *planQuery) (*listed[domain.Plan], error) {
 	if err := in.check(); err != nil {
 		return nil, err
+	}
+	if cut := in.AsOf.cut; cut != nil {
+		return listAsOf(ctx, r, caller, &in.Paged, cut, in.past(caller))
 	}
 	filter := reports.PlanFilter{DeviceID: in.DeviceID, PilotID: in.PilotID, Status: in.Status, From: in.From.at, To: in.To.at}
 	if filter.DecidedBy = in.DecidedBy; in.DecidedBy != "" {

@@ -90,6 +90,7 @@ func (n *node) openViews(ctx context.Context) error {
 	shared := n.MySQL != ""
 	views.Devices, views.Fences = project(n, db.Devices(), shared, true), project(n, db.Fences(), shared, true)
 	views.Plans, views.Alerts = project(n, db.Plans(), shared, true), project(n, db.Alerts(), shared, true)
+	views.History = project(n, db.History(), shared, true)
 	views.Fleet = project(n, db.Fleet(n.log), shared, true)
 	n.scheduleReconcile()
 	return nil

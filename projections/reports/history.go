@@ -64,9 +64,7 @@ func (v *History) Apply(r *events.Record) error {
 
 	kind := r.Stream.Kind()
 	if kind == events.AlertKind {
-		if err := v.noteFinding(r); err != nil {
-			return err
-		}
+		v.noteFinding(r)
 	}
 	v.stretches.note(slot{tenant, businessSlot, recorded / businessSlotMs}, stretch)
 	shown := *r

@@ -40,15 +40,15 @@ func (l lifetime) scale() int {
 	return min(max(bits.Len64(uint64(l.until-l.from))/bitsPerScale+1, leastScale), endlessScale-1)
 }
 
-func (v *History) noteFinding(r *events.Record) error {
-	e, err := events.Decode(r)
+// noteFinding passes over an event that it cannot read, which a search must find all the same.
+func (v *History) noteFinding(r *events.Record) {
+	e, _ := events.Decode(r)
 	if found, ok := e.(interface{ Found() *events.Incident }); ok {
 		incident, recorded := found.Found(), r.RecordedAt.UnixMilli()
 		tenant, id := r.Stream.Split()
 		v.findings = append(v.findings, alertNews{tenant, id, r.Revision == 1,
 			lifetime{min(incident.First, recorded), max(incident.ClearedAt, recorded), !incident.Open()}})
 	}
-	return err
 }
 
 func (v *History) writeAlerts(ctx context.Context, tx *sql.Tx, findings []alertNews) error {

@@ -30,7 +30,7 @@ func (db *DB) Plans() projections.View[*Plans] {
 			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms", "decided_by", "submitted_ms", "decided_ms"},
 			values: func(p *domain.Plan) []any {
 				return []any{
-					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(), deciderOf(p), p.CreatedAt.UnixMilli(), decidedAt(p),
+					p.DeviceID, p.PilotID, string(p.Status), p.Start.UnixMilli(), p.End.UnixMilli(), DeciderOf(p), p.CreatedAt.UnixMilli(), decidedAt(p),
 				}
 			},
 		}}
@@ -39,8 +39,8 @@ func (db *DB) Plans() projections.View[*Plans] {
 	return inspected(view, (*DB).Plans, subjects{kind: events.PlanKind})
 }
 
-// deciderOf names who rejected a plan, or gave the approval that it holds or ended with.
-func deciderOf(p *domain.Plan) string {
+// DeciderOf names who rejected a plan, or gave the approval that it holds or ended with.
+func DeciderOf(p *domain.Plan) string {
 	switch {
 	case p.Status == domain.Rejected:
 		return p.Closure.By

@@ -15,6 +15,7 @@ type Sweep struct {
 	Tenant     string
 	Devices    map[string]bool // nil for all
 	Stretches  []reports.Stretch
+	Points     int64 // about how many of the tenant's lie in the period
 	From, To   int64 // device time, ends included
 	RecordedBy int64
 }

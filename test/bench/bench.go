@@ -26,6 +26,7 @@ var scenarios = []struct {
 	{"track", (*bench).track},
 	{"reports", (*bench).reports},
 	{"approval", (*bench).approval},
+	{"audit", (*bench).audit},
 	{"rebuild-business", (*bench).rebuildBusiness},
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
 	{"restart", (*bench).restart},

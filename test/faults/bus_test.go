@@ -14,7 +14,7 @@ const (
 	viewGroup = "skyledger.view."
 )
 
-var viewNames = []string{"alerts", "devices", "fences", "fleet", "latest", "plans", "tracks"}
+var viewNames = []string{"alerts", "devices", "fences", "fleet", "history", "latest", "plans", "tracks"}
 
 // withKafka connects afresh, since the broker may have been restarted.
 func withKafka(addr string, use func(sarama.Client, sarama.ClusterAdmin) error) error {

@@ -1,0 +1,213 @@
+package readapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/readapi/history"
+	"github.com/skyledger/skyledger/rest"
+)
+
+func (r *Reads) routeAirspace(api *rest.API) {
+	moment := get("getAirspace", "/airspace", "Get the whole airspace at a moment", watchers...)
+	moment.Answer = rest.SchemaOf[airspaceMoment](api)
+	rest.Register(api, moment, r.getAirspace)
+
+	tracks := get("getAirspaceTracks", "/airspace/tracks", "Get every track of a period, thinned to a bounded size", watchers...)
+	tracks.Answer = rest.SchemaOf[airspaceReplay](api)
+	rest.Register(api, tracks, r.getReplay)
+
+	rest.Register(api, get("listPresence", "/airspace/presence", "List who was in an area in a period", watchers...), r.listPresence)
+}
+
+// Clocked is the parameter that chooses between the two accounts of the past.
+type Clocked struct {
+	Clock string `query:"clock" default:"actual" enum:"actual,known" doc:"actual: what had really happened, late data included. known: what the system knew at the time."`
+}
+
+func (c Clocked) known() bool { return c.Clock == "known" }
+
+// recordedBy is the last moment whose records count in an account of a time.
+func (c Clocked) recordedBy(at int64) int64 {
+	if c.known() {
+		return at
+	}
+	return math.MaxInt64
+}
+
+type airspaceQuery struct {
+	Fresh
+	Clocked
+	At      Moment   `query:"at" doc:"RFC 3339 or epoch milliseconds. Now, by default."`
+	MaxAgeS int64    `query:"maxAgeS" default:"300" minimum:"1" maximum:"86400" doc:"Leaves out a device whose last fix was older, in seconds."`
+	Include []string `query:"include" enum:"fences,plans,positions,alerts" doc:"The parts wanted. All, by default."`
+}
+
+// airspaceMoment documents the answer, whose positions are written by appendPoint.
+type airspaceMoment struct {
+	At        time.Time      `json:"at"`
+	Clock     string         `json:"clock" enum:"actual,known"`
+	Fences    []domain.Fence `json:"fences,omitzero" nullable:"false" doc:"In force, each in its version of that moment."`
+	Plans     []domain.Plan  `json:"plans,omitzero" nullable:"false" doc:"Under way, or approved for that moment."`
+	Positions []TrackPoint   `json:"positions,omitzero" nullable:"false" doc:"Each device's last fix."`
+	Alerts    []openAlert    `json:"alerts,omitzero" nullable:"false" doc:"Open or acknowledged."`
+}
+
+// openAlert leaves out what is only known of an alert as a whole, such as its count of fixes.
+type openAlert struct {
+	ID       string          `json:"id"`
+	Status   domain.Status   `json:"status" enum:"open,acknowledged"`
+	Severity domain.Severity `json:"severity" enum:"critical,warning"`
+	DeviceID string          `json:"deviceId"`
+	events.Breach
+	events.Evidence
+	Late      bool      `json:"late"`
+	StartedAt time.Time `json:"startedAt"`
+}
+
+// moment is one caller's question about one time.
+type moment struct {
+	*Reads
+	Clocked
+	caller *domain.Caller
+	at     int64
+}
+
+func (r *Reads) getAirspace(ctx context.Context, caller *domain.Caller, in *airspaceQuery) (*written, error) {
+	if in.At.at.Year() > 9999 || !in.At.at.IsZero() && in.At.at.UnixMilli() < 0 {
+		return nil, domain.InvalidField("at", "must lie between the years 1970 and 9999")
+	}
+	_, err := r.indexed(ctx, in.Fresh)
+	m := moment{r, in.Clocked, caller, cmp.Or(in.At.at, time.Now()).UnixMilli()}
+	wants := func(part string) bool {
+		return err == nil && (len(in.Include) == 0 || slices.Contains(in.Include, part))
+	}
+	answer := struct {
+		airspaceMoment
+		Positions []json.RawMessage `json:"positions,omitzero"`
+	}{airspaceMoment: airspaceMoment{At: events.Instant(m.at), Clock: in.Clock}}
+	if wants("fences") {
+		answer.Fences, err = m.fences(ctx)
+	}
+	if wants("plans") {
+		answer.Plans, err = m.plans(ctx)
+	}
+	if wants("positions") {
+		answer.Positions, err = m.positions(ctx, in.MaxAgeS*1000)
+	}
+	if wants("alerts") {
+		answer.Alerts, err = m.alerts(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	body, err := json.Marshal(answer)
+	return jsonOf(body), err
+}
+
+// stoodAt returns, by id, those that keeps wants of the candidates, as they stood at the moment.
+// The registry has that for any that have not changed since.
+func stoodAt[A any, P domain.Aggregate[A]](ctx context.Context, m moment, kind events.Kind,
+	all func(*authority.Authority) map[string]P, candidate, keeps func(P) bool,
+) ([]A, error) {
+	states, changed := []A{}, []string(nil)
+	m.Registry.Read(m.caller.Tenant, func(a *authority.Authority) {
+		for id, state := range all(a) {
+			switch meta := state.Identity(); {
+			case !candidate(state):
+			case meta.Version == 1 || meta.UpdatedAt.UnixMilli() <= m.at:
+				states = append(states, *state)
+			default:
+				changed = append(changed, id)
+			}
+		}
+	})
+	err := m.eachStream(ctx, m.caller.Tenant, kind, changed, func(records []events.Record) (bool, error) {
+		// What a candidate was created as may reach back to before its creation.
+		state, err := domain.Fold[A, P](records[:max(min(1, len(records)), len(history.Cut{Time: m.at}.Of(records)))])
+		states = append(states, state)
+		return true, err
+	})
+	states = slices.DeleteFunc(states, func(state A) bool { return !keeps(&state) })
+	slices.SortFunc(states, func(a, b A) int { return cmp.Compare(P(&a).Identity().ID, P(&b).Identity().ID) })
+	return states, err
+}
+
+// fences goes by the rule that judges late points: a fence's first version holds from its start, however late it was drawn.
+func (m moment) fences(ctx context.Context) ([]domain.Fence, error) {
+	return stoodAt(ctx, m, events.FenceKind, func(a *authority.Authority) map[string]*domain.Fence { return a.Fences },
+		func(f *domain.Fence) bool {
+			return f.CreatedAt.UnixMilli() <= m.recordedBy(m.at) && (f.Retirement == nil || f.Retirement.At.UnixMilli() > m.at)
+		},
+		func(f *domain.Fence) bool {
+			schedule, _ := timetable.Of(f.Schedule) // the registry has compiled it before
+			return f.Status == domain.Active && !schedule.First(timetable.Between(f.Start, f.End).Intersect(timetable.Span{From: m.at, Until: m.at + 1})).Empty()
+		})
+}
+
+// plans are the same on both clocks, since a decision happens when it is recorded.
+func (m moment) plans(ctx context.Context) ([]domain.Plan, error) {
+	at := events.Instant(m.at)
+	return stoodAt(ctx, m, events.PlanKind, func(a *authority.Authority) map[string]*domain.Plan { return a.Plans },
+		func(p *domain.Plan) bool {
+			return !p.CreatedAt.After(at) && (p.Closure == nil || p.Closure.At.After(at)) && m.caller.SeesPlan(p)
+		},
+		func(p *domain.Plan) bool {
+			return m.caller.SeesPlan(p) && (p.Status == domain.Active || p.Status == domain.Approved && !p.Start.After(at) && p.End.After(at))
+		})
+}
+
+func (m moment) positions(ctx context.Context, maxAgeMs int64) ([]json.RawMessage, error) {
+	to := m.at
+	if m.known() {
+		to += watch.FurthestAheadMs // the system knew, too, what a device with a fast clock had told it
+	}
+	sweep, err := m.sweep(ctx, m.caller, m.at-maxAgeMs, to, m.recordedBy(m.at), "maxAgeS")
+	if err != nil {
+		return nil, err
+	}
+	fixes, err := sweep.LastFixes(ctx)
+	positions := make([]json.RawMessage, 0, len(fixes))
+	for _, id := range slices.Sorted(maps.Keys(fixes)) {
+		positions = append(positions, append(Mapped{geo.WGS84}.appendPoint(nil, id, fixes[id]), '}'))
+	}
+	return positions, err
+}
+
+func (m moment) alerts(ctx context.Context) ([]openAlert, error) {
+	ids, err := query(ctx, m.Reads, m.Views.History, Fresh{}, func(index *reports.History) ([]string, error) {
+		return index.AlertsAround(ctx, m.caller.Tenant, m.at)
+	})
+	if err != nil {
+		return nil, err
+	}
+	alerts, at, visible := []openAlert{}, events.Instant(m.at), m.visibleSet(m.caller)
+	by := func(d *domain.Decision) bool { return d != nil && !d.At.After(at) }
+	err = m.eachStream(ctx, m.caller.Tenant, events.AlertKind, ids, func(records []events.Record) (bool, error) {
+		a, err := domain.Fold[domain.Alert](history.Cut{Time: m.recordedBy(m.at)}.Of(records))
+		wentOn := a.ClearedAt.IsZero()
+		if !m.known() {
+			wentOn = !a.StartedAt.After(at) && (wentOn || a.ClearedAt.After(at))
+		}
+		if a.Exists() && wentOn && a.Status != domain.Superseded && !by(a.Dismissal) && (visible == nil || visible[a.DeviceID]) {
+			if a.Status = domain.Open; by(a.Acknowledgement) {
+				a.Status = domain.Acknowledged
+			}
+			alerts = append(alerts, openAlert{a.ID, a.Status, a.Severity, a.DeviceID, a.Breach, a.Evidence, a.Late, a.StartedAt})
+		}
+		return true, err
+	})
+	return alerts, err
+}

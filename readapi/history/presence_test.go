@@ -1,0 +1,81 @@
+package history
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/domain/watch"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/projections/reports"
+)
+
+// The area lies across the antimeridian, and the fleet reports at all rates and often out of order.
+func TestEitherSweepFindsWhatEachWholeTrackShows(t *testing.T) {
+	const noon, minute = int64(1_900_000_000_000), int64(60_000)
+	log, err := pebblelog.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = log.Close() })
+	shape, err := geo.ShapeOf(events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: []byte("[180,10]")}, RadiusM: 1500}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	drone := domain.Device{Kind: events.Drone}
+	q := &Presence{
+		Area:   &authority.Zone{Span: timetable.Span{From: noon, Until: noon + minute}, Shape: shape, Rule: events.NoFly},
+		Device: func(string) domain.Device { return drone },
+	}
+
+	random, origin := rand.New(rand.NewPCG(1, 2)), events.NewOrigin("gateway", time.Now())
+	want, passes := map[string][]watch.Visit{}, 0
+	var appends []events.Append
+	for i := range 300 {
+		id, lookout, e := fmt.Sprint(i), watch.NewLookout(q.Area, drone), &events.PointsRecorded{Received: noon}
+		longestGap, reach := []int64{minute / 6, 2 * minute, 14 * minute}[i%3], 0.02+0.1*random.Float64()
+		for at := noon - 20*minute; at < noon+20*minute; at += 1 + random.Int64N(longestGap) {
+			p := events.Point{Time: at, Stated: at}
+			p.Set(events.Lng, math.Remainder(180+reach*(random.Float64()-0.5), 360))
+			p.Set(events.Lat, 10+reach*(random.Float64()-0.5)+float64(i%7/6))
+			lookout.See(&p)
+			e.Points = append(e.Points, p)
+		}
+		if i%2 == 0 {
+			random.Shuffle(len(e.Points), func(a, b int) { e.Points[a], e.Points[b] = e.Points[b], e.Points[a] })
+		}
+		if len(lookout.Visits) > 0 {
+			if want[id] = lookout.Visits; lookout.Visits[0].Fixes == 0 {
+				passes++
+			}
+		}
+		q.Fleet = append(q.Fleet, id)
+		appends = append(appends, events.Append{Stream: events.TelemetryKind.Stream("t", id), Records: []events.Record{events.PointsRecord(e.AppendTo(nil), origin)}})
+	}
+	if passes < 20 || len(want) > 250 {
+		t.Fatalf("%d visitors, %d of them between fixes, make a poor test", len(want), passes)
+	}
+	whole := []reports.Stretch{{Through: log.Append(t.Context(), appends)[len(appends)-1].Position}}
+	reaching := func(beyond int64) *Sweep {
+		return &Sweep{Log: log, Tenant: "t", Stretches: whole, From: noon - beyond, To: noon + minute - 1 + beyond, RecordedBy: math.MaxInt64}
+	}
+
+	for _, closely := range []bool{false, true} {
+		if q.Close, q.Wide = reaching(CloseMs), reaching(watch.LongestWayMs); closely {
+			q.Wide.Points, q.Wide.Stretches = math.MaxInt32, nil
+		}
+		got, err := q.Visits(t.Context())
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("closely %v: %v (-want +got):\n%s", closely, err, diff)
+		}
+	}
+}

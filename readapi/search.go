@@ -1,0 +1,143 @@
+package readapi
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/projections/reports"
+	"github.com/skyledger/skyledger/rest"
+)
+
+const eventsPerFetch = 1000
+
+func (r *Reads) routeSearch(api *rest.API) {
+	rest.Register(api, get("listEvents", "/events", "Search all events but telemetry, oldest first", events.Auditor), r.listEvents)
+	rest.Register(api, get("exportEvents", "/events/export", "Download the same as NDJSON or CSV", events.Auditor), r.exportEvents)
+}
+
+// EventSearch is the filters on events. Its period is of the time at which they were recorded.
+type EventSearch struct {
+	Period
+	Resource   string `query:"resource" enum:"tenant,user,device,fence,plan,airspace,alert,webhook,rule,operation"`
+	ResourceID string `query:"resourceId" maxLength:"128"`
+	Type       string `query:"type" maxLength:"64" doc:"Such as PlanApproved."`
+	Actor      string `query:"actor" maxLength:"128" doc:"A user's id, @policy or @system."`
+}
+
+func (s *EventSearch) filter() (reports.EventFilter, error) {
+	f := reports.EventFilter{Resource: s.Resource, ResourceID: s.ResourceID, Type: s.Type, Actor: s.Actor, From: s.From.at, To: s.To.at}
+	switch {
+	case s.Type == events.PointsRecordedType || s.Type == events.IncidentChangedType:
+		return f, domain.InvalidField("type", "%s is telemetry, which /devices/{id}/telemetry/events lists", s.Type)
+	case s.Type != "" && !events.IsType(s.Type):
+		return f, domain.InvalidField("type", "%q is not a type of event; they are written like PlanApproved", s.Type)
+	}
+	return f, s.check()
+}
+
+// indexed waits until the index holds the whole log, with the alerts that follow from what the caller
+// has written. It returns the head that it waited for.
+func (r *Reads) indexed(ctx context.Context, fresh Fresh) (events.Position, error) {
+	if err := r.carried(ctx, fresh); err != nil {
+		return events.Position{}, err
+	}
+	head, err := r.Log.Head(ctx)
+	if err != nil {
+		return head.Position, err
+	}
+	return head.Position, r.await(ctx, r.Views.History, events.Horizon{Position: head.Position})
+}
+
+// carried waits until what the caller has written has left intake, and has raised its alerts.
+func (r *Reads) carried(ctx context.Context, fresh Fresh) error {
+	if fresh.After.IsZero() {
+		return nil
+	}
+	return r.await(ctx, r.Carrier, fresh.After)
+}
+
+func (r *Reads) search(ctx context.Context, tenant string, in reports.Stretch, limit int, f reports.EventFilter) ([]events.Public, error) {
+	records, err := query(ctx, r, r.Views.History, Fresh{}, func(index *reports.History) ([]events.Record, error) {
+		return index.Search(ctx, tenant, in, limit, f)
+	})
+	items := make([]events.Public, len(records))
+	for i := 0; err == nil && i < len(records); i++ {
+		items[i], err = records[i].Public()
+	}
+	return items, err
+}
+
+func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *struct {
+	Paged
+	EventSearch
+},
+) (*listed[events.Public], error) {
+	var left reports.Stretch
+	if last, err := in.place(); err != nil || in.Cursor != "" && left.After.UnmarshalText([]byte(last.ID)) != nil {
+		return nil, errBadCursor
+	}
+	filter, err := in.filter()
+	if err == nil {
+		left.Through, err = r.indexed(ctx, in.Fresh)
+	}
+	if err != nil {
+		return nil, err
+	}
+	items, err := r.search(ctx, caller.Tenant, left, in.Limit+1, filter)
+	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), err
+}
+
+type eventExportQuery struct {
+	Fresh
+	EventSearch
+	Format string `query:"format" default:"ndjson" enum:"ndjson,csv"`
+}
+
+// exportEvents ends at the head as it was at the start, however fast the log grows.
+func (r *Reads) exportEvents(ctx context.Context, caller *domain.Caller, in *eventExportQuery) (*huma.StreamResponse, error) {
+	var left reports.Stretch
+	filter, err := in.filter()
+	if err == nil {
+		left.Through, err = r.indexed(ctx, in.Fresh)
+	}
+	if err != nil {
+		return nil, err
+	}
+	each := func(write func(*events.Public) error) error {
+		for {
+			items, err := r.search(ctx, caller.Tenant, left, eventsPerFetch, filter)
+			for i := 0; err == nil && i < len(items); i++ {
+				left.After, err = items[i].Position, write(&items[i])
+			}
+			if err != nil || len(items) < eventsPerFetch {
+				return err
+			}
+		}
+	}
+	if in.Format == "csv" {
+		return rest.Download("events.csv", "text/csv; charset=utf-8", func(w io.Writer) error { return writeEventSheet(w, each) }), nil
+	}
+	return rest.Download("events.ndjson", "application/x-ndjson", func(w io.Writer) error {
+		lines := json.NewEncoder(w)
+		return each(func(e *events.Public) error { return lines.Encode(e) })
+	}), nil
+}
+
+func writeEventSheet(w io.Writer, each func(func(*events.Public) error) error) error {
+	rows := sheet.NewWriter(w, "recordedAt", "resource", "resourceId", "revision", "type", "actor", "data", "position", "id", "correlationId", "schemaVersion")
+	err := each(func(e *events.Public) error {
+		_, id := e.Stream.Split()
+		return rows.Row(e.RecordedAt, e.Stream.Kind().String(), id, e.Revision, e.Type, e.Actor, string(e.Data),
+			e.Position.String(), e.ID.String(), e.CorrelationID.String(), int64(e.SchemaVersion))
+	})
+	if err != nil {
+		return err
+	}
+	return rows.Flush()
+}

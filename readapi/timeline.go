@@ -1,0 +1,140 @@
+package readapi
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/readapi/history"
+	"github.com/skyledger/skyledger/rest"
+)
+
+type planTimelineQuery struct {
+	ID string `path:"id"`
+	Paged
+}
+
+type deviceTimelineQuery struct {
+	ID string `path:"id"`
+	Paged
+	Period
+}
+
+// timelineEntry is an event or a point.
+type timelineEntry[P any] struct {
+	At             time.Time               `json:"at" doc:"Device time for a point and for an alert's start and end, else the recorded time."`
+	Kind           string                  `json:"kind" doc:"point, or the event's resource, such as plan, fence or alert."`
+	Event          *events.Public          `json:"event,omitempty"`
+	CheckedAgainst *history.CheckedAgainst `json:"checkedAgainst,omitempty" doc:"On a PlanApproved."`
+	Point          P                       `json:"point,omitzero"`
+}
+
+type writtenEntry = timelineEntry[json.RawMessage]
+
+func (r *Reads) routeTimelines(api *rest.API) {
+	ofPlan := get("getPlanTimeline", "/plans/{id}/timeline", "List a flight's decisions, track and alerts in one order", events.Auditor)
+	ofPlan.Answer = rest.SchemaOf[rest.List[timelineEntry[*TrackPoint]]](api)
+	rest.Register(api, ofPlan, func(ctx context.Context, caller *domain.Caller, in *planTimelineQuery) (*written, error) {
+		return r.timeline(ctx, &in.Paged, func() (*history.Flight, error) {
+			return r.archive(caller).OfPlan(ctx, in.ID, time.Now().UnixMilli())
+		})
+	})
+
+	ofDevice := get("getDeviceTimeline", "/devices/{id}/timeline", "List the same for a device and a period", events.Auditor)
+	ofDevice.Answer = ofPlan.Answer
+	rest.Register(api, ofDevice, func(ctx context.Context, caller *domain.Caller, in *deviceTimelineQuery) (*written, error) {
+		if err := in.check(); err != nil {
+			return nil, err
+		}
+		to := int64(math.MaxInt64)
+		if !in.To.at.IsZero() {
+			to = in.To.at.UnixMilli()
+		}
+		return r.timeline(ctx, &in.Paged, func() (*history.Flight, error) {
+			return r.archive(caller).OfDevice(ctx, in.ID, in.From.at.UnixMilli(), to, time.Now().UnixMilli())
+		})
+	})
+}
+
+func (r *Reads) archive(caller *domain.Caller) history.Archive {
+	return history.Archive{Log: r.Log, Registry: r.Registry, Tenant: caller.Tenant}
+}
+
+// timeline pages as a track does: a place is a time, and how many of its entries have been shown.
+func (r *Reads) timeline(ctx context.Context, in *Paged, gather func() (*history.Flight, error)) (*written, error) {
+	after, err := in.place()
+	if err == nil {
+		err = r.carried(ctx, in.Fresh)
+	}
+	if err != nil {
+		return nil, err
+	}
+	flight, err := gather()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := entriesOf(flight)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e writtenEntry) bool { return e.At.UnixMilli() < after.Rank })
+
+	points := 0
+	for p := range flight.Telemetry.Points(max(flight.From, after.Rank), flight.To) {
+		point := append(Mapped{geo.WGS84}.appendPoint(nil, flight.Device.ID, p), '}')
+		entries = append(entries, writtenEntry{At: events.Instant(p.Time), Kind: "point", Point: point})
+		if points++; points-in.Limit > after.Skip {
+			break
+		}
+	}
+	// A point comes before the alert that it raised.
+	afterPoints := func(e *writtenEntry) int { return 1 - min(len(e.Point), 1) }
+	slices.SortStableFunc(entries, func(a, b writtenEntry) int { return cmp.Or(a.At.Compare(b.At), afterPoints(&a)-afterPoints(&b)) })
+
+	page, at := rest.List[writtenEntry]{Items: []writtenEntry{}}, place{}
+	for _, e := range entries {
+		if len(page.Items) == in.Limit {
+			page.Next = at.cursor()
+			break
+		}
+		if ms := e.At.UnixMilli(); ms != at.Rank {
+			at = place{Rank: ms}
+		}
+		if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
+			page.Items = append(page.Items, e)
+		}
+	}
+	body, err := json.Marshal(page)
+	return jsonOf(body), cmp.Or(flight.Telemetry.Err(), err)
+}
+
+// entriesOf lists a flight's events, in the order of the log.
+func entriesOf(flight *history.Flight) (entries []writtenEntry, err error) {
+	for i := range flight.Records {
+		record := &flight.Records[i]
+		shown, err := record.Public()
+		e, decodeErr := events.Decode(record)
+		if err = cmp.Or(err, decodeErr); err != nil {
+			return nil, err
+		}
+		entry := writtenEntry{At: record.RecordedAt, Kind: record.Stream.Kind().String(), Event: &shown}
+		switch e := e.(type) {
+		case *events.AlertRaised:
+			entry.At = events.Instant(e.Incident.First)
+		case *events.AlertCleared:
+			entry.At = events.Instant(e.Incident.ClearedAt)
+		case *events.PlanApproved:
+			_, id := record.Stream.Split()
+			at := slices.IndexFunc(flight.Approvals, func(a history.Approval) bool { return a.PlanID == id && a.Revision == record.Revision })
+			entry.CheckedAgainst = &flight.Approvals[at].CheckedAgainst
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
