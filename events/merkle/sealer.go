@@ -45,7 +45,7 @@ type reply struct {
 // NewSealer returns a sealer that also keeps its last checkpoint in a file, out of reach of the log's backend.
 func NewSealer(log events.Log, secret *seal.Key, file string) *Sealer {
 	s := &Sealer{log: log, requests: make(chan request)}
-	s.signing = signing{log: log, secret: secret, file: file, progress: &s.progress}
+	s.signing = signing{log: log, secret: secret, file: file, perRound: eventsPerRound, progress: &s.progress}
 	return s
 }
 

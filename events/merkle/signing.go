@@ -27,6 +27,7 @@ type signing struct {
 	log      events.Log
 	secret   *seal.Key
 	file     string
+	perRound int
 	progress *await.Value[progress]
 
 	memo    []byte       // the edge, as last read or written
@@ -85,7 +86,7 @@ func (s *signing) advance(ctx context.Context) (more bool, err error) {
 		err = s.load(ctx, memo)
 	}
 	if err == nil {
-		more, err = s.tree.grow(ctx, eventsPerRound)
+		more, err = s.tree.grow(ctx, s.perRound)
 	}
 	if err != nil || more && slices.ContainsFunc(s.anchors, func(c Checkpoint) bool { return c.Size > s.tree.size }) {
 		return more, err
