@@ -81,11 +81,13 @@ func TestGuessingIsThrottled(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t)
 	// Each node counts for itself, and there may be two.
-	for tries := 0; w.signIn("nobody", "guess").Status == http.StatusUnauthorized; tries++ {
-		if tries == 20 {
-			t.Fatal("20 guesses in a row were checked")
+	var last answer
+	for range 20 {
+		if last = w.signIn("nobody", "guess"); last.Status != http.StatusUnauthorized {
+			break
 		}
 	}
+	last.refused(http.StatusTooManyRequests, "too_many_attempts")
 }
 
 func TestTiles(t *testing.T) {

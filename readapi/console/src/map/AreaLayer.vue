@@ -49,7 +49,7 @@ useLayers(
     outline(false),
     outline(true),
     {
-      ...labels({ "symbol-placement": "line", "symbol-spacing": 900, "text-offset": [0, -0.8], "text-max-angle": 70 }, "muted"),
+      ...labels({ "text-max-width": 8 }, "muted"),
       minzoom: props.labelsFromZoom ?? 10,
     },
   ],

@@ -12,7 +12,7 @@ const emit = defineEmits<{ pick: [id: string] }>();
 const areas = computed(() =>
   props.fences.map((fence) => ({
     id: fence.id,
-    label: fence.name || fence.id,
+    label: fence.kind === "keep_in" ? "" : fence.name || fence.id,
     footprints: partsOf(fence),
     token: fenceTokens[fence.kind],
     dashed: !!fence.schedule?.length || Date.parse(fence.start ?? "") > Date.now(),

@@ -169,7 +169,7 @@ onMounted(async () => {
 }
 .right {
   align-items: end;
-  max-width: 24rem;
+  max-width: 32rem;
 }
 .left > *,
 .right > * {

@@ -6,7 +6,7 @@ import { useStream } from "@/api/useStream";
 import type { Box } from "@/map/shapes";
 import { wrap } from "@/map/tiles";
 
-const trailLength = 30;
+const trailLength = 60;
 /** Beyond so many devices, trails would only be a smear. */
 const mostTrails = 1000;
 

@@ -9,6 +9,8 @@ test(
     await page.getByLabel("New password").fill(password);
     await page.getByLabel("Repeat the password").fill(password);
     await inspect(page, "setup");
+    const script = await page.request.get((await page.locator("script[src]").getAttribute("src"))!);
+    expect(script.headers()).toMatchObject({ "content-encoding": "gzip", "cache-control": expect.stringContaining("immutable") });
     await page.getByRole("button", { name: "Set up" }).click();
 
     const token = await page.getByLabel("API token").inputValue();
