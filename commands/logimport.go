@@ -64,15 +64,19 @@ func (c *Commands) RouteLogImport(api *rest.API, in *intake.Intake) {
 	})
 }
 
-func (c *Commands) logOptions(req *request, query *logImportQuery) (options flightlog.Options, err error) {
-	var device domain.Device
+// managedDevice returns the device in the request's path. It is an error unless the caller owns it or is an admin.
+func (c *Commands) managedDevice(req *request) (device domain.Device, err error) {
 	c.registry.Read(req.tenant, func(a *authority.Authority) { device = a.Device(req.id) })
-	switch by := req.caller; {
-	case device.Exists() && (by.DeviceID == req.id || by.Is(events.Gateway) || by.UserID != "" && device.FlownBy(by.UserID)):
-	case by.Oversees() && device.Exists():
-		return options, domain.Refuse(domain.Forbidden, "not_pilot", "only the device's owner or pilots, a gateway or an admin may import its logs")
-	default:
-		return options, domain.Missing("device", req.id)
+	if !req.caller.SeesDevice(&device) {
+		return device, domain.Missing("device", req.id)
+	}
+	return device, device.CheckManagedBy(req.caller)
+}
+
+func (c *Commands) logOptions(req *request, query *logImportQuery) (options flightlog.Options, err error) {
+	device, err := c.managedDevice(req)
+	if postsIt := req.caller.DeviceID == req.id || req.caller.Is(events.Gateway); err != nil && (!postsIt || !device.Exists()) {
+		return options, err
 	}
 	options = flightlog.Options{Device: &device, Filename: query.Filename, Now: time.Now(), System: query.System, DateOrder: query.DateOrder}
 	if query.TimeZone == "" {

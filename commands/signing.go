@@ -23,6 +23,9 @@ func (c *Commands) RouteSigning(api *rest.API, secrets *seal.Key) {
 	const path = "/devices/{id}/signing-key"
 	handle(api, using(http.MethodPut, post("setSigningKey", path, "Accept only signed MAVLink from a device that you own", events.Pilot)),
 		func(ctx context.Context, req *request, body newSigningKey) (*answer[domain.Device], error) {
+			if _, err := c.managedDevice(req); err != nil {
+				return nil, err
+			}
 			key, err := mavlink.KeyFrom(body.Key, body.Passphrase)
 			if err != nil {
 				return nil, domain.InvalidField("key", "%v", err)
