@@ -25,7 +25,7 @@ func split(data []byte, atEOF bool) (int, []byte, error) {
 	}
 	switch {
 	case end < len(data) && end < MaxFrame: // a sound frame starts there
-	case errors.Is(err, errShort) && !atEOF:
+	case errors.Is(err, errShort) && !atEOF, size == len(data) && unfinished < size && size < MaxFrame:
 		return 0, nil, nil
 	case size > 0 && (err == nil || size == len(data)):
 		end = size
