@@ -3,7 +3,7 @@ package link
 import (
 	"context"
 	"net"
-"strconv"
+	"strconv"
 	"time"
 
 	"github.com/skyledger/skyledger/commands/mavlink"

@@ -22,6 +22,7 @@ var scenarios = []struct {
 	{"batched", (*bench).batched},
 	{"protocols", (*bench).protocols},
 	{"terminals", (*bench).terminals},
+	{"imports", (*bench).imports},
 	{"disk", (*bench).disk},
 	{"track", (*bench).track},
 	{"reports", (*bench).reports},

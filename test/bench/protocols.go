@@ -37,7 +37,9 @@ func (b *bench) protocols(ctx context.Context) error {
 	}
 	for _, name := range b.Protocols {
 		size := min(fleetSize, cmp.Or(link.Protocols[name].MaxDevices, fleetSize))
-		err := b.withLinks(ctx, name, standardFleetOf(b.Seed, size), singleTraffic.connections, func(s *skyledger, load *linkLoad) error {
+		// A smaller fleet reports more often, or its clocks would run into the future.
+		f := newFleet(b.Seed, size, time.Now().Add(-headStart), time.Second*time.Duration(size)/fleetSize)
+		err := b.withLinks(ctx, name, f, singleTraffic.connections, func(s *skyledger, load *linkLoad) error {
 			if _, err := load.rate(ctx, s, warmUp); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/url"
 
 	"github.com/skyledger/skyledger/test/rig"
 )
@@ -21,8 +22,8 @@ func spotCheck(ctx context.Context, client rig.Client, f *fleet) error {
 func spotCheckBy(ctx context.Context, client rig.Client, f *fleet, same func(got, sent apiPoint) bool) error {
 	// An odd stride lands on a different connection each time.
 	for i := 0; i < len(f.drones); i += len(f.drones)/spotChecks | 1 {
-		var track trackPage
-		if err := client.Get(ctx, trackPath(i), &track); err != nil {
+		track, err := wholeTrack(ctx, client, i)
+		if err != nil {
 			return err
 		}
 		sent := f.reported(i)
@@ -37,4 +38,18 @@ func spotCheckBy(ctx context.Context, client rig.Client, f *fleet, same func(got
 		}
 	}
 	return nil
+}
+
+func wholeTrack(ctx context.Context, client rig.Client, drone int) (track trackPage, err error) {
+	for path := trackPath(drone); ; {
+		var page struct {
+			trackPage
+			Next string
+		}
+		err := client.Get(ctx, path, &page)
+		if track.Items = append(track.Items, page.Items...); err != nil || page.Next == "" {
+			return track, err
+		}
+		path = trackPath(drone) + "&cursor=" + url.QueryEscape(page.Next)
+	}
 }
