@@ -75,7 +75,10 @@ func (o *operator) show(view *readapi.Projection) error {
 }
 
 func paceOf(pace projections.Pace) string {
-	if pace.SecondsLeft == 0 {
+	switch {
+	case pace.EventsPerSecond == 0:
+		return "starting"
+	case pace.SecondsLeft == 0:
 		return fmt.Sprintf("%.0f events/s", pace.EventsPerSecond)
 	}
 	return fmt.Sprintf("%.0f events/s, %s left", pace.EventsPerSecond, time.Duration(pace.SecondsLeft)*time.Second)
@@ -109,6 +112,7 @@ func (c *oneView) follow(ctx context.Context) (readapi.Projection, error) {
 			return view, fmt.Errorf("%w; the order stands, and `skyledger projections watch %s` follows it again", err, c.View)
 		}
 		if view.Rebuild == nil && view.State != projections.Stalled || view.Rebuild != nil && view.Rebuild.Ready {
+			bar.Describe("")
 			_ = bar.Finish() // a bar that cannot be drawn is no failure
 			return view, c.show(&view)
 		}

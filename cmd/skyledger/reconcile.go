@@ -65,7 +65,8 @@ func (o *operator) compare(with string, take func(cursor string, step *reconcile
 		Differing int `json:"differing"`
 		Repaired  int `json:"repaired"`
 	}
-	bar := newBar("comparing", -1, "streams")
+	bar := newBar("comparing", 1, "streams") // the first step brings the total
+	bar.StartWithoutRender()
 	for cursor, more := "", true; more; more = cursor != "" {
 		var step reconcile.Comparison
 		if err := take(cursor, &step); err != nil {
@@ -85,7 +86,6 @@ func (o *operator) compare(with string, take func(cursor string, step *reconcile
 			_ = bar.Set(step.Checked)
 		}
 	}
-	_ = bar.Exit()
 	err := o.print(total, "Compared %d streams with %s: %d differed, %d repaired.", total.Checked, with, total.Differing, total.Repaired)
 	if left := total.Differing - total.Repaired; err == nil && left > 0 {
 		return fmt.Errorf("the live view differs from %s", with)

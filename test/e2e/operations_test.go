@@ -9,8 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
@@ -162,6 +165,30 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 		w.lists("/plans?decidedBy=reviewer", "p1")
 		w.lists("/plans?decidedBy=strict", "p2")
 	})
+}
+
+func TestLagIsNoDifference(t *testing.T) {
+	t.Parallel()
+	host, w := common.host(t), common.tenant(t, planless)
+	w.drones("d1")
+	w.create("/fences", w.noFly("stadium"))
+	var flying errgroup.Group
+	var landed atomic.Bool
+	flying.Go(func() (err error) {
+		for n := 0; err == nil && !landed.Load() && n < 2000; n++ {
+			point := w.flying("d1", 0, stadium, object{"ts": w.at(0).UnixMilli() + int64(n)})
+			err = w.client.Post(t.Context(), api+"/telemetry", point, nil)
+		}
+		return err
+	})
+	defer func() {
+		landed.Store(true)
+		must(t, flying.Wait())
+	}()
+	eventually(t, "the drone is seen", func() bool { return len(w.list("/alerts")) > 0 })
+	for range 5 {
+		same(t, "differences", host.command("/reconcile", object{"tenant": w.id, "deviceId": "d1"})["items"], list{})
+	}
 }
 
 func TestRetentionAnswersOlderTimesFromTheLog(t *testing.T) {
