@@ -47,6 +47,7 @@ type follower[G Generation] struct {
 	// Only its own goroutine uses these.
 	stored, applied Checkpoint
 	restUntil       time.Time
+	resumed         bool
 	wasAtHead       bool
 	order           events.Record // the one that interrupted a read
 }
@@ -54,6 +55,7 @@ type follower[G Generation] struct {
 // progress is what a follower shows of itself.
 type progress struct {
 	Checkpoint
+	resumed   bool // the checkpoint is the store's, and of this log
 	wasAtHead bool
 	failure   error
 }
@@ -111,7 +113,7 @@ func (f *follower[G]) offer(batch bus.Batch) {
 }
 
 func (f *follower[G]) show(failure error) {
-	f.progress.Set(progress{f.stored, f.wasAtHead, failure})
+	f.progress.Set(progress{f.stored, f.resumed, f.wasAtHead, failure})
 	f.changed()
 }
 
@@ -154,10 +156,10 @@ func (f *follower[G]) resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	} else if !held {
-		f.stored = Checkpoint{}
+		f.stored, f.resumed = Checkpoint{}, false
 		return errDiverged
 	}
-	f.stored, f.applied = stored, stored
+	f.stored, f.applied, f.resumed = stored, stored, true
 	f.show(f.progress.Get().failure)
 	return nil
 }

@@ -69,7 +69,7 @@ func liveCopy(c Catalog) Edition { return c.Live }
 func nextCopy(c Catalog) Edition { return c.Next }
 
 func errNotOpen(view string) error {
-	return domain.Refuse(domain.Conflict, "view_not_ready", "view %s is being filled or swapped; GET /projections shows how far it is", view)
+	return domain.Refuse(domain.Conflict, "view_not_ready", "view %s cannot be compared just now; GET /projections says why", view)
 }
 
 // inspector is what a projection and a mirror share. It implements Inspector.

@@ -90,13 +90,13 @@ func (p *Projection[G]) Order(ctx context.Context, order events.Event) error {
 	return err
 }
 
-// with calls read with the follower of a generation that has been filled.
+// with calls read with the follower of a generation that is open.
 func (p *Projection[G]) with(which copyOf, read func(*follower[G], Edition) error) error {
 	p.reading.RLock()
 	defer p.reading.RUnlock()
 	c := p.cast.Get()
 	for _, f := range [...]*follower[G]{c.live, c.next} {
-		if edition := which(c.catalog); f.follows(edition) && f.progress.Get().wasAtHead {
+		if edition := which(c.catalog); f.follows(edition) && f.progress.Get().resumed {
 			return read(f, edition)
 		}
 	}

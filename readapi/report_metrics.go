@@ -146,16 +146,18 @@ func (r *Reads) readHours(ctx context.Context, deviceID string, from, to int64, 
 // readMetrics reads the points, since rows for buckets this short would be as many.
 func (r *Reads) readMetrics(ctx context.Context, deviceID string, from, to int64, h *bucketer) error {
 	stream := events.TelemetryKind.Stream(h.who.Tenant, deviceID)
-	_, err := query(ctx, r, r.Views.Tracks.For(stream), h.who.Fresh, func(view tracks.Generation) (_ any, stopped error) {
-		err := view.Store.Read(ctx, stream, from, to, func(p *events.Point) bool {
-			for i := 0; i < len(p.Metrics) && stopped == nil; i++ {
-				stopped = h.add(p.Time, p.Metrics[i].Name, logbook.BucketOf(p.Metrics[i].Value))
-			}
-			return stopped == nil
-		})
-		return nil, cmp.Or(err, stopped)
+	view := r.Views.Tracks.For(stream)
+	if err := r.awaitView(ctx, view, h.who.Fresh); err != nil {
+		return err
+	}
+	var stopped error
+	err := tracks.Read(ctx, r.Log, view, stream, from, to, func(p *events.Point) bool {
+		for i := 0; i < len(p.Metrics) && stopped == nil; i++ {
+			stopped = h.add(p.Time, p.Metrics[i].Name, logbook.BucketOf(p.Metrics[i].Value))
+		}
+		return stopped == nil
 	})
-	return err
+	return cmp.Or(err, stopped)
 }
 
 // tidy drops the last digits of a sum, where its rounding errors lie.
