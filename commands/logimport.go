@@ -53,6 +53,7 @@ func (c *Commands) RouteLogImport(api *rest.API, in *intake.Intake) {
 		if err != nil {
 			return nil, refuseFile(err)
 		}
+		intake.CountRejected(events.File, log.RejectedInTotal)
 		rejected, err := listRejections(log.Points, log.Rejected)
 		if err != nil {
 			return nil, err

@@ -83,7 +83,7 @@ func handleLogin[B any](api *rest.API, route rest.Route, command func(context.Co
 // byUser has a user change their own login.
 func (l logins) byUser(ctx context.Context, tenant, userID string, secret []byte, decide func(*domain.User, time.Time) (events.Event, error),
 ) (*answer[domain.User], error) {
-	req := &request{tenant: tenant, actor: userID, correlation: events.NewID()}
+	req := &request{tenant: tenant, actor: userID, correlation: events.Correlation(ctx)}
 	return run(ctx, l.Commands, req, users, &change[domain.User]{id: userID, secret: secret,
 		decide: func(u *domain.User, _ *authority.Authority, now time.Time) (events.Event, error) {
 			return decide(u, now)

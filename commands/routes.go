@@ -176,7 +176,7 @@ func handleQuery[Q, R any, P interface {
 		defer body.Release()
 
 		req := &request{
-			caller: caller, tenant: caller.Tenant, actor: caller.Actor(), correlation: events.NewID(),
+			caller: caller, tenant: caller.Tenant, actor: caller.Actor(), correlation: events.Correlation(ctx),
 			id: in.http.Param("id"), tokenID: in.http.Param("tokenId"), ifMatch: strings.TrimSpace(in.IfMatch),
 		}
 		if in.Key != "" {

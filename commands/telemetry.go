@@ -31,8 +31,9 @@ type receipt struct {
 }
 
 type telemetryAnswer struct {
-	Position string `header:"Log-Position" doc:"Pass it as ?after= to read these points and their alerts."`
-	Body     receipt
+	Position    string `header:"Log-Position" doc:"Pass it as ?after= to read these points and their alerts."`
+	Correlation string `header:"Correlation-Id" doc:"Recorded with the points' events."`
+	Body        receipt
 }
 
 // RouteTelemetry adds POST /telemetry.
@@ -42,7 +43,7 @@ func RouteTelemetry(api *rest.API, in *intake.Intake) {
 	route.Body = rest.FormOf[newPoint](api).DocOfMany(pointjson.MaxPoints)
 	route.Body.Content["application/x-ndjson"] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
 
-	rest.RegisterDirect[telemetryAnswer](api, route, func(w http.ResponseWriter, r *http.Request, caller *domain.Caller) error {
+	rest.RegisterDirect[telemetryAnswer](api, route, func(w http.ResponseWriter, r *http.Request, caller *domain.Caller, correlation events.ID) error {
 		body, err := api.ReadBody(r)
 		if err != nil {
 			return err
@@ -54,7 +55,8 @@ func RouteTelemetry(api *rest.API, in *intake.Intake) {
 		if err := pointjson.Read(body.Bytes(), batch); err != nil {
 			return err
 		}
-		taken, err := in.Submit(r.Context(), caller, events.NewOrigin(caller.Actor(), time.Now()), batch)
+		origin := &events.Origin{RecordedAt: events.Instant(time.Now().UnixMilli()), Actor: caller.Actor(), Correlation: correlation}
+		taken, err := in.Submit(r.Context(), caller, origin, batch)
 		if err != nil {
 			return err
 		}

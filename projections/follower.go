@@ -49,6 +49,7 @@ type follower[G Generation] struct {
 	restUntil       time.Time
 	resumed         bool
 	wasAtHead       bool
+	traced          events.ID     // the last correlation id that it logged
 	order           events.Record // the one that interrupted a read
 }
 
@@ -251,8 +252,10 @@ func (f *follower[G]) apply(r *events.Record) error {
 		return nil
 	}
 	if err := f.generation.Apply(r); err != nil {
-		slog.Error("parked a stream", "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "error", err)
+		slog.Error("parked a stream", "correlationId", r.Correlation, "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "error", err)
 		f.applied.Parked = append(slices.Clip(f.applied.Parked), DeadLetter{r.Stream, r.Revision, err.Error()})
+	} else {
+		f.trace(r)
 	}
 	return nil
 }

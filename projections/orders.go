@@ -23,6 +23,7 @@ func Record(ctx context.Context, log events.Log, tenant, view, actor string, act
 		actor = domain.DefaultTenant + "/" + actor // that tenant may have a user of the same id
 	}
 	stream, origin := events.OperationKind.Stream(tenant, view), events.NewOrigin(actor, time.Now())
+	origin.Correlation = events.Correlation(ctx)
 	add := events.Append{Stream: stream}
 	for _, act := range acts {
 		record, err := events.Encode(act, origin)

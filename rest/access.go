@@ -25,11 +25,17 @@ func (api *API) admit(r *http.Request, route *Route) (domain.Caller, error) {
 
 // authenticate goes by a bearer token or, without one, by the console's cookie.
 func (api *API) authenticate(r *http.Request) (domain.Caller, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return api.Session(r)
+	if token := bearerToken(r); token != "" {
+		return api.registry.Authenticate(r.Context(), token)
 	}
-	return api.registry.Authenticate(r.Context(), token)
+	return api.Session(r)
+}
+
+func bearerToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
 }
 
 func (route *Route) audience() string {

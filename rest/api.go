@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
@@ -37,7 +39,7 @@ type API struct {
 	bodies   budget
 
 	directPath string
-	direct     http.HandlerFunc
+	direct     func(http.ResponseWriter, *http.Request, events.ID)
 }
 
 // New returns an API that so far serves only its own documentation.
@@ -64,8 +66,9 @@ func answerUnrouted(err error, c echo.Context) {
 }
 
 func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	correlation := correlate(w)
 	if r.URL.Path == api.directPath && r.Method == http.MethodPost {
-		api.direct(w, r)
+		api.direct(w, r, correlation)
 		return
 	}
 	// echo routes by the path as it was escaped, and so would leave an id's colon as %3A.
@@ -73,7 +76,7 @@ func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.URL.RawPath = ""
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	api.echo.ServeHTTP(w, r)
+	api.echo.ServeHTTP(w, r.WithContext(events.WithCorrelation(r.Context(), correlation)))
 }
 
 // Get serves a page outside the API, with no token.
@@ -107,7 +110,7 @@ type callerKey struct{}
 func Register[I, O any](api *API, route Route, handle func(context.Context, *domain.Caller, *I) (*O, error)) {
 	op := route.operation()
 	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-		c := humaecho.UnwrapV4(ctx)
+		c, began := humaecho.UnwrapV4(ctx), time.Now()
 		// Catching up first makes a revocation on any node count at once.
 		err := api.registry.CatchUp(ctx.Context())
 		var caller domain.Caller
@@ -116,14 +119,15 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 		}
 		if err != nil {
 			WriteError(c.Response(), err)
-			return
+		} else {
+			next(huma.WithValue(ctx, callerKey{}, &caller))
 		}
-		next(huma.WithValue(ctx, callerKey{}, &caller))
+		exchange{c.Request(), &route, &caller, events.Correlation(ctx.Context()), c.Response().Status}.recordRouted(time.Since(began))
 	}}
 	huma.Register(api.huma, op, func(ctx context.Context, input *I) (*O, error) {
 		output, err := handle(ctx, ctx.Value(callerKey{}).(*domain.Caller), input)
 		if err != nil {
-			return nil, ProblemOf(err)
+			return nil, report(err, events.Correlation(ctx).String())
 		}
 		return output, nil
 	})
@@ -149,19 +153,23 @@ func (api *API) document(route *Route) {
 }
 
 // RegisterDirect adds the one POST route that is too hot for a router and reflection. O describes its answer.
-func RegisterDirect[O any](api *API, route Route, handle func(http.ResponseWriter, *http.Request, *domain.Caller) error) {
+// The handler is given the request's correlation id, which its context lacks.
+func RegisterDirect[O any](api *API, route Route, handle func(http.ResponseWriter, *http.Request, *domain.Caller, events.ID) error) {
 	Register(api, route, func(context.Context, *domain.Caller, *struct{}) (*O, error) {
 		return nil, errors.New("a direct route reached the router")
 	})
 	api.directPath = Prefix + route.Path
-	api.direct = func(w http.ResponseWriter, r *http.Request) {
+	api.direct = func(w http.ResponseWriter, r *http.Request, correlation events.ID) {
 		caller, err := api.admit(r, &route)
 		if err == nil {
-			err = handle(w, r, &caller)
+			err = handle(w, r, &caller, correlation)
 		}
+		status := route.Status
 		if err != nil {
 			WriteError(w, err)
+			status = ProblemOf(err).Status
 		}
+		exchange{r, &route, &caller, correlation, status}.record(slog.LevelDebug)
 	}
 }
 

@@ -35,7 +35,7 @@ func (d *download) serve(write func(io.Writer) error) {
 		panic(http.ErrAbortHandler)
 	default:
 		// A proxy that speaks HTTP/1.0 cannot tell a broken connection from the end, so the file says it too.
-		_, _ = io.WriteString(d, "\n\"INCOMPLETE: "+ProblemOf(err).Detail+"\n")
+		_, _ = io.WriteString(d, "\n\"INCOMPLETE: "+report(err, d.w.Header().Get(CorrelationHeader)).Detail+"\n")
 		_ = http.NewResponseController(d.w).Flush()
 		panic(http.ErrAbortHandler)
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
-	"github.com/skyledger/skyledger/events"
 )
 
 const (
@@ -35,6 +34,8 @@ type Problem struct {
 	Conflicts   []authority.Conflict   `json:"conflicts,omitempty" doc:"For a plan, what is in its way."`
 	Suggestions []authority.Suggestion `json:"suggestions,omitempty"`
 	Warnings    []string               `json:"warnings,omitempty"`
+
+	hidesCause bool
 }
 
 // Fault is what is wrong with one field.
@@ -82,22 +83,31 @@ var statusOf = map[domain.Objection]int{
 	domain.Unavailable:     http.StatusServiceUnavailable,
 }
 
-// ProblemOf words any error for a caller. What is not a refusal is logged, and not shown.
+var errStoreFailed = domain.Refuse(domain.Unavailable, "unavailable", "a store could not be used, and the request may or may not have taken effect")
+
+// report is ProblemOf, and logs under a request's correlation id what that does not show.
+func report(err error, correlation string) *Problem {
+	problem := ProblemOf(err)
+	if problem.hidesCause {
+		if !errors.Is(err, context.Canceled) {
+			slog.Error("request failed", "correlationId", correlation, "error", err)
+		}
+		problem.Detail += "; the server's log has the cause under " + correlation
+	}
+	return problem
+}
+
+// ProblemOf words any error for a caller. What is not a refusal is not shown.
 func ProblemOf(err error) *Problem {
 	if problem, ok := errors.AsType[*Problem](err); ok {
 		return problem
 	}
 	refusal, ok := errors.AsType[*domain.Refusal](err)
 	if !ok {
-		reference := events.NewID()
-		if !errors.Is(err, context.Canceled) {
-			slog.Error("request failed", "reference", reference, "error", err)
-		}
-		refusal = domain.Refuse(domain.Unavailable, "unavailable",
-			"a store could not be used, and the request may or may not have taken effect; the server's log has the cause under %s", reference)
+		refusal = errStoreFailed
 	}
 	problem := newProblem(statusOf[refusal.Objection], refusal.Error())
-	problem.Code = refusal.Code
+	problem.Code, problem.hidesCause = refusal.Code, !ok
 	if blocked, ok := errors.AsType[authority.Blocked](err); ok {
 		problem.Conflicts, problem.Suggestions, problem.Warnings = blocked.Conflicts, blocked.Suggestions, blocked.Warnings
 	}
@@ -136,7 +146,7 @@ func faultOf(invalid *huma.ErrorDetail) Fault {
 
 // WriteError answers with the problem for err.
 func WriteError(w http.ResponseWriter, err error) {
-	problem := ProblemOf(err)
+	problem := report(err, w.Header().Get(CorrelationHeader))
 	maps.Copy(w.Header(), problem.GetHeaders())
 	body, _ := json.Marshal(problem) // text and numbers always encode
 	Write(w, problem.Status, problemType, body)

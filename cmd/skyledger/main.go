@@ -13,6 +13,7 @@ import (
 
 type cli struct {
 	Serve    serveCommand    `cmd:"" help:"Run the server."`
+	Doctor   doctorCommand   `cmd:"" help:"Check serve's settings and every connection, changing nothing. Exits 1 if a check fails."`
 	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
 	Import   importCommand   `cmd:"" help:"Send flight logs to a running server."`

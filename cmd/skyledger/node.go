@@ -20,6 +20,7 @@ import (
 	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/internal/kafkaconn"
 	"github.com/skyledger/skyledger/internal/seal"
+	"github.com/skyledger/skyledger/monitor"
 	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/readapi"
 	"github.com/skyledger/skyledger/registry"
@@ -35,6 +36,7 @@ type node struct {
 	api       *rest.API
 	setupCode string
 
+	backend  events.Log // the log, for what only one kind can do
 	log      events.Log
 	kafka    *kafkaconn.Cluster // nil without Kafka
 	registry *registry.Registry
@@ -44,6 +46,7 @@ type node struct {
 	reads    readapi.Reads
 	secret   *seal.Key
 	sealer   *merkle.Sealer // nil without the role api
+	monitor  monitor.Monitor
 
 	localBus, sharedBus bus.Bus              // each made when first needed
 	ownViews            []projections.Handle // those in this process's own files
@@ -54,7 +57,7 @@ type node struct {
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
 	n := &node{serveCommand: c, secret: secretOf(c.SecretKey, c.Data)}
-	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openProofs, n.openNotifications, n.openConsole, n.openGateways} {
+	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openMonitor} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}
@@ -66,9 +69,10 @@ func (n *node) openCore(ctx context.Context) (err error) {
 	if n.kafka, err = n.cluster(); err != nil {
 		return err
 	}
-	if n.log, err = openLog(ctx, n.Log, n.Data); err != nil {
+	if n.backend, err = openLog(ctx, n.Log, n.Data); err != nil {
 		return err
 	}
+	n.log = monitor.TimedLog{Log: n.backend}
 	n.own(n.log)
 	n.registry = registry.New(n.log, n.AdminToken)
 	n.write = commands.New(n.log, n.registry)
@@ -98,14 +102,10 @@ func (n *node) openAPI(ctx context.Context) error {
 		n.reads.Route(n.api)
 	}
 
-	ok := func(w http.ResponseWriter, _ *http.Request) {
-		rest.Write(w, http.StatusOK, "application/json", []byte(`{"status":"ok"}`))
-	}
-	n.api.Get("/healthz", ok)
 	// A shared store that is down is down for every node, and must not take the commands down with it.
 	n.api.Get("/readyz", func(w http.ResponseWriter, r *http.Request) {
 		if n.reads.Ready(r.Context(), n.ownViews) {
-			ok(w, r)
+			rest.Write(w, http.StatusOK, "application/json", []byte(`{"status":"ok"}`))
 		} else {
 			rest.WriteError(w, domain.Refuse(domain.Unavailable, "not_ready", "the views are catching up with the log"))
 		}
@@ -114,7 +114,7 @@ func (n *node) openAPI(ctx context.Context) error {
 }
 
 // clustered reports whether other processes may share the work.
-func (n *node) clustered() bool { return n.Log != "" && n.kafka != nil }
+func (s *stores) clustered() bool { return s.Log != "" && len(s.Kafka) > 0 }
 
 func (n *node) own(closer io.Closer) { n.closers = append(n.closers, closer) }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/skyledger/skyledger/commands/gateway"
@@ -23,11 +24,32 @@ type gatewayFlags struct {
 	mqttFlags    `embed:""`
 }
 
-// openGateways wires what the device protocols share, and then each of them.
-func (n *node) openGateways(ctx context.Context) error {
-	if n.DeviceRate < 1 || n.DeviceConnections < 1 || n.DeviceIdle <= 0 {
+func (c *serveCommand) checkGateways() error {
+	if c.DeviceRate < 1 || c.DeviceConnections < 1 || c.DeviceIdle <= 0 {
 		return errors.New("--device-rate, --device-connections and --device-idle must be above 0")
 	}
+	if err := c.GB32960Platforms.Check(); err != nil {
+		return fmt.Errorf("--gb32960-platforms: %w", err)
+	}
+	for _, door := range append(c.deviceListeners(), setting{"mqtt", c.MQTT}) {
+		if door.value != "" && !c.has(roleAPI) {
+			return fmt.Errorf("--%s needs the role api", door.flag)
+		}
+	}
+	return nil
+}
+
+// setting is a flag's name and value.
+type setting struct{ flag, value string }
+
+// deviceListeners lists the addresses that are set.
+func (f *gatewayFlags) deviceListeners() []setting {
+	all := []setting{{"jt808", f.JT808}, {"gb32960", f.GB32960}, {"mavlink", f.MAVLink}}
+	return slices.DeleteFunc(all, func(s setting) bool { return s.value == "" })
+}
+
+// openGateways wires what the device protocols share, and then each of them.
+func (n *node) openGateways(ctx context.Context) error {
 	if n.has(roleAPI) {
 		limits := gateway.Limits{PointsPerSecond: n.DeviceRate, Connections: n.DeviceConnections, Idle: n.DeviceIdle}
 		n.gateway = gateway.New(n.log, n.registry, intake.New(n.registry, n.sink), limits)
@@ -43,20 +65,9 @@ func (n *node) openGateways(ctx context.Context) error {
 	return nil
 }
 
-// needGateway refuses a protocol's flag on a node that takes no points.
-func (n *node) needGateway(flag string) error {
-	if n.gateway == nil {
-		return fmt.Errorf("--%s needs the role api", flag)
-	}
-	return nil
-}
-
 // listenTCP binds an address now, so that a taken one stops the start, and serves it while the node works.
 func (n *node) listenTCP(ctx context.Context, address string, service gateway.Service) (net.Addr, error) {
 	flag := service.Protocol.String()
-	if err := n.needGateway(flag); err != nil {
-		return nil, err
-	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("--%s: %w", flag, err)

@@ -37,5 +37,5 @@ func (n *node) openMQTT(context.Context) error {
 	subscriber := &mqtt.Subscriber{Broker: broker, Gateway: n.gateway, Prefix: n.Prefix, Name: n.MQTTSubscriber}
 	// A session outlives its node, so whoever takes the lease gets the messages that waited.
 	n.runOnce("mqtt/"+n.MQTTSubscriber, subscriber.Run)
-	return n.needGateway("mqtt")
+	return nil
 }

@@ -46,6 +46,7 @@ func (n *node) openNotifications(ctx context.Context) error {
 		n.runOnce("webhooks", dispatcher.Run)
 	}
 	if n.has(roleAPI) {
+		n.monitor.Webhooks = dispatcher
 		n.write.RouteWebhooks(n.api, dispatcher.Vault, dispatcher.Guard)
 		n.reads.RouteWebhooks(n.api, dispatcher)
 		n.reads.RouteStream(ctx, n.api, feed, n.MaxStreams)

@@ -22,7 +22,7 @@ func (n *node) openProofs(context.Context) (err error) {
 	n.run(n.sealer.Run)
 
 	var source *backup.Source
-	if log, embedded := n.log.(*pebblelog.Log); embedded {
+	if log, embedded := n.backend.(*pebblelog.Log); embedded {
 		source, err = backup.NewSource(log, n.secret, n.Data)
 	}
 	n.reads.RouteProofs(n.api, n.sealer, source)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/skyledger/skyledger/commands/gb32960"
 	"github.com/skyledger/skyledger/commands/jt808"
@@ -27,9 +26,6 @@ func (n *node) openJT808(ctx context.Context) error {
 }
 
 func (n *node) openGB32960(ctx context.Context) error {
-	if err := n.GB32960Platforms.Check(); err != nil {
-		return fmt.Errorf("--gb32960-platforms: %w", err)
-	}
 	if n.GB32960 == "" {
 		return nil
 	}

@@ -60,6 +60,7 @@ func (n *node) openViews(ctx context.Context) error {
 			return err
 		}
 		n.own(server)
+		n.watch("redis", server.Ping)
 		server.Silence = max(n.SilenceDrone, n.SilenceVehicle, n.SilenceEquipment)
 		latestView = server.View
 	}
@@ -74,6 +75,7 @@ func (n *node) openViews(ctx context.Context) error {
 			return err
 		}
 		n.own(server)
+		n.watch("mongo", server.Ping)
 		tracksView = server.View
 	}
 	views.Tracks = sliced(n, "tracks", n.Mongo != "", func(name string) projections.View[tracks.Generation] {
@@ -88,6 +90,9 @@ func (n *node) openViews(ctx context.Context) error {
 	}
 	n.own(db)
 	shared := n.MySQL != ""
+	if shared {
+		n.watch("mysql", db.Ping)
+	}
 	views.Devices, views.Fences = project(n, db.Devices(), shared, true), project(n, db.Fences(), shared, true)
 	views.Plans, views.Alerts = project(n, db.Plans(), shared, true), project(n, db.Alerts(), shared, true)
 	views.History = project(n, db.History(), shared, true)

@@ -39,6 +39,7 @@ type serveCommand struct {
 	gatewayFlags `embed:""`
 	upkeep       `embed:""`
 	securing     `embed:""`
+	monitoring   `embed:""`
 
 	LogLevel slog.Level `default:"info" help:"debug, info, warn or error."`
 	Pprof    string     `placeholder:"HOST:PORT" help:"Serve Go's profiles here, with no authentication."`
@@ -49,7 +50,7 @@ func (c *serveCommand) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
 		return errors.New("--silence-* and --intake-queue must be above 0")
 	}
-	return errors.Join(c.checkMix(), c.checkNotifying(), c.checkUpkeep())
+	return errors.Join(c.checkMix(), c.checkNotifying(), c.checkGateways(), c.checkMonitoring(), c.checkUpkeep())
 }
 
 // Run is called by kong.

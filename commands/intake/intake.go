@@ -129,13 +129,16 @@ func (in *Intake) Submit(ctx context.Context, caller *domain.Caller, origin *eve
 			b.unsure = true
 		}
 	}
+	tally := &tallies[b.protocol()]
 	b.admit(caller, origin.RecordedAt)
 
 	if len(b.delivery.Points) > 0 {
 		b.delivery.Origin = origin
 		in.sink.Deliver(ctx, &b.delivery)
 	}
-	return Receipt{len(b.delivery.Points), b.rejected, b.delivery.Horizon}, b.delivery.Err
+	receipt := Receipt{len(b.delivery.Points), b.rejected, b.delivery.Horizon}
+	tally.count(&receipt, b.delivery.Err)
+	return receipt, b.delivery.Err
 }
 
 // resolve finds each point's device, and reports whether all exist.

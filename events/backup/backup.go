@@ -24,8 +24,8 @@ const (
 
 const (
 	title = "skyledger backup 1"
-	// draftFolder holds the snapshots of backups under way.
-	draftFolder = "backup.tmp"
+	// DraftFolder holds the snapshots of backups under way.
+	DraftFolder = "backup.tmp"
 )
 
 // Snapshot is a log held still, to be written out and closed.
@@ -47,7 +47,7 @@ type Source struct {
 
 // NewSource removes any snapshots that a crash has left in the data folder.
 func NewSource(log *pebblelog.Log, secret *seal.Key, dataDir string) (*Source, error) {
-	source := &Source{log, secret, filepath.Join(dataDir, draftFolder)}
+	source := &Source{log, secret, filepath.Join(dataDir, DraftFolder)}
 	return source, os.RemoveAll(source.drafts)
 }
 

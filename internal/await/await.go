@@ -97,7 +97,10 @@ func Success(ctx context.Context, job string, try func(context.Context) error) b
 			return true
 		} else if ctx.Err() == nil {
 			slog.Warn("will retry", "job", job, "in", delay.String(), "error", err)
+			retries.Inc()
+			pendingRetries.Inc()
 			Sleep(ctx, delay)
+			pendingRetries.Dec()
 		}
 	}
 	return false

@@ -32,6 +32,17 @@ type Delivery struct {
 	DeadLetters     int           `json:"deadLetters"`
 }
 
+// state is that of an active webhook's delivery, given any error in opening its secrets.
+func (p *progress) state(lock error) string {
+	switch {
+	case lock != nil || p.Retry.Locked:
+		return "locked"
+	case p.Retry.Attempts > 0:
+		return "retrying"
+	}
+	return "live"
+}
+
 // Report describes one of a tenant's webhooks. It works on any node.
 func (d *Dispatcher) Report(ctx context.Context, tenant string, webhook domain.Webhook) (WebhookReport, error) {
 	stream, now := events.WebhookKind.Stream(tenant, webhook.ID), time.Now()
@@ -40,7 +51,7 @@ func (d *Dispatcher) Report(ctx context.Context, tenant string, webhook domain.W
 		return WebhookReport{}, err
 	}
 	report := WebhookReport{Webhook: webhook, Delivery: Delivery{
-		State: "live", CaughtUp: true, LastDeliveredAt: p.DeliveredAt, LastError: p.LastError, DeadLetters: len(webhook.DeadLetters),
+		CaughtUp: true, LastDeliveredAt: p.DeliveredAt, LastError: p.LastError, DeadLetters: len(webhook.DeadLetters),
 	}}
 	to, lock := d.Vault.target(stream, &webhook, now)
 	if address, err := url.Parse(to.url); err == nil {
@@ -48,14 +59,15 @@ func (d *Dispatcher) Report(ctx context.Context, tenant string, webhook domain.W
 	}
 
 	delivery := &report.Delivery
-	switch {
-	case webhook.Status == domain.Retired:
+	if webhook.Status == domain.Retired {
 		delivery.State = "retired"
 		return report, nil
-	case lock != nil || p.Retry.Locked:
-		delivery.State, delivery.Detail = "locked", lockedAdvice
-	case p.Retry.Attempts > 0:
-		delivery.State, delivery.Attempts, delivery.NextAttemptAt = "retrying", p.Retry.Attempts, p.Retry.Due
+	}
+	switch delivery.State = p.state(lock); delivery.State {
+	case "locked":
+		delivery.Detail = lockedAdvice
+	case "retrying":
+		delivery.Attempts, delivery.NextAttemptAt = p.Retry.Attempts, p.Retry.Due
 	}
 	// The lag comes from the log, so that it shows even when no process is delivering.
 	_, _, err = events.ReadWhile(ctx, d.Log, p.Cursor, events.NotifiedKinds, func(r *events.Record) (bool, error) {

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skyledger/skyledger/rest"
+)
+
+// renewWithin is well inside the month in which certificates are usually renewed by themselves.
+const renewWithin = 14 * 24 * time.Hour
+
+func (d *doctor) portChecks() (checks []check) {
+	ports := append([]setting{{"listen", d.Listen}}, d.deviceListeners()...)
+	if d.Pprof != "" {
+		ports = append(ports, setting{"pprof", d.Pprof})
+	}
+	for i, port := range ports {
+		checks = append(checks, check{port.flag, func(ctx context.Context) finding {
+			first := slices.IndexFunc(ports, func(other setting) bool { return other.value == port.value })
+			if first != i && !strings.HasSuffix(port.value, ":0") {
+				return failed(fmt.Errorf("--%s has %s too", ports[first].flag, port.value), "Give each a port of its own.")
+			}
+			return d.checkPort(ctx, port)
+		}})
+	}
+	return checks
+}
+
+func (d *doctor) checkPort(ctx context.Context, port setting) finding {
+	address, err := tryToBind(ctx, port)
+	switch {
+	case errors.Is(err, errAddressInUse) && d.isServing(ctx):
+		return passed("%s is taken, and Skyledger is running at --listen", port.value)
+	case errors.Is(err, errAddressInUse):
+		return failed(err, fmt.Sprintf("Stop the program that has the port, or give --%s another.", port.flag))
+	case err != nil:
+		return failed(err, fmt.Sprintf("Give --%s a HOST:PORT of this machine. A port below 1024 may need privileges.", port.flag))
+	case port.flag == "pprof" && !address.IP.IsLoopback():
+		return warned("anyone who reaches "+port.value+" can profile the process", "Bind --pprof to 127.0.0.1.")
+	case port.flag == "listen" && !address.IP.IsLoopback() && d.TLSCert == "":
+		return warned(port.value+" is free, but tokens would cross the network in the clear", "Set --tls-cert and --tls-key, unless a proxy ends TLS in front of it.")
+	}
+	return passed("%s is free", port.value)
+}
+
+func tryToBind(ctx context.Context, port setting) (*net.TCPAddr, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", port.value)
+	if err != nil {
+		return nil, err
+	}
+	address := listener.Addr().(*net.TCPAddr)
+	if err := listener.Close(); err != nil || port.flag != "mavlink" {
+		return address, err
+	}
+	socket, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(address.AddrPort()))
+	if err != nil {
+		return nil, err
+	}
+	return address, socket.Close()
+}
+
+// isServing reports whether it is Skyledger that answers at --listen.
+func (d *doctor) isServing(ctx context.Context) bool {
+	scheme := "http://"
+	if d.TLSCert != "" {
+		scheme = "https://"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodHead, scheme+d.Listen+"/healthz", nil)
+	if err != nil {
+		return false
+	}
+	// The certificate need not name a bound address, and nothing secret is sent.
+	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
+	response, err := transport.RoundTrip(request)
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK && response.Header.Get(rest.CorrelationHeader) != ""
+}
+
+func (d *doctor) certificateChecks() (checks []check) {
+	if d.TLSCert != "" || d.TLSKey != "" {
+		checks = append(checks, check{"tls-cert", func(context.Context) finding {
+			if _, err := d.tlsConfig(); err != nil {
+				return failed(err, "Give a PEM certificate chain and its own private key, in files that the server's user can read.")
+			}
+			return checkExpiry(d.TLSCert, false)
+		}})
+	}
+	for _, file := range []setting{{"mqtt-cert", d.MQTTCert}, {"mqtt-ca", d.MQTTCA}, {"kafka-ca", d.KafkaCA}} {
+		if file.value != "" {
+			checks = append(checks, check{file.flag, func(context.Context) finding { return checkExpiry(file.value, strings.HasSuffix(file.flag, "-ca")) }})
+		}
+	}
+	return checks
+}
+
+// checkExpiry judges a chain by its first certificate, and a list of authorities by the one that lasts longest.
+func checkExpiry(path string, authorities bool) finding {
+	const mend = "Renew the certificate."
+	all, err := readCertificates(path)
+	if err != nil {
+		return failed(err, "Give a PEM file that the server's user can read.")
+	}
+	judged := all[0]
+	if authorities {
+		judged = slices.MaxFunc(all, func(a, b *x509.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	}
+	until := judged.NotAfter.Format(time.RFC3339)
+	switch left := time.Until(judged.NotAfter); {
+	case left < 0:
+		return failed(fmt.Errorf("%s expired at %s", path, until), mend)
+	case time.Until(judged.NotBefore) > 0:
+		return failed(fmt.Errorf("%s is not valid before %s", path, judged.NotBefore.Format(time.RFC3339)), mendClock)
+	case left < renewWithin:
+		return warned(path+" expires at "+until, mend)
+	}
+	return passed("%s is valid until %s", path, until)
+}
+
+func readCertificates(path string) (all []*x509.Certificate, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	for block, more := pem.Decode(text); block != nil; block, more = pem.Decode(more) {
+		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil { // a key may share the file
+			all = append(all, certificate)
+		}
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return all, nil
+}

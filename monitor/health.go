@@ -1,0 +1,86 @@
+// Package monitor tells operators how a process and its stores are doing: as a report, a summary and metrics.
+package monitor
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/projections"
+)
+
+// tolerableLag is twice what the audit tree takes under the heaviest ingest. Views are far quicker.
+const tolerableLag = 2 * merkle.LongestTrail
+
+// Health is one look at a process. What belongs to the whole installation shows only where the role is api.
+type Health struct {
+	Status    string             `json:"status" enum:"ok,degraded"`
+	CheckedAt time.Time          `json:"checkedAt"`
+	Troubles  []Trouble          `json:"troubles" nullable:"false" doc:"Why it is degraded."`
+	Stores    []StoreHealth      `json:"stores" nullable:"false" doc:"The log, and each server in use."`
+	Views     []ViewHealth       `json:"views,omitempty"`
+	Audit     *merkle.SealStatus `json:"audit,omitempty"`
+	Webhooks  *WebhookHealth     `json:"webhooks,omitempty" doc:"Of all tenants. Absent while the log is down."`
+	Disk      *DiskHealth        `json:"disk,omitempty" doc:"Absent when every store is on a server."`
+}
+
+// Trouble is one thing that an operator should see to.
+type Trouble struct {
+	Part   string `json:"part" enum:"stores,views,audit,webhooks,disk"`
+	Code   string `json:"code" enum:"store_unreachable,view_stalled,view_behind,stream_parked,audit_altered,audit_stalled,audit_behind,webhook_locked,disk_low"`
+	Detail string `json:"detail"`
+}
+
+// StoreHealth is whether a store answers.
+type StoreHealth struct {
+	Name      string `json:"name" enum:"log,kafka,redis,mongo,mysql"`
+	Reachable bool   `json:"reachable"`
+	Error     string `json:"error,omitempty"`
+}
+
+// ViewHealth is the gist of what GET /projections says of a view.
+type ViewHealth struct {
+	Name       string            `json:"name"`
+	State      projections.State `json:"state" enum:"live,rebuilding,stalled"`
+	LagSeconds float64           `json:"lagSeconds"`
+	Parked     int               `json:"parked" doc:"How many streams wait behind an event that it cannot apply."`
+	Error      string            `json:"error,omitempty"`
+}
+
+// WebhookHealth counts active webhooks.
+type WebhookHealth struct {
+	Live        int `json:"live"`
+	Retrying    int `json:"retrying"`
+	Locked      int `json:"locked"`
+	DeadLetters int `json:"deadLetters" doc:"Notifications that were given up."`
+}
+
+// judge sets the status and the troubles. A receiver that is down is its tenant's trouble, and not among them.
+func (h *Health) judge() {
+	h.Status, h.Troubles = "ok", []Trouble{}
+	note := func(applies bool, part, code, format string, args ...any) {
+		if applies {
+			h.Status, h.Troubles = "degraded", append(h.Troubles, Trouble{part, code, fmt.Sprintf(format, args...)})
+		}
+	}
+	for _, s := range h.Stores {
+		note(!s.Reachable, "stores", "store_unreachable", "%s does not answer: %s", s.Name, s.Error)
+	}
+	for _, v := range h.Views {
+		stalled := v.State == projections.Stalled
+		note(stalled, "views", "view_stalled", "view %s is stalled: %s", v.Name, v.Error)
+		note(!stalled && v.LagSeconds > tolerableLag.Seconds(), "views", "view_behind", "view %s is %.0f s behind", v.Name, v.LagSeconds)
+		note(v.Parked > 0, "views", "stream_parked", "view %s has parked streams: %d", v.Name, v.Parked)
+	}
+	if a := h.Audit; a != nil {
+		note(a.State == merkle.Altered, "audit", "audit_altered", "%s", a.Error)
+		note(a.State == merkle.Stalled, "audit", "audit_stalled", "the log cannot be sealed: %s", a.Error)
+		note(a.State == merkle.Live && a.LagSeconds > tolerableLag.Seconds(), "audit", "audit_behind", "the audit tree is %.0f s behind", a.LagSeconds)
+	}
+	if w := h.Webhooks; w != nil {
+		note(w.Locked > 0, "webhooks", "webhook_locked", "webhooks that this secret key does not open: %d", w.Locked)
+	}
+	if d := h.Disk; d != nil {
+		note(d.Low(), "disk", "disk_low", "%s", d)
+	}
+}
