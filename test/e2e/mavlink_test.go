@@ -70,6 +70,6 @@ func TestMAVLink(t *testing.T) {
 
 	w.command("/devices/d1/signing-key/remove", nil)
 	p := link.Report{Time: w.now.Add(6 * time.Minute), Battery: 55}.Point()
-	tcp.Send(sender.Battery(nil, &p))
+	tcp.Send(sender.Time(nil, &p), sender.Battery(nil, &p))
 	eventually(t, "a battery without a position is recorded", func() bool { return w.read("/devices/d1/latest")["battery"] == 55.0 })
 }
