@@ -1,0 +1,35 @@
+<!-- Links to the parts of a page. `here` is the `to` of the one that shows. -->
+<script setup lang="ts">
+defineProps<{ label: string; tabs: { to: string; label: string }[]; here: string }>();
+</script>
+
+<template>
+  <nav class="tabs" :aria-label="label">
+    <RouterLink v-for="tab in tabs" :key="tab.to" :to="tab.to" :aria-current="tab.to === here && 'page'">{{ tab.label }}</RouterLink>
+  </nav>
+</template>
+
+<style scoped>
+.tabs {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 0 var(--space-5);
+  border-bottom: 1px solid var(--line);
+}
+a {
+  align-content: center;
+  min-height: calc(var(--control) + 4px);
+  margin-bottom: -1px;
+  border-bottom: 2px solid transparent;
+  color: var(--muted);
+  font-weight: 600;
+  text-decoration: none;
+}
+a:hover,
+a[aria-current="page"] {
+  border-color: currentColor;
+}
+a[aria-current="page"] {
+  color: var(--accent);
+}
+</style>
