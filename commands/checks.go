@@ -31,10 +31,17 @@ func (c *Commands) checkPlan(_ context.Context, req *request, body newPlan) (*an
 	return &answer[authority.Explanation]{Body: *explanation}, nil
 }
 
+// aside makes a decision that checks geometry, and needs only the tenant's policy, without holding up the registry.
+func aside[T any](a *authority.Authority, decide func(events.Policy) (T, error)) (result T, err error) {
+	policy := a.Tenant.Policy
+	a.Aside(func() { result, err = decide(policy) })
+	return result, err
+}
+
 func explain(caller *domain.Caller, a *authority.Authority, body newPlan, now time.Time) (*authority.Explanation, error) {
 	flight, _, err := prepareFlight(caller, a, body.Flight, now)
 	if err == nil {
-		flight, err = domain.Settle(flight, a.Tenant.Policy, now)
+		flight, err = aside(a, func(policy events.Policy) (events.Flight, error) { return domain.Settle(flight, policy, now) })
 	}
 	if err != nil {
 		return nil, err

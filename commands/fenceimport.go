@@ -54,7 +54,9 @@ func (c *Commands) importFences(ctx context.Context, req *request, file zonefile
 	for i, zone := range file.Fences {
 		changes[i] = &change[domain.Fence]{id: zone.ID, place: zone.Place,
 			decide: func(f *domain.Fence, a *authority.Authority, now time.Time) (events.Event, error) {
-				return bringUpToDate(f, zone.FenceTerms, a.Tenant.Policy, now)
+				return aside(a, func(policy events.Policy) (events.Event, error) {
+					return bringUpToDate(f, zone.FenceTerms, policy, now)
+				})
 			}}
 	}
 	if err := execute(ctx, c, req, fences, changes...); err != nil {

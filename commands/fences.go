@@ -27,7 +27,7 @@ func (c *Commands) routeFences(api *rest.API) {
 		func(body *newFence) *string { return body.ID },
 		func(_ *request, body *newFence) *change[domain.Fence] {
 			return &change[domain.Fence]{decide: func(f *domain.Fence, a *authority.Authority, now time.Time) (events.Event, error) {
-				return f.Create(body.FenceTerms, a.Tenant.Policy, now)
+				return aside(a, func(policy events.Policy) (events.Event, error) { return f.Create(body.FenceTerms, policy, now) })
 			}}
 		})
 
@@ -53,6 +53,6 @@ func onFence(req *request, decide func(*domain.Fence, events.Policy) (events.Eve
 		if !f.Exists() {
 			return nil, domain.Missing("fence", req.id)
 		}
-		return decide(f, a.Tenant.Policy)
+		return aside(a, func(policy events.Policy) (events.Event, error) { return decide(f, policy) })
 	}}
 }

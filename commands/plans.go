@@ -77,7 +77,7 @@ func (c *Commands) submitPlan(ctx context.Context, req *request, body newPlan) (
 			if err != nil {
 				return nil, err
 			}
-			e, err := p.Submit(step, flight, a.Tenant.Policy)
+			e, err := aside(a, func(policy events.Policy) (events.Event, error) { return p.Submit(step, flight, policy) })
 			return e, cmp.Or(err, checkPilot(a, flight.PilotID))
 		}})
 }
@@ -91,7 +91,7 @@ func (c *Commands) amendPlan(ctx context.Context, req *request, body newPlan) (*
 		if err != nil {
 			return nil, err
 		}
-		return p.Amend(step, flight, a.Tenant.Policy)
+		return aside(a, func(policy events.Policy) (events.Event, error) { return p.Amend(step, flight, policy) })
 	}))
 }
 

@@ -31,6 +31,7 @@ type request struct {
 	sequel string
 
 	claimed map[events.Identifier]*events.Identifiers // by the devices that it registers
+	rules   int                                       // how many it creates
 }
 
 // systemRequest is a command that the server gives itself.

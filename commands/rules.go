@@ -12,7 +12,12 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
+// maxRules bounds a tenant's active rules, since each may have to look at every point.
+const maxRules = 1000
+
 var (
+	errTooManyRules = domain.Refuse(domain.Conflict, "too_many_rules", "a tenant may have %d active rules; retire some, or let one rule name many devices", maxRules)
+
 	rules = aggregate[domain.Rule]{
 		kind:    events.RuleKind,
 		current: func(a *authority.Authority, id string) domain.Rule { return held(a.Rules[id]) },
@@ -28,12 +33,18 @@ type newRule struct {
 func (c *Commands) routeRules(api *rest.API) {
 	handleCreation(api, c, post("createRules", "/rules", "Create an alert rule, or an array of them", ruleSetters...), rules,
 		func(body *newRule) *string { return body.ID },
-		func(_ *request, body *newRule) *change[domain.Rule] {
+		func(req *request, body *newRule) *change[domain.Rule] {
+			before := req.rules // which a retry may find written already
+			req.rules++
 			return &change[domain.Rule]{decide: func(r *domain.Rule, a *authority.Authority, _ time.Time) (events.Event, error) {
 				if err := body.checkDevices(a); err != nil {
 					return nil, err
 				}
-				return r.Create(body.RuleTerms)
+				e, err := r.Create(body.RuleTerms)
+				if err == nil && a.ActiveRules+req.rules-before > maxRules {
+					return nil, errTooManyRules
+				}
+				return e, err
 			}}
 		})
 

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// eventsPerStep bounds how long a catch-up keeps readers out.
 	eventsPerStep = 500
+	// longestHold is how long a catch-up keeps readers out before it lets them in between two events.
+	longestHold = 5 * time.Millisecond
 	// refreshPatience is how long telemetry waits for a log that may be down.
 	refreshPatience = time.Second
 )
@@ -93,12 +94,18 @@ func (r *Registry) step(ctx context.Context) (more bool, err error) {
 func (r *Registry) apply(step []decoded) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	held := time.Now()
 	for i := range step {
+		if time.Since(held) > longestHold {
+			r.mu.Unlock()
+			r.mu.Lock() //nolint:staticcheck // those who waited have gone in between
+			held = time.Now()
+		}
 		e, record := step[i].event, &step[i].record
 		tenant, _ := record.Stream.Split()
 		if r.tenants[tenant] == nil {
 			r.tenants[tenant] = authority.New()
-			r.tenants[tenant].Bearers = r.bearers
+			r.tenants[tenant].Bearers, r.tenants[tenant].Aside = r.bearers, r.Aside
 		}
 		if err := r.tenants[tenant].Evolve(e, record); err != nil {
 			return err

@@ -32,6 +32,7 @@ type Registry struct {
 	bearers  authority.Bearers
 	tokens   map[tokenHash]credential
 	requests map[requestKey]*Request
+	keyed    []keyUse // oldest first
 	webhooks map[events.Stream]domain.Webhook
 
 	webhookEvents await.Value[int] // counts them, to wake those who wait for one
@@ -56,7 +57,7 @@ func New(log events.Log, adminToken string) *Registry {
 }
 
 // Read calls read with a tenant's state, which is empty for an unknown tenant. Nothing changes during
-// the call. It must not use the registry again, and must copy what it keeps.
+// the call, except across an Aside, which a check of a flight also makes. It must not use the registry again, and must copy what it keeps.
 func (r *Registry) Read(tenant string, read func(*authority.Authority)) {
 	r.ReadAll(func(tenants map[string]*authority.Authority) {
 		if a := tenants[tenant]; a != nil {

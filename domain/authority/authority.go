@@ -24,6 +24,8 @@ type Authority struct {
 
 	// Bearers may be replaced, before the first event, by one that other tenants share.
 	Bearers Bearers
+	// Aside runs work that is slow and reads nothing here. Whoever guards the authority may let it evolve meanwhile.
+	Aside func(slow func())
 
 	// Basis counts the events that telemetry is checked against.
 	Basis int64
@@ -42,6 +44,9 @@ type Authority struct {
 	Suspects []*Booking
 	// LastSetback is where a plan last gave way.
 	LastSetback events.Position
+
+	// ActiveRules counts the rules that are not retired.
+	ActiveRules int
 
 	booked   geo.Index[*Block]
 	rulebook *rulebook // nil until the first rule
@@ -64,6 +69,7 @@ func New() *Authority {
 		Plans:         map[string]*domain.Plan{},
 		Rules:         map[string]*domain.Rule{},
 		Bearers:       Bearers{},
+		Aside:         func(slow func()) { slow() },
 		OpenPlans:     map[string]*domain.Plan{},
 		Bookings:      map[string]*Booking{},
 		flownBy:       map[string]map[string]bool{},

@@ -45,84 +45,40 @@ type Findings struct {
 
 // Applicant is a flight that asks for airspace.
 type Applicant struct {
-	planID   string // its own booking is not in its way
-	craft    *Craft
-	priority int
-	ground   *events.Height
-	blocks   []*Block
-	now      int64
+	planID    string // its own booking is not in its way
+	craft     *Craft
+	priority  int
+	ownGround *events.Height
+	blocks    []*Block
+	now       int64
+	meetings  map[shapePair]*[2]float64 // of the shapes compared so far
 }
 
 // Applicant makes a valid flight of a known device ready to be checked.
-func (a *Authority) Applicant(planID string, flight *events.Flight, now time.Time) (*Applicant, error) {
-	craft := a.Crafts[flight.DeviceID]
-	blocks, err := blocksOf(flight.Volumes)
-	return &Applicant{planID, craft, flight.Priority, cmp.Or(flight.Ground, craft.Ground), blocks, now.UnixMilli()}, err
+func (a *Authority) Applicant(planID string, flight *events.Flight, now time.Time) (f *Applicant, err error) {
+	f = &Applicant{planID, a.Crafts[flight.DeviceID], flight.Priority, flight.Ground, nil, now.UnixMilli(), map[shapePair]*[2]float64{}}
+	if a.Aside(func() { f.blocks, err = blocksOf(flight.Volumes) }); err == nil && f.crowded(0) {
+		err = errCrowded
+	}
+	return f, err
 }
 
 // ApplicantOf is Applicant for a flight that is booked already.
 func (a *Authority) ApplicantOf(b *Booking, now time.Time) *Applicant {
-	return &Applicant{b.Plan.ID, a.Crafts[b.DeviceID], b.Priority, a.groundOf(b), b.Blocks, now.UnixMilli()}
+	return &Applicant{b.Plan.ID, a.Crafts[b.DeviceID], b.Priority, b.Ground, b.Blocks, now.UnixMilli(), map[shapePair]*[2]float64{}}
 }
 
-// obstacle is a zone or another flight's block that shares ground with a block of the applicant's,
-// or else a flight of the same device anywhere.
-type obstacle struct {
-	volume int
-	zone   *Zone
-	other  *Block
-	place  *[2]float64 // nil for the same device elsewhere
-}
-
-// key is the kind and the id of the conflict that the obstacle would be.
-func (o obstacle) key() [2]string {
-	if o.zone != nil {
-		return [2]string{WithFence, o.zone.FenceID}
-	}
-	return [2]string{WithPlan, o.other.booking.Plan.ID}
-}
-
-// obstacles lists what could be in the way within reach of the flight's windows, in milliseconds.
-func (f *Applicant) obstacles(reach int64) (found []obstacle) {
-	a := f.craft.Authority
-	for i, block := range f.blocks {
-		when := timetable.Span{From: max(block.From-reach, f.now), Until: block.Until + reach}
-		meet := func(o obstacle, shape *geo.Shape) {
-			if place, met := block.Shape.Meets(shape); met {
-				o.volume, o.place = i, new(geo.LngLat(place))
-				found = append(found, o)
-			}
-		}
-		for _, zone := range a.keepOut.Search(block.Shape.Box(), nil) {
-			if zone.Binds(f.craft) && !when.Intersect(zone.Span).Empty() {
-				meet(obstacle{zone: zone}, zone.Shape)
-			}
-		}
-		for _, other := range a.booked.Search(block.Shape.Box(), nil) {
-			if theirs := other.booking; theirs.DeviceID != f.craft.ID && theirs.Plan.ID != f.planID && !when.Intersect(other.Span).Empty() {
-				meet(obstacle{other: other}, other.Shape)
-			}
-		}
-		for _, booking := range f.craft.held {
-			for _, other := range booking.Blocks {
-				if booking.Plan.ID != f.planID && !when.Intersect(other.Span).Empty() {
-					found = append(found, obstacle{volume: i, other: other})
-				}
-			}
-		}
-	}
-	return found
-}
+func (f *Applicant) ground() *events.Height { return cmp.Or(f.ownGround, f.craft.Ground) }
 
 // heightsMet returns the heights that a block shares with an obstacle.
 func (f *Applicant) heightsMet(block *Block, o obstacle) (shared events.Band, met, uncertain bool) {
 	switch {
 	case o.zone != nil:
-		return geo.Overlap(block.Band, o.zone.Band, f.ground, nil)
+		return geo.Overlap(block.Band, o.zone.Band, f.ground(), nil)
 	case o.place == nil:
 		return events.Band{}, true, false
 	}
-	return geo.Overlap(block.Band, o.other.Band, f.ground, f.craft.Authority.groundOf(o.other.booking))
+	return geo.Overlap(block.Band, o.other.Band, f.ground(), f.craft.Authority.groundOf(o.other.booking))
 }
 
 func (a *Authority) groundOf(b *Booking) *events.Height {
@@ -146,7 +102,7 @@ func (f *Applicant) Check() Findings {
 
 	// The device's ground has been vetted, and the plan's is only its pilot's word.
 	vetted := *f
-	vetted.ground = f.craft.Ground
+	vetted.ownGround = nil
 
 	for _, o := range f.obstacles(0) {
 		if seen[o.key()] {
@@ -168,7 +124,7 @@ func (f *Applicant) Check() Findings {
 			break
 		}
 		limit := f.craft.Authority.Tenant.CeilingM
-		if top, known := geo.Convert(*block.Ceiling, events.AGL, f.ground); !known {
+		if top, known := geo.Convert(*block.Ceiling, events.AGL, f.ground()); !known {
 			warn("heights in %s cannot be compared with the ceiling of %v m above ground; give the plan a ground height", block.Ceiling.Ref, limit)
 		} else if top > limit {
 			add(Conflict{
@@ -177,7 +133,7 @@ func (f *Applicant) Check() Findings {
 				Band:   events.Band{Floor: &events.Height{M: limit, Ref: events.AGL}, Ceiling: &events.Height{M: top, Ref: events.AGL}},
 				Detail: fmt.Sprintf("volume %d reaches %v m above ground, and the ceiling is %v m", i, top, limit),
 			})
-		} else if top, known := geo.Convert(*block.Ceiling, events.AGL, vetted.ground); !known || top > limit {
+		} else if top, known := geo.Convert(*block.Ceiling, events.AGL, vetted.ground()); !known || top > limit {
 			warn("only the ground height that the plan itself gives keeps it under the ceiling")
 		}
 	}

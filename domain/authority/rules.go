@@ -42,7 +42,12 @@ func (a *Authority) evolveRule(rule *domain.Rule, e events.Event, r *events.Reco
 	if a.rulebook == nil {
 		a.rulebook = &rulebook{byID: map[string]*editions{}, byDevice: map[string][]*editions{}}
 	}
-	rule.Evolve(e, r)
+	switch rule.Evolve(e, r); e.(type) {
+	case *events.RuleCreated:
+		a.ActiveRules++
+	case *events.RuleRetired:
+		a.ActiveRules--
+	}
 	book, rules := a.rulebook, entry(a.rulebook.byID, rule.ID)
 	next := &Edition{
 		RuleCondition: rule.RuleCondition, RuleID: rule.ID, Version: rule.Version, Since: r.RecordedAt.UnixMilli(), Until: math.MaxInt64,

@@ -77,6 +77,9 @@ func gaps(taken []stretch, least, most float64) (free []stretch) {
 // nearestShift returns milliseconds, in whole seconds. It never moves a flight's start into the past.
 func (f *Applicant) nearestShift() (shift int64, found bool) {
 	reach := longestShift.Milliseconds()
+	if f.crowded(reach) {
+		return 0, false
+	}
 	var taken []stretch
 	for _, o := range f.obstacles(reach) {
 		block := f.blocks[o.volume]
@@ -113,7 +116,7 @@ func (f *Applicant) nearestBand() (band events.Band, found bool) {
 	ref := f.blocks[0].Ceiling.Ref
 	in := func(h *events.Height, ground *events.Height, unknown float64) float64 {
 		if h != nil {
-			if metres, known := geo.Restate(*h, ref, f.ground, ground); known {
+			if metres, known := geo.Restate(*h, ref, f.ground(), ground); known {
 				return metres
 			}
 		}
