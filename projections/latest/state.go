@@ -13,6 +13,10 @@ import (
 // maxMetrics bounds the names that a device's state keeps. Those reported longest ago give way.
 const maxMetrics = 512
 
+// maxMetricBytes bounds the metrics of the points that are kept for a name's sake, since a point is kept whole.
+// Only for a device that goes past it can the order of merging matter.
+const maxMetricBytes = 1 << 20
+
 // lasting leaves out the sequence number, which says something only of its own point.
 const lasting = ^events.Readings(1 << events.Seq)
 
@@ -60,22 +64,32 @@ func news(p *events.Point) events.Readings {
 func (s *State) prune() {
 	var told events.Readings
 	names := map[string]bool{}
-	kept := 0
+	kept, held := 0, 0
 	for i := range s.points {
 		p := &s.points[i]
 		useful := i == 0 || news(p)&^told != 0
 		told |= news(p)
 		for _, metric := range p.Metrics {
-			if !names[metric.Name] && len(names) < maxMetrics {
+			if !names[metric.Name] && len(names) < maxMetrics && held < maxMetricBytes {
 				names[metric.Name], useful = true, true
 			}
 		}
 		if useful {
+			held += metricBytes(p)
 			s.points[kept] = *p
 			kept++
 		}
 	}
 	s.points = slices.Delete(s.points, kept, len(s.points))
+}
+
+func metricBytes(p *events.Point) (size int) {
+	const overhead = 32
+	for _, metric := range p.Metrics {
+		text, _ := metric.Value.(string)
+		size += overhead + len(metric.Name) + len(text)
+	}
+	return size
 }
 
 // Fix returns the newest point that has a position, or nil.

@@ -125,3 +125,18 @@ func TestMergeIgnoresOrderAndRepetition(t *testing.T) {
 		}
 	}
 }
+
+func TestNewNamesCannotKeepEveryPoint(t *testing.T) {
+	var state latest.State
+	for i := range int64(100) {
+		p := report(1+i, nil)
+		for m := range 255 {
+			p.Metrics = append(p.Metrics, events.Metric{Name: fmt.Sprintf("m%03d", m), Value: fmt.Sprintf("%1000d", i)})
+		}
+		p.Metrics = append(p.Metrics, events.Metric{Name: fmt.Sprint("once", i), Value: true})
+		state.Merge(&p)
+	}
+	if size := len(state.AppendTo(nil)); size > 2<<20 {
+		t.Errorf("the state takes %d bytes", size)
+	}
+}
