@@ -28,7 +28,9 @@ type Form[T any] struct {
 
 // FormOf returns the form of T.
 func FormOf[T any](api *API) Form[T] {
-	return Form[T]{api.huma.OpenAPI().Components.Schemas, SchemaOf[T](api)}
+	form := Form[T]{api.huma.OpenAPI().Components.Schemas, SchemaOf[T](api)}
+	allowNumbers(form.schemas, form.schemas.SchemaFromRef(form.schema.Ref))
+	return form
 }
 
 // SchemaOf adds T to the OpenAPI, and returns a reference to it.
@@ -107,6 +109,9 @@ func (f Form[T]) read(text []byte, place string) (item T, err error) {
 	var loose any
 	if err := json.Unmarshal(text, &loose); err != nil {
 		return item, malformed(err)
+	}
+	if spellNumbers(loose) {
+		text, _ = json.Marshal(loose) // it was JSON a moment ago
 	}
 	var result huma.ValidateResult
 	huma.Validate(f.schemas, f.schema, huma.NewPathBuffer([]byte(place), len(place)), huma.ModeWriteToServer, loose, &result)
