@@ -84,7 +84,7 @@ func ownColumns(table *sheet.Table) ([]column, error) {
 	taken := make([]bool, len(header.Cells))
 	add := func(c column, unit string) error {
 		if _, twice := byField[c.field]; twice {
-			return table.Fault(header.Number, c.index, "column %d gives %s too; remove one of them", byField[c.field].index+1, c.field)
+			return table.Fault(header.Number, c.index, "column %d gives %s too; make one column of them", byField[c.field].index+1, c.field)
 		}
 		err := c.measureIn(unit, table, header.Number)
 		byField[c.field], taken[c.index] = c, true

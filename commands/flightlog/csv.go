@@ -2,7 +2,6 @@ package flightlog
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -40,11 +39,17 @@ func (r *reader) readCSV(file []byte) error {
 	return nil
 }
 
-// givesUnits reports whether a row has no digit for a time or a measure, and a unit for one of them.
-func (r *rows) givesUnits(row sheet.Row) bool {
-	return !slices.ContainsFunc(r.columns, func(c column) bool {
-		return c.quantity == pointjson.Time && strings.IndexFunc(row.Cells[c.index], unicode.IsDigit) == 0
-	}) && slices.ContainsFunc(r.columns, func(c column) bool { return units[c.quantity][unitIn(row.Cells[c.index])] != 0 })
+// givesUnits reports whether no time or measure in a row starts as a number does, and one of them may be a unit.
+func (r *rows) givesUnits(row sheet.Row) (gives bool) {
+	for _, c := range r.columns {
+		if cell := row.Cells[c.index]; units[c.quantity] != nil && cell != "" {
+			if strings.IndexFunc(strings.TrimLeft(cell, "+-−.,"), unicode.IsDigit) == 0 {
+				return false
+			}
+			gives = gives || c.quantity != pointjson.Time || units[c.quantity][unitIn(cell)] != 0
+		}
+	}
+	return gives
 }
 
 func (r *rows) takeUnits(row sheet.Row) error {

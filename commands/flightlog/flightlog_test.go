@@ -90,6 +90,8 @@ func TestWhatIsWrongOrUnclear(t *testing.T) {
 		{file: "ts;alt\n1704406780000;1,234", want: "refused: row 2, column alt: 1,234 could be"},
 		{file: "ts,alt\n1.70441E+12,1", want: "refused: row 2, column ts: a spreadsheet has shortened"},
 		{file: "ts,alt (yd)\n", want: `refused: row 1, column alt (yd): "yd" is not a unit of alt`},
+		{file: "ts,alt\n,yd\n1704406780000,1", want: `refused: row 2, column alt: "yd" is not a unit of alt`},
+		{file: "ts,alt（ft）\n1704406780000,100", want: "ts:1704406780000,alt:30.48"},
 		{file: "ts,alt,alt_ft\n", want: "refused: row 1, column alt_ft: column 2 gives alt too"},
 		{file: "ts,alt\n2024-01-04 23:19:40,", want: "refused: row 2, column ts: 2024-01-04 23:19:40 has no time zone"},
 		{"ts,alt\n2024-01-04 23:19:40,", Options{TimeZone: zurich}, "ts:1704406780000"},

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/skyledger/skyledger/commands/pointjson"
 )
 
@@ -35,6 +37,7 @@ func unitsOf(bySpellings map[string]float64) map[string]float64 {
 
 // splitUnit parts "alt (ft)" or "alt [ft]".
 func splitUnit(header string) (name, unit string) {
+	header = norm.NFKC.String(header) // full-width brackets
 	at := strings.LastIndexAny(header, "([")
 	if at < 0 {
 		return header, ""
