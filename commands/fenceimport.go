@@ -34,18 +34,35 @@ type fenceImport struct {
 
 func (c *Commands) routeFenceImport(api *rest.API) {
 	form := rest.FormOf[newFence](api)
-	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269 or ED-318", events.Approver)
-	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fenceImport], error) {
+	read := func(in *fenceImportQuery, body []byte) (zonefile.File, error) {
 		file, err := zonefile.Read(body, zonefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS})
 		if err != nil {
-			return nil, refuseFile(err)
+			return file, refuseFile(err)
 		}
 		for _, zone := range file.Fences {
 			if err := checkAsPosted(form, newFence{FenceTerms: zone.FenceTerms}); err != nil {
-				return nil, domain.Within(zone.Place, err)
+				return file, domain.Within(zone.Place, err)
 			}
 		}
+		return file, nil
+	}
+
+	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269 or ED-318", events.Approver)
+	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fenceImport], error) {
+		file, err := read(in, body)
+		if err != nil {
+			return nil, err
+		}
 		return c.importFences(ctx, req, file)
+	})
+
+	route = post("previewFences", "/fences/import/preview", "See what importing a file would do, and change nothing", events.Approver)
+	handleQuery(api, uploading(route), func(_ context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fencePreview], error) {
+		file, err := read(in, body)
+		if err != nil {
+			return nil, err
+		}
+		return c.previewFences(req, file)
 	})
 }
 

@@ -14,16 +14,21 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
-type planImportQuery struct {
+// MissionQuery says how to read a mission file.
+type MissionQuery struct {
 	Call
-	DeviceID string  `query:"deviceId" doc:"Required."`
-	Start    string  `query:"start" doc:"Required. RFC 3339."`
-	End      string  `query:"end" doc:"Required. RFC 3339."`
-	ID       string  `query:"id" doc:"That of a plan of yours amends it."`
-	Filename string  `query:"filename" maxLength:"255" doc:"Not needed: the format is told from the content."`
-	RadiusM  float64 `query:"radiusM" default:"30" minimum:"1" maximum:"10000" doc:"How far the corridor reaches to each side of the route."`
-	Priority int     `query:"priority"`
-	PilotID  string  `query:"pilotId"`
+	RadiusM float64 `query:"radiusM" default:"30" minimum:"1" maximum:"10000" doc:"How far the corridor reaches to each side of the route."`
+}
+
+type planImportQuery struct {
+	MissionQuery
+	DeviceID string `query:"deviceId" doc:"Required."`
+	Start    string `query:"start" doc:"Required. RFC 3339."`
+	End      string `query:"end" doc:"Required. RFC 3339."`
+	ID       string `query:"id" doc:"That of a plan of yours amends it."`
+	Filename string `query:"filename" maxLength:"255" doc:"Not needed: the format is told from the content."`
+	Priority int    `query:"priority"`
+	PilotID  string `query:"pilotId"`
 }
 
 func (c *Commands) routePlanImport(api *rest.API) {
@@ -39,6 +44,9 @@ func (c *Commands) routePlanImport(api *rest.API) {
 		}
 		return c.submitOrAmend(ctx, req, body)
 	})
+
+	route = post("previewMission", "/plans/import/preview", "See the airspace that a mission file needs, and change nothing", events.Pilot)
+	handleQuery(api, uploading(route), previewMission)
 }
 
 func (in *planImportQuery) planOf(file []byte) (body newPlan, err error) {
