@@ -43,7 +43,11 @@ func Shortened(cell string) bool { return strings.Contains(cell, "+") && scienti
 // Number reads a cell with a decimal point or comma, and perhaps marks between thousands. Whether 1,234 is
 // about one or a thousand is told by the table's other numbers; if they do not tell, that is the error.
 func (t *Table) Number(cell string) (float64, error) {
-	withPoint, withComma := readings(cell)
+	// Nearly every cell is plain digits, with a point that cannot be a thousands mark.
+	withPoint, withComma := cell, ""
+	if whole, fraction, split := strings.Cut(unsigned(cell), "."); !digits(whole) || split && (len(fraction) == 3 || !digits(fraction)) {
+		withPoint, withComma = readings(cell)
+	}
 	if withPoint != "" && withComma != "" && withPoint != withComma {
 		switch t.decimalMark() {
 		case ',':
