@@ -188,11 +188,9 @@ func (f *follower[G]) consume(ctx context.Context, batch *bus.Batch) error {
 			return err
 		}
 	}
-	for {
-		err := batch.Each(f.applied.Position, f.kinds(), f.take)
-		if err == nil {
-			break
-		} else if err := f.obeyIfOrdered(ctx, err); err != nil {
+	rest := func() error { return batch.Each(f.applied.Position, f.kinds(), f.take) }
+	for interruption := rest(); interruption != nil; interruption = rest() {
+		if err := f.obeyIfOrdered(ctx, interruption); err != nil {
 			return err
 		}
 	}

@@ -58,8 +58,8 @@ func (d *deployment) operate(t *testing.T, exitCode int, args ...string) (lines 
 	return lines
 }
 
-// findings sums up each discrepancy in the given views as "view id kind×count field...".
-func findings(t *testing.T, lines []object, inViews ...string) (found []string) {
+// findings sums up each discrepancy as "view id kind×count field...".
+func findings(t *testing.T, lines []object) (found []string) {
 	t.Helper()
 	for _, line := range lines[:len(lines)-1] {
 		var d struct {
@@ -78,9 +78,7 @@ func findings(t *testing.T, lines []object, inViews ...string) (found []string) 
 				words = append(words, strings.TrimSuffix(f.Name+"="+f.Stored, "="))
 			}
 		}
-		if len(inViews) == 0 || slices.Contains(inViews, d.View) {
-			found = append(found, strings.Join(words, " "))
-		}
+		found = append(found, strings.Join(words, " "))
 	}
 	return found
 }
@@ -114,11 +112,14 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 	same(t, "a device in a period", findings(t, d.operate(t, 1, "reconcile", "--view=tracks", "--tenant", w.id, "--device=d1",
 		"--from", w.at(20).Format(time.RFC3339), "--to", w.at(22).Format(time.RFC3339))), list{"tracks d1 missing×2"})
 	// Only the operator's own tenant's values are shown.
-	all := append(ofD1, "devices d2 changed×1 status", `devices own changed×1 status="suspended"`,
-		"fences ghost extra×1", "fences stadium missing×1", "latest d2 changed×1", "tracks d2 unreadable×1")
+	all := slices.Concat(ofD1, []string{
+		"devices d2 changed×1 status", `devices own changed×1 status="suspended"`,
+		"fences ghost extra×1", "fences stadium missing×1", "latest d2 changed×1", "tracks d2 unreadable×1",
+	})
 	slices.Sort(all)
 	sorted := func(found []string) []string { return slices.Sorted(slices.Values(found)) }
 	same(t, "everything", sorted(findings(t, d.operate(t, 1, "reconcile"))), all)
+	same(t, "the step from a cursor", host.command("/reconcile", object{"cursor": "tracks~" + d2, "tenant": w.id})["items"].(list)[0].(object)["stream"], d2)
 
 	host.get("/projections/tracks/diff").refused(http.StatusConflict, "rebuild_not_ready")
 	for _, view := range []string{"tracks", "latest", "fences"} {
@@ -165,6 +166,19 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 		w.lists("/plans?decidedBy=reviewer", "p1")
 		w.lists("/plans?decidedBy=strict", "p2")
 	})
+}
+
+func TestRebuildAndRollbackNotifyNobody(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, settings{embedded: true, flags: []string{allowLoopback}})
+	w := d.tenant(t)
+	r := w.webhook("ops", nil)
+	w.submit("p1")
+	r.gets("PlanSubmitted p1")
+	d.host(t).rebuildEveryView()
+	d.operate(t, 0, "projections", "rollback", "plans")
+	w.command("/plans/p1/cancel", nil)
+	r.gets("PlanCancelled p1")
 }
 
 func TestLagIsNoDifference(t *testing.T) {

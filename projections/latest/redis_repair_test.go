@@ -1,0 +1,34 @@
+package latest
+
+import (
+	"testing"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/projections"
+	"github.com/skyledger/skyledger/projections/viewtest"
+)
+
+func TestRedisRepairRestoresIndexesAndWhenHeard(t *testing.T) {
+	store, ctx := redisAdapter("REDIS")(t).Open(t, 1).(*redisStore), t.Context()
+	live, imported := viewtest.Fix("a", viewtest.Noon, 8, 47), viewtest.Fix("a", viewtest.Noon+5, 9, 48)
+	imported.Flags = events.Imported
+	viewtest.Must(t, store.Add(ctx, []projections.Report{live, imported}, viewtest.At(0), viewtest.At(1)))
+	scope := projections.Scope{Stream: live.Stream}
+	stored := func() stateRow {
+		rows, err := storedRows(ctx, &projections.Points[Store]{Store: store}, scope)
+		viewtest.Must(t, err)
+		return rows[0].Value.(stateRow)
+	}
+	sound := stored()
+	viewtest.Equal(t, "wrong indexes", sound.misindexed, nil)
+
+	viewtest.Must(t, store.shelf.client.Del(ctx, store.keys.places(viewtest.Tenant), store.keys.online(viewtest.Tenant)).Err())
+	viewtest.Equal(t, "wrong indexes", stored().misindexed, []string{"geo", "online"})
+
+	var reports []projections.Report
+	for _, point := range sound.Points() {
+		reports = append(reports, projections.Report{Stream: live.Stream, Point: point})
+	}
+	viewtest.Must(t, store.Replace(ctx, scope, reports, viewtest.At(1), viewtest.At(2)))
+	viewtest.Equal(t, "the repaired row", stored(), sound)
+}
