@@ -1,9 +1,10 @@
-<!-- A column shows its `value`, by which it also sorts, or else the slot of its key: <template #status="{ row }">. -->
+<!-- A column sorts by its `value`. It shows the slot of its key (<template #status="{ row }">), or else its `text`, or else that value. -->
 <script lang="ts">
 export interface Column<Row> {
   key: string;
   label: string;
   value?: (row: Row) => string | number | undefined;
+  text?: (row: Row) => string;
   numeric?: boolean;
 }
 </script>
@@ -24,10 +25,11 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const sorted = computed(() => {
   const value = props.columns.find(({ key }) => key === order.value?.key)?.value;
   if (!value) return props.rows;
-  return props.rows.toSorted((a, b) => {
-    const [x = "", y = ""] = [value(a), value(b)];
-    return order.value!.sign * (typeof x === "number" && typeof y === "number" ? x - y : collator.compare(String(x), String(y)));
-  });
+  const { sign } = order.value!;
+  return props.rows
+    .map((row) => ({ row, by: value(row) ?? "" }))
+    .sort(({ by: x }, { by: y }) => sign * (typeof x === "number" && typeof y === "number" ? x - y : collator.compare(`${x}`, `${y}`)))
+    .map(({ row }) => row);
 });
 
 const direction = (key: string) => (order.value?.key !== key ? undefined : order.value.sign > 0 ? "ascending" : "descending");
@@ -47,8 +49,8 @@ const sortBy = (key: string) => (order.value = { key, sign: direction(key) === "
       </thead>
       <tbody>
         <tr v-for="row in sorted.slice(0, shown)" :key="rowKey(row)" :aria-current="rowKey(row) === selected">
-          <td v-for="{ key, value, numeric } in columns" :key :class="{ numeric }">
-            <slot :name="key" :row>{{ value?.(row) ?? "–" }}</slot>
+          <td v-for="{ key, value, text, numeric } in columns" :key :class="{ numeric }">
+            <slot :name="key" :row>{{ text?.(row) ?? value?.(row) ?? "–" }}</slot>
           </td>
         </tr>
       </tbody>
