@@ -37,7 +37,7 @@ type telemetryAnswer struct {
 }
 
 // RouteTelemetry adds POST /telemetry.
-func RouteTelemetry(api *rest.API, in *intake.Intake) {
+func RouteTelemetry(api *rest.API, in *intake.Intake, rates *intake.Rates) {
 	route := post("postTelemetry", "/telemetry", "Post a point, an array of them, or NDJSON", events.Gateway)
 	route.Status, route.Devices = http.StatusAccepted, true
 	route.Body = rest.FormOf[newPoint](api).DocOfMany(pointjson.MaxPoints)
@@ -55,7 +55,11 @@ func RouteTelemetry(api *rest.API, in *intake.Intake) {
 		if err := pointjson.Read(body.Bytes(), batch); err != nil {
 			return err
 		}
-		origin := &events.Origin{RecordedAt: events.Instant(time.Now().UnixMilli()), Actor: caller.Actor(), Correlation: correlation}
+		now := time.Now()
+		if err := rates.Spend(caller, batch, now); err != nil {
+			return err
+		}
+		origin := &events.Origin{RecordedAt: events.Instant(now.UnixMilli()), Actor: caller.Actor(), Correlation: correlation}
 		taken, err := in.Submit(r.Context(), caller, origin, batch)
 		if err != nil {
 			return err

@@ -98,7 +98,7 @@ func (n *node) openAPI(ctx context.Context) error {
 	if n.has(roleAPI) {
 		n.setupCode = n.write.RouteSetup(n.api)
 		n.write.Route(n.api)
-		commands.RouteTelemetry(n.api, intake.New(n.registry, n.sink))
+		commands.RouteTelemetry(n.api, intake.New(n.registry, n.sink), intake.NewRates(n.DeviceRate, n.SenderRate))
 		n.reads.Route(n.api)
 	}
 

@@ -15,7 +15,7 @@ import (
 
 // gatewayFlags is the flags that all device protocols share.
 type gatewayFlags struct {
-	DeviceRate        int           `group:"Device protocols" default:"1000" help:"Points a second that one device may send by a device protocol. It can save up ten seconds' worth."`
+	DeviceRate        int           `group:"Device protocols" default:"1000" help:"Points a second that one device may send by a device protocol, or live with its own token. It can save up ten seconds' worth."`
 	DeviceConnections int           `group:"Device protocols" default:"50000" help:"How many connections each device listener holds at once."`
 	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
 

@@ -34,6 +34,8 @@ type serveCommand struct {
 	SilenceVehicle   time.Duration `default:"5m" help:"Likewise for a vehicle."`
 	SilenceEquipment time.Duration `default:"15m" help:"Likewise for equipment."`
 	IntakeQueue      int           `default:"200000" help:"How many points may wait for the log before senders get 429."`
+	SenderRate       int           `default:"1000000" help:"Points a second that one user, such as a gateway, may post to this process."`
+	MaxConnections   int           `default:"50000" help:"How many HTTP connections this process holds at once."`
 
 	notifying    `embed:""`
 	gatewayFlags `embed:""`
@@ -47,8 +49,8 @@ type serveCommand struct {
 
 // Validate is called by kong.
 func (c *serveCommand) Validate() error {
-	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || c.IntakeQueue <= 0 {
-		return errors.New("--silence-* and --intake-queue must be above 0")
+	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || min(c.IntakeQueue, c.SenderRate, c.MaxConnections) <= 0 {
+		return errors.New("--silence-*, --intake-queue, --sender-rate and --max-connections must be above 0")
 	}
 	return errors.Join(c.checkMix(), c.checkNotifying(), c.checkGateways(), c.checkMonitoring(), c.checkUpkeep())
 }
@@ -90,11 +92,11 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 		group.Go(func() error { return events.WatchForRestore(ctx, n.log) })
 	}
 	if c.Pprof != "" {
-		group.Go(func() error { return listenAndServe(ctx, c.Pprof, nil, http.DefaultServeMux, func(string) {}) })
+		group.Go(func() error { return c.listenAndServe(ctx, c.Pprof, nil, http.DefaultServeMux, func(string) {}) })
 	}
 	group.Go(func() error {
 		defer stopWork()
-		return listenAndServe(ctx, c.Listen, secure, n.api, func(url string) {
+		return c.listenAndServe(ctx, c.Listen, secure, n.api, func(url string) {
 			group.Go(func() error { return alongside(ctx, url, n.setupCode) })
 		})
 	})
@@ -102,7 +104,7 @@ func (c *serveCommand) serve(ctx context.Context, alongside func(ctx context.Con
 }
 
 // listenAndServe serves until ctx ends, then lets the requests under way finish.
-func listenAndServe(ctx context.Context, address string, secure *tls.Config, handler http.Handler, listening func(url string)) error {
+func (c *serveCommand) listenAndServe(ctx context.Context, address string, secure *tls.Config, handler http.Handler, listening func(url string)) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return err
@@ -114,6 +116,7 @@ func listenAndServe(ctx context.Context, address string, secure *tls.Config, han
 		WriteTimeout:      3 * time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
+		ConnState:         capConnections(c.MaxConnections),
 	}
 	scheme := "http://"
 	if secure != nil {
