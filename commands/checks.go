@@ -15,7 +15,7 @@ import (
 
 // These routes change nothing. They are on the write side because they ask what a command would decide.
 func (c *Commands) routeChecks(api *rest.API) {
-	handle(api, post("checkPlan", "/plans/check", "Check a flight without submitting it", events.Pilot, events.Approver), c.checkPlan)
+	handle(api, post("checkPlan", "/plans/check", "Check a flight without submitting it", events.Pilot, events.Approver).Heavy(), c.checkPlan)
 
 	preflight := using(http.MethodGet, post("preflight", "/plans/{id}/preflight", "Ask whether a plan may start now", events.Pilot, events.Approver, events.Dispatcher))
 	rest.Register(api, preflight, c.preflight)

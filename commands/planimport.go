@@ -34,6 +34,7 @@ type planImportQuery struct {
 func (c *Commands) routePlanImport(api *rest.API) {
 	form := rest.FormOf[newPlan](api)
 	route := post("importPlan", "/plans/import", "Submit or amend a plan from a QGroundControl, Mission Planner or DJI file", events.Pilot)
+	route.Amends = true
 	handleQuery(api, created(uploading(route)), func(ctx context.Context, req *request, in *planImportQuery, file []byte) (*answer[domain.Plan], error) {
 		body, err := in.planOf(file)
 		if err != nil {

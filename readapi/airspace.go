@@ -21,15 +21,15 @@ import (
 )
 
 func (r *Reads) routeAirspace(api *rest.API) {
-	moment := get("getAirspace", "/airspace", "Get the whole airspace at a moment", watchers...)
+	moment := get("getAirspace", "/airspace", "Get the whole airspace at a moment", watchers...).Heavy()
 	moment.Answer = rest.SchemaOf[airspaceMoment](api)
 	rest.Register(api, moment, r.getAirspace)
 
-	tracks := get("getAirspaceTracks", "/airspace/tracks", "Get every track of a period, thinned to a bounded size", watchers...)
+	tracks := get("getAirspaceTracks", "/airspace/tracks", "Get every track of a period, thinned to a bounded size", watchers...).Heavy()
 	tracks.Answer = rest.SchemaOf[airspaceReplay](api)
 	rest.Register(api, tracks, r.getReplay)
 
-	rest.Register(api, get("listPresence", "/airspace/presence", "List who was in an area in a period", watchers...), r.listPresence)
+	rest.Register(api, get("listPresence", "/airspace/presence", "List who was in an area in a period", watchers...).Heavy(), r.listPresence)
 }
 
 // Clocked is the parameter that chooses between the two accounts of the past.

@@ -21,7 +21,7 @@ import (
 const BackupBytesHeader = "Log-Bytes"
 
 func (p *proofs) routeBackup(api *rest.API, source *backup.Source) {
-	rest.Register(api, get("getBackup", "/backup", "Download the embedded log and its keys, as a signed zip", events.Operator),
+	rest.Register(api, get("getBackup", "/backup", "Download the embedded log and its keys, as a signed zip", events.Operator).Heavy().Sending(zipType),
 		func(ctx context.Context, caller *domain.Caller, in *Fresh) (*huma.StreamResponse, error) {
 			if source == nil {
 				return nil, domain.Refuse(domain.NotFound, "log_not_embedded", "the log is on a server; back it up with that server's tools, and keep the secret key")

@@ -29,13 +29,13 @@ type evidenceQuery struct {
 }
 
 func (p *proofs) routeEvidence(api *rest.API) {
-	rest.Register(api, get("getPlanEvidence", "/plans/{id}/evidence", "Download a flight's events, proofs, track and report as a zip", events.Auditor),
+	rest.Register(api, get("getPlanEvidence", "/plans/{id}/evidence", "Download a flight's events, proofs, track and report as a zip", events.Auditor).Heavy().Sending(zipType),
 		func(ctx context.Context, caller *domain.Caller, in *evidenceQuery) (*huma.StreamResponse, error) {
 			return p.bundle(ctx, caller, in, in.ID, func(archive history.Archive, now int64) (*history.Flight, error) {
 				return archive.OfPlan(ctx, in.ID, now)
 			})
 		})
-	rest.Register(api, get("getDeviceEvidence", "/devices/{id}/evidence", "Download the same for a device and a period", events.Auditor),
+	rest.Register(api, get("getDeviceEvidence", "/devices/{id}/evidence", "Download the same for a device and a period", events.Auditor).Heavy().Sending(zipType),
 		func(ctx context.Context, caller *domain.Caller, in *evidenceQuery) (*huma.StreamResponse, error) {
 			to := int64(math.MaxInt64)
 			if !in.To.at.IsZero() {

@@ -39,7 +39,7 @@ type fenceProperties struct {
 type fenceExport struct{ Body fenceCollection }
 
 func (r *Reads) routeFenceExport(api *rest.API) {
-	rest.Register(api, get("exportFences", "/fences/export", "Get the active fences as GeoJSON", watchers...), r.exportFences)
+	rest.Register(api, get("exportFences", "/fences/export", "Get the active fences as GeoJSON", watchers...).Heavy(), r.exportFences)
 }
 
 func (r *Reads) exportFences(ctx context.Context, caller *domain.Caller, in *fenceExportQuery) (*fenceExport, error) {

@@ -58,7 +58,7 @@ func (r *Reads) RouteProofs(api *rest.API, sealer *merkle.Sealer, source *backup
 	p.routeEvidence(api)
 	p.routeBackup(api, source)
 	rest.Register(api, get("getAuditKey", "/audit/key", "Get the public key that checkpoints and evidence are checked with", rest.EveryRole...), p.getKey)
-	rest.Register(api, get("getCheckpoint", "/audit/checkpoint", "Seal the log, and get its signed checkpoint", events.Auditor, events.Operator), p.getCheckpoint)
+	rest.Register(api, get("getCheckpoint", "/audit/checkpoint", "Seal the log, and get its signed checkpoint", events.Auditor, events.Operator).Sending("text/plain"), p.getCheckpoint)
 	rest.Register(api, get("getConsistency", "/audit/consistency", "Prove that the log extends an older checkpoint", events.Auditor, events.Operator), p.getConsistency)
 
 	status := get("getSealStatus", "/audit/status", "See how far the log is sealed", events.Operator)
@@ -67,7 +67,7 @@ func (r *Reads) RouteProofs(api *rest.API, sealer *merkle.Sealer, source *backup
 		return &struct{ Body merkle.SealStatus }{sealer.Status(ctx)}, nil
 	})
 
-	verify := get("verifyLog", "/audit/verify", "Hash the whole log again, and name the first place where it was altered", events.Operator)
+	verify := get("verifyLog", "/audit/verify", "Hash the whole log again, and name the first place where it was altered", events.Operator).Heavy()
 	verify.Method = http.MethodPost
 	rest.Register(api, verify, func(ctx context.Context, _ *domain.Caller, _ *unhurried) (*struct{ Body merkle.LogVerdict }, error) {
 		verdict, err := sealer.Verify(ctx)

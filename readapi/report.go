@@ -23,6 +23,9 @@ import (
 // mostSheetRows is what Excel opens, less the header.
 const mostSheetRows = 1<<20 - 1
 
+// mostSheetBytes bounds a file, which is made whole so that too long a one is refused and not cut off.
+const mostSheetBytes = 128 << 20
+
 var errPageFull = errors.New("the page is full")
 
 func (r *Reads) routeReports(api *rest.API) {
@@ -89,7 +92,7 @@ func routeReport[T, Q any, P interface {
 	reported() *Reported
 }](r *Reads, api *rest.API, route rest.Route, report func(context.Context, *asker, P, emitter[T]) error) {
 	route.Answer = rest.SchemaOf[rest.List[T]](api)
-	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, query *Q) (*reportFile, error) {
+	rest.Register(api, route.Heavy().Sending(sheet.ContentType), func(ctx context.Context, caller *domain.Caller, query *Q) (*reportFile, error) {
 		in := P(query).reported()
 		var tenant domain.Tenant
 		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { tenant = a.Tenant })
@@ -149,6 +152,8 @@ func reportSheet[T any](name string, run func(emitter[T]) error) (*reportFile, e
 	err := run(func(item T, _ place) error {
 		if count++; count > mostSheetRows {
 			return domain.InvalidField("format", "the report has over %d rows, which no spreadsheet opens; ask for a shorter period", mostSheetRows)
+		} else if file.Len() > mostSheetBytes {
+			return domain.InvalidField("format", "the report is over %d MiB; ask for a shorter period", mostSheetBytes>>20)
 		}
 		clear(cells)
 		for i, fields := 0, reflect.ValueOf(item); i < len(cells); i++ {

@@ -11,9 +11,9 @@ import (
 )
 
 func (r *Reads) routeResources(api *rest.API) {
-	rest.Register(api, get("listDevices", "/devices", "List devices", watchers...), r.listDevices)
-	rest.Register(api, get("listFences", "/fences", "List fences", watchers...), r.listFences)
-	rest.Register(api, get("listPlans", "/plans", "List plans", watchers...), r.listPlans)
+	rest.Register(api, get("listDevices", "/devices", "List devices", watchers...).Heavy("asOf"), r.listDevices)
+	rest.Register(api, get("listFences", "/fences", "List fences", watchers...).Heavy("asOf"), r.listFences)
+	rest.Register(api, get("listPlans", "/plans", "List plans", watchers...).Heavy("asOf"), r.listPlans)
 
 	rest.Register(api, get("getDevice", "/devices/{id}", "Get a device", watchers...),
 		orAsOf(r, r.Views.Devices, events.DeviceKind, func(caller *domain.Caller, d *domain.Device) bool { return r.seesDevice(caller, d.ID) }))

@@ -43,7 +43,7 @@ type streams struct {
 
 // RouteStream adds the live stream, for up to limit readers at once. Every stream ends when serving does.
 func (r *Reads) RouteStream(serving context.Context, api *rest.API, feed *notify.Feed, limit int) {
-	route := get("streamNotifications", "/stream", "Follow the events of plans and alerts, as text/event-stream", watchers...)
+	route := get("streamNotifications", "/stream", "Follow the events of plans and alerts, as text/event-stream", watchers...).Sending("text/event-stream")
 	s := &streams{r, api, route, feed, newSeats(limit), serving}
 	rest.Register(api, route, s.open)
 	s.routeTraffic()

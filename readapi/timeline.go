@@ -38,7 +38,7 @@ type timelineEntry[P any] struct {
 type writtenEntry = timelineEntry[json.RawMessage]
 
 func (r *Reads) routeTimelines(api *rest.API) {
-	ofPlan := get("getPlanTimeline", "/plans/{id}/timeline", "List a flight's decisions, track and alerts in one order", events.Auditor)
+	ofPlan := get("getPlanTimeline", "/plans/{id}/timeline", "List a flight's decisions, track and alerts in one order", events.Auditor).Heavy()
 	ofPlan.Answer = rest.SchemaOf[rest.List[timelineEntry[*TrackPoint]]](api)
 	rest.Register(api, ofPlan, func(ctx context.Context, caller *domain.Caller, in *planTimelineQuery) (*written, error) {
 		return r.timeline(ctx, &in.Paged, func() (*history.Flight, error) {
@@ -46,7 +46,7 @@ func (r *Reads) routeTimelines(api *rest.API) {
 		})
 	})
 
-	ofDevice := get("getDeviceTimeline", "/devices/{id}/timeline", "List the same for a device and a period", events.Auditor)
+	ofDevice := get("getDeviceTimeline", "/devices/{id}/timeline", "List the same for a device and a period", events.Auditor).Heavy()
 	ofDevice.Answer = ofPlan.Answer
 	rest.Register(api, ofDevice, func(ctx context.Context, caller *domain.Caller, in *deviceTimelineQuery) (*written, error) {
 		if err := in.check(); err != nil {

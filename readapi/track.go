@@ -26,7 +26,8 @@ const exportBatch = 8192
 func (r *Reads) routeTrack(api *rest.API) {
 	route := get("getTrack", "/devices/{id}/track", "List a device's positions, oldest first, or export them", watchers...)
 	route.Answer = rest.SchemaOf[rest.List[TrackPoint]](api)
-	rest.Register(api, route, r.getTrack)
+	route = route.Sending(trackfile.GeoJSON.MediaType, trackfile.GPX.MediaType, trackfile.KML.MediaType, trackfile.CSV.MediaType)
+	rest.Register(api, route.Heavy("format", "maxPoints"), r.getTrack)
 }
 
 type trackQuery struct {

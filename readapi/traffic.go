@@ -64,7 +64,7 @@ type radar struct {
 }
 
 func (s *streams) routeTraffic() {
-	route := get("streamTraffic", "/latest/stream", "Follow the devices in an area, as text/event-stream", watchers...)
+	route := get("streamTraffic", "/latest/stream", "Follow the devices in an area, as text/event-stream", watchers...).Sending("text/event-stream")
 	route.Answer = rest.SchemaOf[traffic](s.api)
 	rest.Register(s.api, route, func(_ context.Context, caller *domain.Caller, in *trafficQuery) (*huma.StreamResponse, error) {
 		box, err := boxOf(in.Box)

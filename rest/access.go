@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ var errNoToken = domain.Refuse(domain.Unauthenticated, "missing_token", "send a 
 // admit checks the token and the role. Handlers then check ownership, within the caller's tenant.
 func (api *API) admit(r *http.Request, route *Route) (domain.Caller, error) {
 	if route.Public {
-		return domain.Caller{}, checkOrigin(r)
+		return domain.Caller{}, cmp.Or(checkOrigin(r), keepSmall(r))
 	}
 	caller, err := api.authenticate(r)
 	if err == nil && !caller.Is(route.Roles...) && (!route.Devices || caller.DeviceID == "") {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"slices"
+	"net/url"
 	"strings"
 	"time"
 
@@ -37,6 +37,7 @@ type API struct {
 	huma     huma.API
 	registry *registry.Registry
 	bodies   budget
+	turns    turns
 
 	directPath string
 	direct     func(http.ResponseWriter, *http.Request, events.ID)
@@ -90,7 +91,8 @@ type Route struct {
 	Method  string
 	Path    string
 	Summary string
-	Status  int // of success; 200 by default
+	Status  int  // of success; 200 by default
+	Amends  bool // it answers 200 instead where the resource exists
 	Body    *huma.RequestBody
 	Answer  *huma.Schema // for a handler that writes its own JSON
 
@@ -99,6 +101,9 @@ type Route struct {
 	Public  bool          // no token is needed
 
 	OutlivesLog bool // while the log is down, the last known credentials will do
+
+	heavy      func(*url.URL) bool
+	mediaTypes []string
 }
 
 // EveryRole is for what any user may call.
@@ -117,10 +122,14 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 		if err == nil || route.OutlivesLog {
 			caller, err = api.admit(c.Request(), &route)
 		}
+		serve := func() { next(huma.WithValue(ctx, callerKey{}, &caller)) }
+		if err == nil && route.heavy != nil && route.heavy(c.Request().URL) {
+			err = api.turns.take(ctx.Context(), &caller, serve)
+		} else if err == nil {
+			serve()
+		}
 		if err != nil {
 			WriteError(c.Response(), err)
-		} else {
-			next(huma.WithValue(ctx, callerKey{}, &caller))
 		}
 		exchange{c.Request(), &route, &caller, events.Correlation(ctx.Context()), c.Response().Status}.recordRouted(time.Since(began))
 	}}
@@ -132,24 +141,6 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 		return output, nil
 	})
 	api.document(&route)
-}
-
-// document adds what handlers read for themselves. Had huma known of the body, it would have read it.
-func (api *API) document(route *Route) {
-	item := api.huma.OpenAPI().Paths[Prefix+route.Path]
-	op := map[string]*huma.Operation{
-		http.MethodGet: item.Get, http.MethodPost: item.Post, http.MethodPut: item.Put, http.MethodPatch: item.Patch,
-	}[route.Method]
-	op.RequestBody = route.Body
-	if route.Answer != nil {
-		op.Responses["200"].Content = map[string]*huma.MediaType{"application/json": {Schema: route.Answer}}
-	}
-	for segment := range strings.SplitSeq(route.Path, "/") {
-		name := strings.Trim(segment, "{}")
-		if name != segment && !slices.ContainsFunc(op.Parameters, func(p *huma.Param) bool { return p.Name == name }) {
-			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}})
-		}
-	}
 }
 
 // RegisterDirect adds the one POST route that is too hot for a router and reflection. O describes its answer.
@@ -171,19 +162,6 @@ func RegisterDirect[O any](api *API, route Route, handle func(http.ResponseWrite
 		}
 		exchange{r, &route, &caller, correlation, status}.record(slog.LevelDebug)
 	}
-}
-
-func (route *Route) operation() huma.Operation {
-	resource, _, _ := strings.Cut(route.Path[1:], "/")
-	op := huma.Operation{
-		OperationID: route.ID, Method: route.Method, Path: Prefix + route.Path, Summary: route.Summary,
-		Tags: []string{resource}, DefaultStatus: route.Status,
-	}
-	if !route.Public {
-		op.Security = []map[string][]string{{"bearer": {}}}
-		op.Description = "For " + route.audience() + "."
-	}
-	return op
 }
 
 // Request returns the HTTP request behind a huma context.

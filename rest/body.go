@@ -19,6 +19,8 @@ const (
 	MaxBodyBytes = 32 << 20
 	// bodyBudget bounds the bytes of all the bodies being served, and so the memory that they unfold into.
 	bodyBudget = 4 * MaxBodyBytes
+	// maxPublicBytes keeps those without a token from using that up.
+	maxPublicBytes = 4 << 10
 )
 
 var (
@@ -70,6 +72,15 @@ func (api *API) ReadBody(r *http.Request) (*Body, error) {
 		return nil, unreadable(err)
 	}
 	return body, nil
+}
+
+// keepSmall bounds the body of a route that needs no token.
+func keepSmall(r *http.Request) error {
+	if r.ContentLength > maxPublicBytes || r.Header.Get("Content-Encoding") != "" {
+		return domain.Refuse(domain.TooLarge, errBodyTooLarge.Code, "without a token, a body may hold %d KiB, and not be zipped", maxPublicBytes>>10)
+	}
+	r.Body = http.MaxBytesReader(nil, r.Body, maxPublicBytes)
+	return nil
 }
 
 // Bytes returns the body, without the byte-order mark that Windows tools put before UTF-8.

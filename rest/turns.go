@@ -1,0 +1,52 @@
+package rest
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/skyledger/skyledger/domain"
+)
+
+// How many heavy requests run at once. A user cannot take all of a tenant's turns, nor a tenant all of a node's.
+const (
+	turnsOfUser   = 4
+	turnsOfTenant = 8
+	turnsOfNode   = 16
+	turnPatience  = 30 * time.Second
+)
+
+var errNoTurn = domain.Refuse(domain.Overloaded, "too_many_reads", "too many reports, exports and replays are under way; send it again")
+
+// Heavy returns the route as one that may take much time or memory, so that its requests take turns.
+// Given query parameters, only a request with one of them does.
+func (route Route) Heavy(params ...string) Route {
+	route.heavy = func(u *url.URL) bool { return len(params) == 0 || slices.ContainsFunc(params, u.Query().Has) }
+	return route
+}
+
+type turns struct{ queues sync.Map }
+
+// take runs work in the caller's turn, unless that is too long in coming.
+func (t *turns) take(ctx context.Context, caller *domain.Caller, work func()) error {
+	ctx, cancel := context.WithTimeout(ctx, turnPatience)
+	defer cancel()
+	type share struct {
+		tenant, user string
+		size         int64
+	}
+	for _, s := range []share{{caller.Tenant, caller.UserID, turnsOfUser}, {caller.Tenant, "", turnsOfTenant}, {"", "", turnsOfNode}} {
+		held, _ := t.queues.LoadOrStore(s, semaphore.NewWeighted(s.size))
+		queue := held.(*semaphore.Weighted)
+		if queue.Acquire(ctx, 1) != nil {
+			return errNoTurn
+		}
+		defer queue.Release(1) //nolint:gocritic // all are held until the work is done
+	}
+	work()
+	return nil
+}
