@@ -137,14 +137,20 @@ func (a actor) theAlertIn(path string) string {
 // populate gives every view something to show, and returns paths that show it.
 func (w tenant) populate() []string {
 	w.t.Helper()
-	w.drones("d1")
 	w.create("/fences", w.noFly("stadium"))
+	w.fly()
+	return everythingAbout("d1")
+}
+
+// fly has a new drone stray from its approved plan into the stadium.
+func (w tenant) fly() {
+	w.t.Helper()
+	w.drones("d1")
 	w.create("/plans", w.plan("p1", "d1"))
 	w.user("reviewer", "approver").command("/plans/p1/approve", nil)
 	w.send(w.flying("d1", 0, home), w.flying("d1", 20, stadium))
 	w.command(w.theBreach()+"/acknowledge", nil)
 	w.send(w.flying("d1", 22, stadium))
-	return everythingAbout("d1")
 }
 
 // everythingAbout lists paths that read every view, and the log.
