@@ -40,7 +40,7 @@ type API struct {
 	turns    turns
 
 	directPath string
-	direct     func(http.ResponseWriter, *http.Request, events.ID)
+	direct     http.HandlerFunc
 }
 
 // New returns an API that so far serves only its own documentation.
@@ -67,9 +67,8 @@ func answerUnrouted(err error, c echo.Context) {
 }
 
 func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	correlation := correlate(w)
 	if r.URL.Path == api.directPath && r.Method == http.MethodPost {
-		api.direct(w, r, correlation)
+		api.direct(w, r)
 		return
 	}
 	// echo routes by the path as it was escaped, and so would leave an id's colon as %3A.
@@ -77,7 +76,7 @@ func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.URL.RawPath = ""
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	api.echo.ServeHTTP(w, r.WithContext(events.WithCorrelation(r.Context(), correlation)))
+	api.echo.ServeHTTP(w, r.WithContext(events.WithCorrelation(r.Context(), correlate(w, false))))
 }
 
 // Get serves a page outside the API, with no token.
@@ -150,8 +149,9 @@ func RegisterDirect[O any](api *API, route Route, handle func(http.ResponseWrite
 		return nil, errors.New("a direct route reached the router")
 	})
 	api.directPath = Prefix + route.Path
-	api.direct = func(w http.ResponseWriter, r *http.Request, correlation events.ID) {
+	api.direct = func(w http.ResponseWriter, r *http.Request) {
 		caller, err := api.admit(r, &route)
+		correlation := correlate(w, err == nil)
 		if err == nil {
 			err = handle(w, r, &caller, correlation)
 		}

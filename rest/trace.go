@@ -27,8 +27,13 @@ var (
 )
 
 // correlate never takes the caller's id, by which anyone could file their events under another's request.
-func correlate(w http.ResponseWriter) events.ID {
-	id := events.NewID()
+// A serial id packs into a byte beside a point, but would tell a stranger how busy the server is.
+func correlate(w http.ResponseWriter, serial bool) (id events.ID) {
+	if serial {
+		id = events.NewID()
+	} else {
+		id = events.ID(uuid.New())
+	}
 	w.Header()[CorrelationHeader] = []string{id.String()}
 	return id
 }
