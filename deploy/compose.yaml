@@ -17,6 +17,7 @@ x-stores: &stores
   SKYLEDGER_MONGO: mongodb://skyledger:${MONGO_PASSWORD:?set it in deploy/.env}@mongo:27017/skyledger?authSource=admin
   SKYLEDGER_MYSQL: mysql://skyledger:${MYSQL_PASSWORD:?set it in deploy/.env}@mysql:3306/skyledger
   SKYLEDGER_SECRET_KEY: ${SKYLEDGER_SECRET_KEY:?set it in deploy/.env}
+  SKYLEDGER_METRICS_TOKEN: # passed on if it is set
 
 # The image has its own health check.
 x-node: &node
