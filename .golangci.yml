@@ -20,7 +20,7 @@ linters:
     gocritic:
       disabled-checks: [mapKey] # stray spaces are just what tests of input need
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, mosquitto]
     forbidigo:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After)$

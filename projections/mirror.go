@@ -121,7 +121,7 @@ func (m *Mirror[G]) Order(ctx context.Context, order events.Event) error {
 	return err
 }
 
-func (m *Mirror[G]) find(ctx context.Context, which copyOf) (generation G, edition Edition, at Checkpoint, err error) {
+func (m *Mirror[G]) find(ctx context.Context, which copyOf) (generation G, edition Edition, at Checkpoint, err error) { //nolint:unused // through a generic interface
 	catalog, err := m.view.Shelf.Catalog(ctx)
 	if edition = which(catalog); err != nil || !m.view.serves(edition) {
 		return generation, edition, at, cmp.Or(err, errNotOpen(m.view.wholeName()))
@@ -130,7 +130,7 @@ func (m *Mirror[G]) find(ctx context.Context, which copyOf) (generation G, editi
 	return generation, edition, at, err
 }
 
-func (m *Mirror[G]) use(ctx context.Context, which copyOf, read func(G, Edition) error) error {
+func (m *Mirror[G]) use(ctx context.Context, which copyOf, read func(G, Edition) error) error { //nolint:unused // through a generic interface
 	generation, edition, _, err := m.find(ctx, which)
 	if err != nil {
 		return err
@@ -140,7 +140,7 @@ func (m *Mirror[G]) use(ctx context.Context, which copyOf, read func(G, Edition)
 
 // inspect cannot hold the follower back, so it reads again until no commit has come between.
 // Rows with times only ever grow, and their comparison allows for that.
-func (m *Mirror[G]) inspect(ctx context.Context, which copyOf, read func(G, Edition) error) (Checkpoint, error) {
+func (m *Mirror[G]) inspect(ctx context.Context, which copyOf, read func(G, Edition) error) (Checkpoint, error) { //nolint:unused // through a generic interface
 	for {
 		generation, edition, before, err := m.find(ctx, which)
 		if err == nil {

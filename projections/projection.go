@@ -108,7 +108,7 @@ func (p *Projection[G]) use(_ context.Context, which copyOf, read func(G, Editio
 }
 
 // inspect holds the follower's next commit back while read runs.
-func (p *Projection[G]) inspect(_ context.Context, which copyOf, read func(G, Edition) error) (at Checkpoint, err error) {
+func (p *Projection[G]) inspect(_ context.Context, which copyOf, read func(G, Edition) error) (at Checkpoint, err error) { //nolint:unused // through a generic interface
 	err = p.with(which, func(f *follower[G], edition Edition) error {
 		f.storing.Lock()
 		defer f.storing.Unlock()

@@ -98,7 +98,7 @@ func (r *Registry) apply(step []decoded) error {
 	for i := range step {
 		if time.Since(held) > longestHold {
 			r.mu.Unlock()
-			r.mu.Lock() //nolint:staticcheck // those who waited have gone in between
+			r.mu.Lock() // those who waited have gone in between
 			held = time.Now()
 		}
 		e, record := step[i].event, &step[i].record

@@ -10,22 +10,23 @@ type field struct {
 }
 
 func count(name string, size int) field { return field{name, size, 0, 1} }
-func volts(name string) field           { return field{name, 2, 0, 10} }
 func amperes(name string) field         { return field{name, 2, 10_000, 10} }
 func celsius(name string) field         { return field{name, 1, 40, 1} }
 func cellVolts(name string) field       { return field{name, 2, 0, 1000} }
 
 // The runs of plain fields in the standard's blocks.
 var (
-	vehicleModes  = []field{count("vehicleState", 1), count("chargingState", 1), count("driveMode", 1)}
-	vehicleSupply = []field{volts("voltageV"), amperes("currentA")}
+	vehicleModes = []field{count("vehicleState", 1), count("chargingState", 1), count("driveMode", 1)}
+	voltage      = field{"voltageV", 2, 0, 10}
+
+	vehicleSupply = []field{voltage, amperes("currentA")}
 	vehicleDrive  = []field{count("insulationKohm", 2), count("acceleratorPct", 1), count("brakePct", 1)}
 
 	motor = []field{
 		count("state", 1), celsius("controllerTempC"), {"rpm", 2, 20_000, 1}, {"torqueNm", 2, 20_000, 10},
-		celsius("tempC"), volts("voltageV"), amperes("currentA"),
+		celsius("tempC"), voltage, amperes("currentA"),
 	}
-	fuelCellSupply   = []field{volts("voltageV"), {"currentA", 2, 0, 10}, {"kgPer100km", 2, 0, 100}}
+	fuelCellSupply   = []field{voltage, {"currentA", 2, 0, 10}, {"kgPer100km", 2, 0, 100}}
 	fuelCellHydrogen = []field{
 		{"maxTempC", 2, 400, 10}, count("maxTempProbe", 1), count("maxHydrogenPpm", 2), count("maxHydrogenSensor", 1),
 		{"maxPressureMpa", 2, 0, 10}, count("maxPressureSensor", 1), count("dcdcState", 1),
@@ -35,7 +36,7 @@ var (
 		count("maxCellPack", 1), count("maxCell", 1), cellVolts("maxCellV"), count("minCellPack", 1), count("minCell", 1), cellVolts("minCellV"),
 		count("maxTempPack", 1), count("maxTempProbe", 1), celsius("maxTempC"), count("minTempPack", 1), count("minTempProbe", 1), celsius("minTempC"),
 	}
-	packSupply = []field{volts("voltageV"), amperes("currentA"), count("cells", 2)}
+	packSupply = []field{voltage, amperes("currentA"), count("cells", 2)}
 
 	faultLists = []string{"faults.battery", "faults.motor", "faults.engine", "faults.other"}
 )

@@ -18,8 +18,11 @@ func (s *redisStore) Streams(ctx context.Context) (streams []events.Stream, err 
 		tenants, err := s.shelf.client.SMembers(ctx, s.keys.tenants()).Result()
 		for i := 0; err == nil && i < len(tenants); i++ {
 			fields := s.shelf.client.HScan(ctx, s.keys.states(tenants[i]), 0, "", fieldsPerScan).Iterator()
-			for ; fields.Next(ctx); fields.Next(ctx) { // each id is followed by its state
-				streams = append(streams, events.TelemetryKind.Stream(tenants[i], fields.Val()))
+			isID := false // each id is followed by its state
+			for field := range fields.Vals(ctx) {
+				if isID = !isID; isID {
+					streams = append(streams, events.TelemetryKind.Stream(tenants[i], field))
+				}
 			}
 			err = fields.Err()
 		}

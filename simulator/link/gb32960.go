@@ -11,10 +11,12 @@ import (
 	"github.com/skyledger/skyledger/commands/gb32960"
 )
 
-var _ = add("gb32960", Protocol{
-	Vehicles: true, Scheme: "vin", Dial: dialGB32960,
-	Identifier: func(run, device int) string { return fmt.Sprintf("SMLTD0%06d%05d", run, device) },
-})
+func init() {
+	Protocols["gb32960"] = Protocol{
+		Vehicles: true, Scheme: "vin", Dial: dialGB32960,
+		Identifier: func(run, device int) string { return fmt.Sprintf("SMLTD0%06d%05d", run, device) },
+	}
+}
 
 type electricVehicles struct {
 	*socket

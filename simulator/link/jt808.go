@@ -13,10 +13,12 @@ import (
 	"github.com/skyledger/skyledger/commands/jt808"
 )
 
-var _ = add("jt808", Protocol{
-	Vehicles: true, Scheme: "jt808", Dial: dialJT808,
-	Identifier: func(run, device int) string { return fmt.Sprintf("9%06d%05d", run, device) },
-})
+func init() {
+	Protocols["jt808"] = Protocol{
+		Vehicles: true, Scheme: "jt808", Dial: dialJT808,
+		Identifier: func(run, device int) string { return fmt.Sprintf("9%06d%05d", run, device) },
+	}
+}
 
 var be = binary.BigEndian
 

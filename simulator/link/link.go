@@ -26,11 +26,6 @@ type Protocol struct {
 // Protocols has each protocol under the name of the server's flag for it.
 var Protocols = map[string]Protocol{}
 
-func add(name string, p Protocol) bool {
-	Protocols[name] = p
-	return true
-}
-
 // Names lists the protocols.
 func Names() []string { return slices.Sorted(maps.Keys(Protocols)) }
 

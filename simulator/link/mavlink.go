@@ -11,10 +11,12 @@ import (
 )
 
 // Ground stations take system id 255.
-var _ = add("mavlink", Protocol{
-	MaxDevices: 254, Scheme: "mavlink", Dial: dialMAVLink,
-	Identifier: func(_, device int) string { return strconv.Itoa(device + 1) },
-})
+func init() {
+	Protocols["mavlink"] = Protocol{
+		MaxDevices: 254, Scheme: "mavlink", Dial: dialMAVLink,
+		Identifier: func(_, device int) string { return strconv.Itoa(device + 1) },
+	}
+}
 
 type autopilots struct {
 	*socket

@@ -13,13 +13,13 @@ import (
 	"github.com/skyledger/skyledger/internal/mqttconn"
 )
 
-var (
-	_ = add("mqtt", Protocol{Dial: publishing(ourJSON)})
-	_ = add("dji", Protocol{
+func init() {
+	Protocols["mqtt"] = Protocol{Dial: publishing(ourJSON)}
+	Protocols["dji"] = Protocol{
 		Scheme: "dji", Dial: publishing(djiOSD),
 		Identifier: func(run, device int) string { return fmt.Sprintf("SIM%06d%05d", run, device) },
-	})
-)
+	}
+}
 
 type publisher struct {
 	ctx     context.Context

@@ -30,9 +30,9 @@ func (w tenant) signIn(userID, password string) answer {
 	return w.as("").post("/session", object{"tenantId": w.id, "userId": userID, "password": password})
 }
 
-func (w tenant) browser(userID, password string) actor {
+func (w tenant) browser(password string) actor {
 	w.t.Helper()
-	signedIn := w.signIn(userID, password)
+	signedIn := w.signIn("duty", password)
 	signedIn.is(http.StatusOK)
 	cookie, attributes, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), "; ")
 	same(w.t, "cookie", attributes, "Path=/; Max-Age=604800; HttpOnly; SameSite=Lax")
@@ -50,7 +50,7 @@ func TestSessions(t *testing.T) {
 	w.signIn("duty", "").refused(http.StatusUnauthorized, "wrong_password")
 	w.givePassword("duty", firstPassword)
 
-	desk, tablet := w.browser("duty", firstPassword), w.browser("duty", "ｃorrect horse 电池")
+	desk, tablet := w.browser(firstPassword), w.browser("ｃorrect horse 电池")
 	same(t, "caller", desk.read("/me"), object{"tenantId": w.id, "userId": "duty", "roles": list{"dispatcher"}})
 	desk.get("/users").refused(http.StatusForbidden, "role_required")
 	for header, value := range map[string]string{"Origin": "https://elsewhere.example", "Sec-Fetch-Site": "same-site"} {
@@ -65,14 +65,14 @@ func TestSessions(t *testing.T) {
 	ended(tablet)
 	w.signIn("duty", firstPassword).refused(http.StatusUnauthorized, "wrong_password")
 
-	desk = w.browser("duty", secondPassword)
+	desk = w.browser(secondPassword)
 	w.command("/users/duty/password/revoke", nil)
 	ended(desk)
 	w.signIn("duty", secondPassword).refused(http.StatusUnauthorized, "wrong_password")
 	token.read("/me")
 
 	w.givePassword("duty", firstPassword)
-	desk = w.browser("duty", firstPassword)
+	desk = w.browser(firstPassword)
 	w.command("/users/duty/revoke", nil)
 	ended(desk)
 }

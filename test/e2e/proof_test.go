@@ -27,7 +27,7 @@ var _ = allow(map[string]string{
 })
 
 // invoke runs the command line, and checks how it exits and what it says.
-func invoke(t *testing.T, succeeds bool, says string, args ...string) string {
+func invoke(t *testing.T, succeeds bool, says string, args ...string) {
 	t.Helper()
 	command := program(t, args...)
 	command.Env = []string{"GORACE=atexit_sleep_ms=0"}
@@ -35,7 +35,6 @@ func invoke(t *testing.T, succeeds bool, says string, args ...string) string {
 	if (err == nil) != succeeds || !strings.Contains(string(said), says) {
 		t.Fatalf("skyledger %s: %v: %s\nwant success %t and %q", strings.Join(args, " "), err, said, succeeds, says)
 	}
-	return string(said)
 }
 
 func (a actor) auditKey() string { return field[string](a.t, a.read("/audit/key"), "key") }
