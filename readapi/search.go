@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -17,7 +18,7 @@ import (
 const eventsPerFetch = 1000
 
 func (r *Reads) routeSearch(api *rest.API) {
-	rest.Register(api, get("listEvents", "/events", "Search all events but telemetry, oldest first", events.Auditor), r.listEvents)
+	rest.Register(api, get("listEvents", "/events", "Search all events but telemetry", events.Auditor), r.listEvents)
 	rest.Register(api, get("exportEvents", "/events/export", "Download the same as NDJSON or CSV", events.Auditor).Heavy().Sending("application/x-ndjson", sheet.ContentType), r.exportEvents)
 }
 
@@ -76,12 +77,14 @@ func (r *Reads) search(ctx context.Context, tenant string, in reports.Stretch, l
 func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *struct {
 	Paged
 	EventSearch
+	Order string `query:"order" default:"oldest" enum:"oldest,newest" doc:"Which come first."`
 },
 ) (*listed[events.Public], error) {
-	var left reports.Stretch
-	if last, err := in.place(); err != nil || in.Cursor != "" && left.After.UnmarshalText([]byte(last.ID)) != nil {
+	var shown events.Position // the last of the page before
+	if last, err := in.place(); err != nil || in.Cursor != "" && shown.UnmarshalText([]byte(last.ID)) != nil {
 		return nil, errBadCursor
 	}
+	left := reports.Stretch{After: shown}
 	filter, err := in.filter()
 	if err == nil {
 		left.Through, err = r.indexed(ctx, in.Fresh)
@@ -89,7 +92,12 @@ func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *struc
 	if err != nil {
 		return nil, err
 	}
-	items, err := r.search(ctx, caller.Tenant, left, in.Limit+1, filter)
+	if filter.NewestFirst = in.Order == "newest"; filter.NewestFirst && in.Cursor != "" {
+		left = reports.Stretch{Through: shown}
+	}
+	// A stretch includes its end, so going backwards finds the last one shown again.
+	items, err := r.search(ctx, caller.Tenant, left, in.Limit+2, filter)
+	items = slices.DeleteFunc(items, func(e events.Public) bool { return e.Position == shown })
 	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), err
 }
 

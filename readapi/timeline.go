@@ -15,14 +15,15 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
-type planTimelineQuery struct {
+// TimelineQuery is the parameters that both timelines have.
+type TimelineQuery struct {
 	ID string `path:"id"`
 	Paged
+	EventsOnly bool `query:"eventsOnly" doc:"Leave out the points."`
 }
 
 type deviceTimelineQuery struct {
-	ID string `path:"id"`
-	Paged
+	TimelineQuery
 	Period
 }
 
@@ -40,8 +41,8 @@ type writtenEntry = timelineEntry[json.RawMessage]
 func (r *Reads) routeTimelines(api *rest.API) {
 	ofPlan := get("getPlanTimeline", "/plans/{id}/timeline", "List a flight's decisions, track and alerts in one order", events.Auditor).Heavy()
 	ofPlan.Answer = rest.SchemaOf[rest.List[timelineEntry[*TrackPoint]]](api)
-	rest.Register(api, ofPlan, func(ctx context.Context, caller *domain.Caller, in *planTimelineQuery) (*written, error) {
-		return r.timeline(ctx, &in.Paged, func() (*history.Flight, error) {
+	rest.Register(api, ofPlan, func(ctx context.Context, caller *domain.Caller, in *TimelineQuery) (*written, error) {
+		return r.timeline(ctx, in, func() (*history.Flight, error) {
 			return r.archive(caller).OfPlan(ctx, in.ID, time.Now().UnixMilli())
 		})
 	})
@@ -56,7 +57,7 @@ func (r *Reads) routeTimelines(api *rest.API) {
 		if !in.To.at.IsZero() {
 			to = in.To.at.UnixMilli()
 		}
-		return r.timeline(ctx, &in.Paged, func() (*history.Flight, error) {
+		return r.timeline(ctx, &in.TimelineQuery, func() (*history.Flight, error) {
 			return r.archive(caller).OfDevice(ctx, in.ID, in.From.at.UnixMilli(), to, time.Now().UnixMilli())
 		})
 	})
@@ -67,7 +68,7 @@ func (r *Reads) archive(caller *domain.Caller) history.Archive {
 }
 
 // timeline pages as a track does: a place is a time, and how many of its entries have been shown.
-func (r *Reads) timeline(ctx context.Context, in *Paged, gather func() (*history.Flight, error)) (*written, error) {
+func (r *Reads) timeline(ctx context.Context, in *TimelineQuery, gather func() (*history.Flight, error)) (*written, error) {
 	after, err := in.place()
 	if err == nil {
 		err = r.carried(ctx, in.Fresh)
@@ -87,6 +88,9 @@ func (r *Reads) timeline(ctx context.Context, in *Paged, gather func() (*history
 
 	points := 0
 	for p := range flight.Telemetry.Points(max(flight.From, after.Rank), flight.To) {
+		if in.EventsOnly {
+			break
+		}
 		point := append(Mapped{geo.WGS84}.appendPoint(nil, flight.Device.ID, p), '}')
 		entries = append(entries, writtenEntry{At: events.Instant(p.Time), Kind: "point", Point: point})
 		if points++; points-in.Limit > after.Skip {

@@ -104,9 +104,10 @@ func (v *History) within(tenant string) condition {
 type EventFilter struct {
 	Resource, ResourceID, Type, Actor string
 	From, To                          time.Time // it was recorded between these
+	NewestFirst                       bool
 }
 
-// Search returns a tenant's first business events within a stretch of the log.
+// Search returns a tenant's first business events within a stretch of the log, or its last.
 func (v *History) Search(ctx context.Context, tenant string, in Stretch, limit int, f EventFilter) ([]events.Record, error) {
 	if !f.From.IsZero() || !f.To.IsZero() {
 		recorded, err := v.businessStretch(ctx, tenant, f.From, f.To)
@@ -124,7 +125,11 @@ func (v *History) Search(ctx context.Context, tenant string, in Stretch, limit i
 	}
 	where := all(v.within(tenant), ledByFirst(terms), condition{"id > ? AND id <= ?", []any{keyOf(in.After), keyOf(in.Through)}},
 		compare("recorded_ms >=", f.From), compare("recorded_ms <=", f.To))
-	return v.records(ctx, where.text+" ORDER BY id LIMIT ?", append(where.args, limit))
+	order := "id"
+	if f.NewestFirst {
+		order = "id DESC"
+	}
+	return v.records(ctx, where.text+" ORDER BY "+order+" LIMIT ?", append(where.args, limit))
 }
 
 type term struct{ column, value string }

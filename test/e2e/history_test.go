@@ -53,6 +53,8 @@ func TestSearchAndExportEvents(t *testing.T) {
 		"from=2001-01-01T00:00:00Z&to=1000000000000": nil,
 	} {
 		same(t, query, column[string](t, w.list("/events?limit=1&"+query), "type"), want)
+		slices.Reverse(want)
+		same(t, query+", newest first", column[string](t, w.list("/events?order=newest&limit=1&"+query), "type"), want)
 	}
 	same(t, "the index against the log", w.list("/events?resource=fence"), w.list("/fences/x/events"))
 	w.get("/events?type=planApproved").blames("type")
@@ -289,6 +291,7 @@ func TestTimelineOfAFlight(t *testing.T) {
 	same(t, "checked against", entries[6]["checkedAgainst"],
 		object{"planVersion": 1, "deviceVersion": 1, "policyVersion": 1, "fences": list{object{"id": "stadium", "version": 2}}})
 	same(t, "in pages", w.list("/plans/p1/timeline?limit=1"), entries)
+	same(t, "events only", w.list("/plans/p1/timeline?eventsOnly=true&limit=2"), slices.DeleteFunc(entries, func(e object) bool { return e["kind"] == "point" }))
 
 	// The breach began before this period, and goes on.
 	during := gist(w.list(fmt.Sprintf("/devices/d1/timeline?from=%d&to=%d", w.at(30).UnixMilli(), w.at(50).UnixMilli())))
