@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import type { Alert } from "@api";
-import { Check } from "lucide-vue-next";
+import { Check, History } from "lucide-vue-next";
 import { computed } from "vue";
 import { formatAgo, formatInstant } from "@/i18n/format";
 import { term } from "@/i18n/terms";
@@ -23,6 +23,13 @@ const particulars = computed(() => {
   ];
   return parts.filter(Boolean).join(" · ");
 });
+
+const leadMs = 5 * 60_000;
+const replay = computed(() => {
+  const { deviceId, startedAt, clearedAt } = props.alert;
+  const at = Date.parse(startedAt);
+  return { path: "/replay", query: { device: deviceId, from: at - leadMs, to: clearedAt && Date.parse(clearedAt) + leadMs, at } };
+});
 </script>
 
 <template>
@@ -38,6 +45,7 @@ const particulars = computed(() => {
     <div class="row">
       <StatusBadge v-if="alert.status !== 'open'" :status="alert.status" />
       <StatusBadge v-else :status="alert.severity" />
+      <RouterLink class="button small quiet" :to="replay" :aria-label="t.replay" :title="t.replay"><History /></RouterLink>
       <span v-if="can('dispatcher')" class="row end answers">
         <button v-if="needsAnswer(alert)" class="small" @click="$emit('acknowledge')"><Check />{{ t.acknowledge }}</button>
         <button class="small quiet" @click="$emit('dismiss')">{{ t.dismiss }}</button>

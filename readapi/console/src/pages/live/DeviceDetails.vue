@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import type { Plan } from "@api";
+import { History } from "lucide-vue-next";
 import { computed } from "vue";
 import { formatAgo, formatLatitude, formatLongitude, formatNumber } from "@/i18n/format";
 import { term } from "@/i18n/terms";
@@ -28,6 +29,12 @@ const chart = computed(() => {
   const values = track.map((point) => point[reading] ?? null);
   return values.filter((value) => value !== null).length > 1 && { times: track.map(({ ts }) => ts), series: [{ label, values }], unit };
 });
+
+// A device that has gone quiet is replayed up to its last report.
+const replay = computed(() => ({
+  path: "/replay",
+  query: { device: device.value.id, to: latest.value?.online ? undefined : latest.value?.ts },
+}));
 </script>
 
 <template>
@@ -35,7 +42,8 @@ const chart = computed(() => {
     <StatusBadge :status="latest?.online ? 'online' : 'offline'" />
     <StatusBadge v-if="latest?.online && latest.airborne" tone="accent">{{ t.airborne }}</StatusBadge>
     <StatusBadge v-if="device.status !== 'active'" :status="device.status" />
-    <small>{{ term("deviceKind", device.kind) }}</small>
+    <small class="grow">{{ term("deviceKind", device.kind) }}</small>
+    <RouterLink v-if="latest" class="button small" :to="replay"><History />{{ t.replay }}</RouterLink>
   </p>
   <dl v-if="latest" class="gauges">
     <div v-for="[name, value] in gauges" :key="name">

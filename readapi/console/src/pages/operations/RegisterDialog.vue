@@ -1,0 +1,46 @@
+<script setup lang="ts">
+import type { SenderRegistration, UnknownSender } from "@api";
+import { reactive } from "vue";
+import { api, body } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { faultIn } from "@/i18n/problems";
+import { term } from "@/i18n/terms";
+import { session } from "@/shell/session";
+import FormField from "@/ui/FormField.vue";
+import ModalDialog from "@/ui/ModalDialog.vue";
+import { toast } from "@/ui/toasts";
+import { t } from "./messages";
+
+const { sender } = defineProps<{ sender: UnknownSender }>();
+const emit = defineEmits<{ registered: []; close: [] }>();
+
+const form = reactive<SenderRegistration>({
+  scheme: sender.scheme as SenderRegistration["scheme"],
+  identifier: sender.identifier,
+  kind: ["jt808", "vin"].includes(sender.scheme) ? "vehicle" : "drone",
+  tenantId: session.value!.tenant.id,
+});
+
+const action = useAction(async () => {
+  const { id } = await body(api.POST("/api/v1/gateways/unknown-senders/register", { body: { ...form, id: form.id || undefined } }));
+  toast(t.registered(id));
+  emit("registered");
+  emit("close");
+});
+</script>
+
+<template>
+  <ModalDialog :title="`${t.register} · ${sender.identifier}`" :submit="t.register" :action @submit="action.run()" @close="emit('close')">
+    <FormField v-slot="field" :label="t.deviceId" :hint="t.deviceIdHint" :error="faultIn(action.error, 'id')">
+      <input v-bind="field" v-model.trim="form.id" />
+    </FormField>
+    <FormField v-slot="field" :label="t.kind">
+      <select v-bind="field" v-model="form.kind">
+        <option v-for="kind in ['drone', 'vehicle', 'equipment']" :key="kind" :value="kind">{{ term("deviceKind", kind) }}</option>
+      </select>
+    </FormField>
+    <FormField v-slot="field" :label="t.tenant" :hint="t.tenantHint"
+      ><input v-bind="field" v-model.trim="form.tenantId" required
+    /></FormField>
+  </ModalDialog>
+</template>

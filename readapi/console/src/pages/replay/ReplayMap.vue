@@ -1,0 +1,97 @@
+<script setup lang="ts">
+import type { AirspaceMoment, Device } from "@api";
+import { MapPinOff } from "lucide-vue-next";
+import { computed } from "vue";
+import type { Load } from "@/api/useLoad";
+import DeviceLayer from "@/map/DeviceLayer.vue";
+import FenceLayer from "@/map/FenceLayer.vue";
+import MapView from "@/map/MapView.vue";
+import PlanLayer from "@/map/PlanLayer.vue";
+import { positionsOf } from "@/map/shapes";
+import TrackLayer from "@/map/TrackLayer.vue";
+import EmptyState from "@/ui/EmptyState.vue";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import { t } from "./messages";
+import { follow, lingerMs, placesOf, silenceMs } from "./motion";
+import type { Clock, Recording } from "./recording";
+
+const props = defineProps<{ recording: Recording; moment: Load<AirspaceMoment>; clock: Clock; devices: Device[]; time: number }>();
+defineEmits<{ pick: [device: string] }>();
+
+const trailMs = 60_000;
+const mostTrails = 1000;
+
+const kinds = computed(() => new Map(props.devices.map(({ id, kind }) => [id, kind])));
+const ways = computed(() => [...props.recording.tracks.values()].map(placesOf));
+const fit = computed(() => [...ways.value.flat(), ...positionsOf(props.recording.plan?.volumes ?? [])]);
+const wholeTrack = computed(() => (props.recording.device ? ways.value : []));
+const fences = computed(() => props.moment.data?.fences ?? []);
+
+const plans = computed(() => {
+  const { plan, device } = props.recording;
+  const then = (props.moment.data?.plans ?? []).filter(({ deviceId }) => !device || deviceId === device);
+  return plan && !then.some(({ id }) => id === plan.id) ? [...then, { ...plan, status: "pending" as const }] : then;
+});
+
+const alerted = computed(() => {
+  const worstLast = props.moment.data?.alerts?.toSorted((a, b) => +(a.severity === "critical") - +(b.severity === "critical"));
+  return new Map(worstLast?.map(({ deviceId, severity }) => [deviceId, severity]));
+});
+
+function asKnown() {
+  const { at = "", positions = [] } = props.moment.data ?? {};
+  return positions
+    .filter(({ deviceId }) => !props.recording.device || deviceId === props.recording.device)
+    .map(({ deviceId, lng, lat, heading, ts }) => ({
+      id: deviceId,
+      lng: lng!,
+      lat: lat!,
+      heading,
+      trail: [],
+      silentMs: Date.parse(at) - ts,
+    }));
+}
+
+function asItHappened() {
+  const { tracks, stepMs, device } = props.recording;
+  return [...tracks].flatMap(([id, fixes]) => {
+    const found = follow(fixes, props.time, stepMs, device ? Infinity : tracks.size > mostTrails ? 0 : trailMs);
+    return found && (device || found.silentMs <= lingerMs) ? [{ id, ...found }] : [];
+  });
+}
+
+const traffic = computed(() => (props.clock === "known" ? asKnown() : asItHappened()));
+const blips = computed(() =>
+  traffic.value.map((at) => ({ ...at, kind: kinds.value.get(at.id) ?? "drone", online: at.silentMs <= silenceMs })),
+);
+const trails = computed(() => (props.recording.tracks.size > mostTrails ? [] : traffic.value.map(({ trail }) => trail)));
+</script>
+
+<template>
+  <MapView :fit>
+    <FenceLayer :fences />
+    <PlanLayer :plans />
+    <TrackLayer :tracks="wholeTrack" faint />
+    <TrackLayer :tracks="trails" :faint="!recording.device" />
+    <DeviceLayer :devices="blips" :alerted :selected="recording.device" @pick="$emit('pick', $event)" />
+    <template #overlay>
+      <div class="notes">
+        <EmptyState v-if="!recording.tracks.size" class="floating" :icon="MapPinOff" :title="t.noTracks">{{ t.noTracksHint }}</EmptyState>
+        <p v-else-if="clock === 'known'" class="note floating" data-tone="accent">{{ t.knownHint }}</p>
+        <p v-if="recording.truncated" class="note floating" data-tone="warning">{{ t.truncated }}</p>
+        <ErrorNote class="floating" :error="moment.error" />
+      </div>
+    </template>
+  </MapView>
+</template>
+
+<style scoped>
+.notes {
+  position: absolute;
+  inset: var(--space-5) var(--space-5) auto;
+  display: grid;
+  justify-items: center;
+  gap: var(--space-2);
+  pointer-events: none;
+}
+</style>

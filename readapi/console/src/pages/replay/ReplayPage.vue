@@ -1,0 +1,121 @@
+<script setup lang="ts">
+import { computed, shallowRef, watch } from "vue";
+import { useRoute, useRouter } from "vue-router";
+import { api, body } from "@/api/client";
+import { useLoad } from "@/api/useLoad";
+import { can } from "@/shell/session";
+import DownloadButton from "@/ui/DownloadButton.vue";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import LoadState from "@/ui/LoadState.vue";
+import { t } from "./messages";
+import { readRecording, type Clock, type Scope } from "./recording";
+import ReplayStage from "./ReplayStage.vue";
+import ScopeForm from "./ScopeForm.vue";
+
+const hourMs = 3_600_000;
+const [route, router] = [useRoute(), useRouter()];
+
+const text = (name: string) => (route.query[name] ? String(route.query[name]) : undefined);
+/** A link gives a time as the API takes it. */
+const time = (name: string) => Number(text(name)) || Date.parse(text(name) ?? "") || undefined;
+
+const scope = shallowRef<Scope>({ from: 0, to: 0 });
+watch(
+  ["plan", "device", "from", "to"].map((name) => () => text(name)),
+  ([plan, device]) => {
+    const to = time("to") ?? Date.now();
+    scope.value = { plan, device, from: time("from") ?? to - hourMs, to };
+  },
+  { immediate: true },
+);
+const clock = computed<Clock>(() => (text("clock") === "known" ? "known" : "actual"));
+
+const recording = useLoad(() => readRecording(scope.value), { key: () => scope.value });
+const devices = useLoad(async () => (await body(api.GET("/api/v1/devices", { params: { query: { limit: 10_000 } } }))).items);
+const mistake = computed(() => (scope.value.to < scope.value.from ? t.backwards : undefined));
+
+const show = (chosen: Partial<Scope>, at?: number) => router.push({ query: { ...chosen, at, clock: text("clock") } });
+
+function readEvidence() {
+  const { plan, device = "", from, to } = scope.value;
+  return plan
+    ? api.GET("/api/v1/plans/{id}/evidence", { params: { path: { id: plan } }, parseAs: "blob" })
+    : api.GET("/api/v1/devices/{id}/evidence", {
+        params: { path: { id: device }, query: { from: `${from}`, to: `${to}` } },
+        parseAs: "blob",
+      });
+}
+</script>
+
+<template>
+  <div class="replay">
+    <div class="row bar">
+      <ScopeForm
+        :scope
+        :period="recording.data ?? scope"
+        :devices="devices.data ?? []"
+        @show="show($event).then((unchanged) => unchanged && recording.reload())"
+      />
+      <div class="row clocks" role="group" :aria-label="t.clock">
+        <button
+          v-for="(name, value) in t.clocks"
+          :key="value"
+          :aria-pressed="clock === value"
+          @click="router.replace({ query: { ...route.query, clock: value } })"
+        >
+          {{ name }}
+        </button>
+      </div>
+      <DownloadButton
+        v-if="can('auditor') && recording.data?.device"
+        :name="`${scope.plan ?? scope.device}-evidence.zip`"
+        :read="readEvidence"
+      >
+        {{ t.evidence }}
+      </DownloadButton>
+    </div>
+    <div v-if="mistake || recording.error" class="failure"><ErrorNote :error="mistake ?? recording.error" :codes="t.missing" /></div>
+    <LoadState v-else v-slot="{ data }" :load="recording">
+      <ReplayStage
+        :recording="data"
+        :clock
+        :devices="devices.data ?? []"
+        :start="time('at')"
+        @pick="(device, at) => show({ device, from: data.from, to: data.to }, at)"
+      />
+    </LoadState>
+  </div>
+</template>
+
+<style scoped>
+.replay {
+  display: grid;
+  grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
+  height: 100%;
+}
+.bar {
+  align-items: end;
+  padding: var(--space-2) var(--space-4) var(--space-3);
+  border-bottom: 1px solid var(--line);
+  background: var(--surface);
+}
+.clocks {
+  gap: 0;
+  margin-left: auto;
+  border-radius: var(--radius);
+  background: var(--sunken);
+}
+.clocks button {
+  border-color: transparent;
+  color: var(--muted);
+  background: none;
+}
+.clocks [aria-pressed="true"] {
+  border-color: var(--accent);
+  color: var(--accent);
+  background: var(--surface);
+}
+.failure {
+  padding: var(--space-4);
+}
+</style>

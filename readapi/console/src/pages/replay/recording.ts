@@ -1,0 +1,106 @@
+import type { Alert, Plan, TimelineEntryTrackPoint, TrackPoint } from "@api";
+import { api, body, fresh } from "@/api/client";
+import { can } from "@/shell/session";
+import type { Fix } from "./motion";
+
+/** With neither a plan nor a device, the whole airspace. A plan has its own period. */
+export interface Scope {
+  plan?: string;
+  device?: string;
+  from: number;
+  to: number;
+}
+
+export type Clock = "actual" | "known";
+
+export interface Recording extends Omit<Scope, "plan"> {
+  plan?: Plan;
+  tracks: Map<string, Fix[]>;
+  /** How far apart in time thinning has left the fixes. */
+  stepMs: number;
+  truncated: boolean;
+  /** Of a single device. */
+  points: TrackPoint[];
+  alerts: Alert[];
+  /** Only auditors read the log. */
+  log: Omit<TimelineEntryTrackPoint, "kind">[];
+  partial: boolean;
+}
+
+const mostEvents = 1000;
+const mostEarlierAlerts = 100;
+
+/** A plan's window, and any time before or after it that the plan was under way. */
+function periodOf({ start, end, departure, closure }: Plan) {
+  const flown = departure ? [Date.parse(departure.at), closure ? Date.parse(closure.at) : Date.now()] : [];
+  const times = [Date.parse(start), Date.parse(end), ...flown];
+  return { from: Math.min(...times), to: Math.max(...times) };
+}
+
+type Period = { from: string; to: string };
+
+async function readTracks(id: string | undefined, period: Period) {
+  if (!id) {
+    const { items, stepMs, truncated } = await body(
+      api.GET("/api/v1/airspace/tracks", { params: { query: { ...period, maxPoints: 200_000 } } }),
+    );
+    return { tracks: new Map(items.map(({ deviceId, points }) => [deviceId, points as Fix[]])), stepMs, truncated, points: [] };
+  }
+  const { items } = await body(
+    api.GET("/api/v1/devices/{id}/track", { params: { path: { id }, query: { ...period, maxPoints: 10_000 } } }),
+  );
+  const fixes = items.map(({ ts, lng, lat }): Fix => [ts, lng!, lat!]);
+  return { tracks: new Map(fixes.length ? [[id, fixes]] : []), stepMs: 0, truncated: false, points: items };
+}
+
+/** The list goes by when an alert began, so those that were going on at the start are read one by one. */
+async function readAlerts(deviceId: string | undefined, period: Period) {
+  const [begun, start] = await Promise.all([
+    body(api.GET("/api/v1/alerts", { params: { query: { ...period, ...fresh(), deviceId, limit: mostEvents } } })),
+    body(api.GET("/api/v1/airspace", { params: { query: { at: period.from, include: ["alerts"] } } })),
+  ]);
+  const ongoing = start.alerts!.filter((alert) => (!deviceId || alert.deviceId === deviceId) && Date.parse(alert.startedAt) < +period.from);
+  const earlier = await Promise.all(
+    ongoing.slice(0, mostEarlierAlerts).map(({ id }) => body(api.GET("/api/v1/alerts/{id}", { params: { path: { id } } }))),
+  );
+  return { alerts: [...earlier, ...begun.items], more: !!begun.next || ongoing.length > earlier.length };
+}
+
+async function readLog({ plan, device }: Scope, period: Period): Promise<{ items: Recording["log"]; next?: string }> {
+  const query = { limit: mostEvents, eventsOnly: true };
+  if (!can("auditor")) return { items: [] };
+  if (plan) return body(api.GET("/api/v1/plans/{id}/timeline", { params: { path: { id: plan }, query } }));
+  if (device) return body(api.GET("/api/v1/devices/{id}/timeline", { params: { path: { id: device }, query: { ...query, ...period } } }));
+  const lists = await Promise.all(
+    (["plan", "fence", "tenant"] as const).map((resource) =>
+      body(api.GET("/api/v1/events", { params: { query: { ...period, resource, limit: mostEvents } } })),
+    ),
+  );
+  return {
+    items: lists.flatMap(({ items }) => items.map((event) => ({ at: event.recordedAt, event }))),
+    next: lists.find(({ next }) => next)?.next,
+  };
+}
+
+/** Reads all that is now known of a period. */
+export async function readRecording(scope: Scope): Promise<Recording> {
+  const plan = scope.plan ? await body(api.GET("/api/v1/plans/{id}", { params: { path: { id: scope.plan }, query: fresh() } })) : undefined;
+  const { from, to } = plan ? periodOf(plan) : scope;
+  const [device, period] = [plan?.deviceId ?? scope.device, { from: String(from), to: String(to) }];
+  const [tracks, { alerts, more }, log] = await Promise.all([
+    readTracks(device, period),
+    readAlerts(device, period),
+    readLog(scope, period),
+  ]);
+  return { plan, device, from, to, ...tracks, alerts, log: log.items, partial: more || !!log.next };
+}
+
+/** The part of the period that is worth playing. What the server learnt may have come well after the last fix. */
+export function spanOf({ tracks, from, to, alerts }: Recording, clock: Clock): [number, number] {
+  const end = Math.max(from, Math.min(to, Date.now()));
+  if (!tracks.size) return [from, end];
+  let [first, last] = [to, from];
+  for (const fixes of tracks.values()) [first, last] = [Math.min(first, fixes[0]![0]), Math.max(last, fixes.at(-1)![0])];
+  for (const { startedAt } of alerts) last = Math.max(last, Date.parse(startedAt));
+  return [first, clock === "known" ? Math.max(last, end) : last];
+}
