@@ -29,6 +29,7 @@ type download struct {
 func (d *download) serve(write func(io.Writer) error) {
 	switch err := write(d); {
 	case err == nil:
+		_, _ = d.Write(nil) // an empty file has a type and a name too
 	case !d.begun:
 		WriteError(d.w, err)
 	case d.readerGone:

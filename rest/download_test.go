@@ -37,3 +37,11 @@ func TestAFailedDownloadDoesNotLookWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyDownloadHasItsType(t *testing.T) {
+	w := httptest.NewRecorder()
+	(&download{w: w, mediaType: "text/csv"}).serve(func(io.Writer) error { return nil })
+	if got := w.Header().Get("Content-Type"); got != "text/csv" {
+		t.Errorf("its type is %q", got)
+	}
+}
