@@ -93,7 +93,7 @@ func TestMetricsAndLogsFollowARequest(t *testing.T) {
 	d.awaitLine(t, object{"correlationId": command, "view": "devices"})
 
 	points := w.with("Correlation-Id", confidential).post("/telemetry", append(w.hover("d1", 0, 3), w.flying("nobody", 0, home))).Header.Get("Correlation-Id")
-	for _, step := range []object{{"operation": "postTelemetry"}, {"msg": "appended an event"}, {"view": "tracks"}} {
+	for _, step := range []object{{"operation": "postTelemetry"}, {"msg": "appended an event"}, {"msg": "applied an event"}} {
 		d.awaitLine(t, merge(step, object{"correlationId": points, "level": "DEBUG"}))
 	}
 	w.post("/telemetry", []byte("{")).is(http.StatusBadRequest)
