@@ -1,4 +1,4 @@
-<!-- Lines or bars over time, in epoch milliseconds. `marker` draws a moment, and a click picks one. -->
+<!-- Lines over time, in epoch milliseconds. `marker` draws a moment, and a click picks one. -->
 <script lang="ts">
 export interface Series {
   label: string;
@@ -14,7 +14,7 @@ import { formatClock, formatDate, formatInstant, formatNumber, timeZone } from "
 import { colour, language } from "@/shell/preferences";
 
 const props = withDefaults(
-  defineProps<{ label: string; times: number[]; series: Series[]; unit?: string; bars?: boolean; marker?: number; height?: number }>(),
+  defineProps<{ label: string; times: number[]; series: Series[]; unit?: string; marker?: number; height?: number }>(),
   { unit: "", height: 160 },
 );
 const emit = defineEmits<{ pick: [time: number] }>();
@@ -37,7 +37,6 @@ function options(width: number): uPlot.Options {
     ms: 1,
     tzDate: (time) => uPlot.tzDate(new Date(time), timeZone.value),
     cursor: { y: false, drag: { x: false } },
-    scales: props.bars ? { y: { range: (_, low, high) => uPlot.rangeNum(Math.min(0, low), high, 0.1, true) } } : {},
     axes: [
       {
         ...axis,
@@ -51,10 +50,7 @@ function options(width: number): uPlot.Options {
       { label: props.label, value: (_, at) => (at === null ? "" : formatInstant(at)) },
       ...props.series.map(({ label }, i): uPlot.Series => {
         const stroke = colour(tokens[i % tokens.length]!);
-        const shape = props.bars
-          ? { fill: stroke, paths: uPlot.paths.bars!({ size: [0.7, 40] }), points: { show: false } }
-          : { width: 1.5 };
-        return { label, stroke, ...shape, value: (_, value) => (value === null ? props.unit : formatNumber(value, props.unit, 2)) };
+        return { label, stroke, width: 1.5, value: (_, value) => (value === null ? props.unit : formatNumber(value, props.unit, 2)) };
       }),
     ],
     hooks: { draw: [drawMarker] },

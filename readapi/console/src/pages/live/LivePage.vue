@@ -3,6 +3,7 @@ import type { Position } from "geojson";
 import { Maximize, X } from "lucide-vue-next";
 import { computed, onMounted, reactive, shallowRef } from "vue";
 import { useRoute, useRouter } from "vue-router";
+import { readLatest } from "@/api/latest";
 import { api, body } from "@/api/client";
 import { common } from "@/i18n/common";
 import { formatClock, formatNumber } from "@/i18n/format";
@@ -24,7 +25,7 @@ import { t } from "./messages";
 import SearchBox from "./SearchBox.vue";
 import { subjectKinds, type Subject } from "./subject";
 import TrafficSummary from "./TrafficSummary.vue";
-import { readLatest, useDevice } from "./useDevice";
+import { useDevice } from "./useDevice";
 import { useSituation } from "./useSituation";
 import { useTraffic } from "./useTraffic";
 

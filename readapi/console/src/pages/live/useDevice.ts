@@ -1,14 +1,8 @@
-import { api, body, everyPage, refusedWith } from "@/api/client";
+import { api, body, everyPage } from "@/api/client";
+import { readLatest } from "@/api/latest";
 import { useLoad } from "@/api/useLoad";
 
 const recentMs = 10 * 60_000;
-
-/** Returns nothing for a device that has not reported. */
-export const readLatest = (id: string) =>
-  body(api.GET("/api/v1/devices/{id}/latest", { params: { path: { id } } })).catch((error: unknown) => {
-    if (!refusedWith(error, "no_telemetry")) throw error;
-    return undefined;
-  });
 
 /** Follows one device, wherever it is: its registration, its latest state and the last minutes of its track. */
 export function useDevice(selected: () => string | undefined) {

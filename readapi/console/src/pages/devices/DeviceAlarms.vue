@@ -1,0 +1,34 @@
+<script setup lang="ts">
+import type { LastAlarm } from "@api";
+import { BellOff } from "lucide-vue-next";
+import { computed } from "vue";
+import { common } from "@/i18n/common";
+import { formatDuration } from "@/i18n/duration";
+import { formatInstant } from "@/i18n/format";
+import { words } from "@/i18n/register";
+import { term } from "@/i18n/terms";
+import DataTable, { type Column } from "@/ui/DataTable.vue";
+import EmptyState from "@/ui/EmptyState.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import { t } from "./messages";
+
+defineProps<{ alarms: LastAlarm[] }>();
+
+const lastedS = ({ startedAt, clearedAt }: LastAlarm) => (clearedAt ? (Date.parse(clearedAt) - Date.parse(startedAt)) / 1000 : undefined);
+const columns = computed((): Column<LastAlarm>[] => [
+  { key: "time", label: words.time, text: (alarm) => formatInstant(alarm.startedAt) },
+  { key: "type", label: words.type, text: (a) => [term("alertType", a.type), a.alarm, a.fenceId].filter(Boolean).join(" · ") },
+  { key: "severity", label: t.severity },
+  { key: "status", label: common.status },
+  { key: "lasted", label: t.lasted, text: (alarm) => formatDuration(lastedS(alarm)), numeric: true },
+]);
+</script>
+
+<template>
+  <h3>{{ t.alarms }}</h3>
+  <DataTable :label="t.alarms" :columns :rows="alarms" :row-key="(alarm) => alarm.id">
+    <template #severity="{ row }"><StatusBadge :status="row.severity" /></template>
+    <template #status="{ row }"><StatusBadge :status="row.status" /></template>
+    <template #empty><EmptyState :icon="BellOff" :title="t.noAlarms" /></template>
+  </DataTable>
+</template>

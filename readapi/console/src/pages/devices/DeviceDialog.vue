@@ -1,0 +1,114 @@
+<!-- Registers a device, or changes `device` as it was when this opened. -->
+<script setup lang="ts">
+import type { Device, DeviceChange } from "@api";
+import { reactive } from "vue";
+import { api, ifMatch } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { common } from "@/i18n/common";
+import { faultIn } from "@/i18n/problems";
+import { idPattern, parseIds, words } from "@/i18n/register";
+import { term } from "@/i18n/terms";
+import { can, session } from "@/shell/session";
+import FieldRow from "@/ui/FieldRow.vue";
+import FormField from "@/ui/FormField.vue";
+import ModalDialog from "@/ui/ModalDialog.vue";
+import { identifierNames, kinds } from "./device";
+import { t } from "./messages";
+
+const props = defineProps<{ device?: Device }>();
+const emit = defineEmits<{ close: []; saved: [id: string] }>();
+
+const seen = props.device;
+const vetted = !!seen && seen.status !== "pending" && !can("admin");
+const form = reactive({
+  id: seen?.id ?? "",
+  kind: seen?.kind ?? "drone",
+  model: seen?.model ?? "",
+  ownerId: seen?.ownerId ?? session.value?.caller.userId,
+  pilotIds: seen?.pilotIds?.join(" ") ?? "",
+  identifiers: { ...seen?.identifiers },
+  altRef: seen?.altRef,
+  groundM: (seen?.ground?.m ?? "") as number | "",
+  groundRef: seen?.ground?.ref ?? "amsl",
+});
+
+function profile(): DeviceChange {
+  const open = { model: form.model, ownerId: form.ownerId, pilotIds: parseIds(form.pilotIds) };
+  const identifiers = Object.fromEntries(Object.entries(form.identifiers).filter(([, value]) => value));
+  const ground = form.groundM === "" ? undefined : { m: form.groundM, ref: form.groundRef };
+  return vetted ? open : { ...open, identifiers, ground, altRef: form.altRef };
+}
+
+const save = useAction(async () => {
+  const { id, kind } = form;
+  if (seen) await api.PATCH("/api/v1/devices/{id}", { params: { path: { id }, header: ifMatch(seen) }, body: profile() });
+  else await api.POST("/api/v1/devices", { body: { id, kind, ...profile() } });
+  emit("close");
+  emit("saved", id);
+});
+</script>
+
+<template>
+  <ModalDialog
+    :title="seen?.id ?? t.registerDevice"
+    :submit="seen ? common.save : t.register"
+    :action="save"
+    :codes="t.codes"
+    @submit="save.run()"
+    @close="emit('close')"
+  >
+    <FieldRow>
+      <template v-if="!seen">
+        <FormField v-slot="field" :label="words.id" :hint="words.idHint">
+          <input v-bind="field" v-model.trim="form.id" :pattern="idPattern" autocapitalize="off" required />
+        </FormField>
+        <FormField v-slot="field" :label="t.kind">
+          <select v-bind="field" v-model="form.kind">
+            <option v-for="value in kinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
+          </select>
+        </FormField>
+      </template>
+      <FormField v-slot="field" :label="t.model"><input v-bind="field" v-model.trim="form.model" maxlength="200" /></FormField>
+      <FormField v-slot="field" :label="t.owner" :error="faultIn(save.error, 'ownerId')">
+        <input v-bind="field" v-model.trim="form.ownerId" :disabled="!can('admin')" autocapitalize="off" required />
+      </FormField>
+    </FieldRow>
+    <FormField v-slot="field" :label="t.pilots" :hint="t.pilotsHint"
+      ><input v-bind="field" v-model="form.pilotIds" autocapitalize="off"
+    /></FormField>
+    <p v-if="vetted" class="muted">{{ t.vetted }}</p>
+    <template v-else>
+      <h3>{{ t.identifiers }}</h3>
+      <FieldRow>
+        <FormField
+          v-for="name in identifierNames"
+          :key="name"
+          v-slot="field"
+          :label="t.identifier[name]"
+          :error="faultIn(save.error, `identifiers.${name}`)"
+        >
+          <input v-bind="field" v-model.trim="form.identifiers[name]" />
+        </FormField>
+      </FieldRow>
+      <details>
+        <summary>{{ t.heights }}</summary>
+        <FieldRow>
+          <FormField v-slot="field" :label="t.groundM">
+            <input v-bind="field" v-model="form.groundM" type="number" step="any" :required="!!seen?.ground" />
+          </FormField>
+          <FormField v-slot="field" :label="t.groundRef">
+            <select v-bind="field" v-model="form.groundRef">
+              <option v-for="value in ['amsl', 'wgs84']" :key="value" :value>{{ term("datum", value) }}</option>
+            </select>
+          </FormField>
+          <FormField v-slot="field" :label="t.altRef">
+            <select v-bind="field" v-model="form.altRef">
+              <option v-if="!seen" :value="undefined">{{ t.byKind }}</option>
+              <option v-for="value in ['takeoff', 'agl', 'amsl', 'wgs84']" :key="value" :value>{{ term("datum", value) }}</option>
+            </select>
+          </FormField>
+        </FieldRow>
+      </details>
+    </template>
+  </ModalDialog>
+</template>

@@ -1,0 +1,142 @@
+<script setup lang="ts">
+import type { Device } from "@api";
+import { ArrowLeft, Download, MapPin, RadioTower, Upload } from "lucide-vue-next";
+import { ref, shallowRef } from "vue";
+import { api, body, fresh, ifMatch } from "@/api/client";
+import { readLatest } from "@/api/latest";
+import { useLoad } from "@/api/useLoad";
+import { formatAgo, formatNumber } from "@/i18n/format";
+import { words } from "@/i18n/register";
+import { can } from "@/shell/session";
+import EmptyState from "@/ui/EmptyState.vue";
+import KeyFigures from "@/ui/KeyFigures.vue";
+import LoadState from "@/ui/LoadState.vue";
+import ReasonDialog from "@/ui/ReasonDialog.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import TokenList from "@/ui/TokenList.vue";
+import { manages, readingUnits, type Reading } from "./device";
+import DeviceAlarms from "./DeviceAlarms.vue";
+import DeviceDialog from "./DeviceDialog.vue";
+import DeviceFacts from "./DeviceFacts.vue";
+import DeviceMetrics from "./DeviceMetrics.vue";
+import ExportTrack from "./ExportTrack.vue";
+import ImportLog from "./ImportLog.vue";
+import { t } from "./messages";
+
+const { id } = defineProps<{ id: string }>();
+const path = { id };
+
+async function read() {
+  const params = { path, query: fresh() };
+  const [device, latest, metrics, alarms] = await Promise.all([
+    body(api.GET("/api/v1/devices/{id}", { params })),
+    readLatest(id),
+    body(api.GET("/api/v1/devices/{id}/metrics", { params })),
+    body(api.GET("/api/v1/devices/{id}/alarms", { params })),
+  ]);
+  return { device, latest, metrics: metrics.items, alarms: alarms.items };
+}
+const state = useLoad(read, { everyMs: 10_000 });
+const asking = ref<"edit" | "import" | "export">();
+const deciding = shallowRef<{ verb: "approve" | "suspend"; seen: Device }>();
+const imports = ref(0);
+
+const gauges = (latest: Partial<Record<Reading, number>> & { ts: number }) => [
+  [t.lastPoint, formatAgo(latest.ts)],
+  ...(Object.keys(readingUnits) as Reading[]).map((name) => [t.readings[name], formatNumber(latest[name], readingUnits[name], 1)]),
+];
+
+function done() {
+  asking.value = deciding.value = undefined;
+  void state.reload();
+}
+function decide(reason: string) {
+  const { verb, seen } = deciding.value!;
+  return api.POST(`/api/v1/devices/{id}/${verb}`, { params: { path, header: ifMatch(seen) }, body: { reason } });
+}
+const issue = () => body(api.POST("/api/v1/devices/{id}/tokens", { params: { path } }));
+const revoke = (tokenId: string, reason: string) =>
+  api.POST("/api/v1/devices/{id}/tokens/{tokenId}/revoke", { params: { path: { id, tokenId } }, body: { reason } });
+</script>
+
+<template>
+  <div class="page">
+    <p>
+      <RouterLink class="button quiet small" to="/devices"><ArrowLeft />{{ t.title }}</RouterLink>
+    </p>
+    <LoadState v-slot="{ data: { device, latest, metrics, alarms } }" :load="state">
+      <div class="row">
+        <h2>{{ id }}</h2>
+        <StatusBadge :status="device.status" />
+        <StatusBadge v-if="latest" :status="latest.online ? 'online' : 'offline'" />
+        <span class="grow" />
+        <div class="row">
+          <template v-if="latest?.lat !== undefined">
+            <RouterLink class="button" :to="{ path: '/live', query: { device: id } }"><MapPin />{{ t.onMap }}</RouterLink>
+            <button @click="asking = 'export'"><Download />{{ t.exportTrack }}</button>
+          </template>
+          <button v-if="manages(device) || can('gateway')" @click="asking = 'import'"><Upload />{{ t.importLog }}</button>
+          <template v-if="can('approver')">
+            <button v-if="device.status !== 'suspended'" @click="deciding = { verb: 'suspend', seen: device }">{{ t.suspend }}</button>
+            <button v-if="device.status !== 'active'" class="primary" @click="deciding = { verb: 'approve', seen: device }">
+              {{ t.approve }}
+            </button>
+          </template>
+        </div>
+      </div>
+      <div class="columns">
+        <div class="stack">
+          <template v-if="latest">
+            <KeyFigures :figures="gauges(latest)" />
+            <DeviceMetrics :key="imports" :latest :metrics />
+          </template>
+          <EmptyState v-else class="card" :icon="RadioTower" :title="t.notReported">{{
+            manages(device) ? t.notReportedHint : ""
+          }}</EmptyState>
+          <DeviceAlarms :alarms />
+        </div>
+        <div class="stack">
+          <section class="card stack">
+            <div class="row">
+              <h3 class="grow">{{ t.registration }}</h3>
+              <button v-if="manages(device)" class="small" @click="asking = 'edit'">{{ words.edit }}</button>
+            </div>
+            <DeviceFacts :device />
+          </section>
+          <TokenList class="card" :holder="id" :tokens="device.tokens" :manage="manages(device)" :issue :revoke @changed="state.reload" />
+        </div>
+      </div>
+
+      <DeviceDialog v-if="asking === 'edit'" :device @close="done" />
+      <ImportLog v-if="asking === 'import'" :id @imported="imports++" @close="done" />
+      <ExportTrack v-if="asking === 'export' && latest" :id :until="latest.ts" @close="done" />
+      <ReasonDialog
+        v-if="deciding"
+        :title="`${t[deciding.verb]} ${id}`"
+        :submit="t[deciding.verb]"
+        :danger="deciding.verb === 'suspend'"
+        :act="decide"
+        @close="done"
+      >
+        <p v-if="deciding.verb === 'suspend'">{{ t.suspendNote }}</p>
+      </ReasonDialog>
+    </LoadState>
+  </div>
+</template>
+
+<style scoped>
+h2 {
+  font-size: 1.5rem;
+  overflow-wrap: anywhere;
+}
+.columns {
+  display: grid;
+  grid-template-columns: minmax(0, 1fr) 25rem;
+  gap: var(--space-4);
+}
+@media (width < 1100px) {
+  .columns {
+    grid-template-columns: minmax(0, 1fr);
+  }
+}
+</style>

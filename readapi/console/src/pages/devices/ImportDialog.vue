@@ -1,0 +1,42 @@
+<!-- Asks for a file and gives it to `send`. Then it shows the `outcome` slot and the server's remarks. -->
+<script setup lang="ts" generic="Receipt extends { warnings?: string[] | null; rejected?: { detail: string }[] }">
+import { shallowRef } from "vue";
+import { useAction } from "@/api/useAction";
+import FormField from "@/ui/FormField.vue";
+import ModalDialog from "@/ui/ModalDialog.vue";
+import { t } from "./messages";
+
+const props = defineProps<{ title: string; hint: string; send: (file: File) => Promise<Receipt> }>();
+const emit = defineEmits<{ imported: [] }>();
+
+const [file, receipt] = [shallowRef<File>(), shallowRef<Receipt>()];
+const sending = useAction(async () => {
+  receipt.value = await props.send(file.value!);
+  emit("imported");
+});
+const remarks = ({ warnings, rejected = [] }: Receipt) => [...(warnings ?? []), ...rejected.map(({ detail }) => detail)];
+</script>
+
+<template>
+  <ModalDialog :title :submit="receipt ? undefined : t.import" :action="sending" :codes="t.codes" @submit="sending.run()">
+    <template v-if="receipt">
+      <div role="alert" class="stack"><slot name="outcome" :receipt /></div>
+      <ul v-if="remarks(receipt).length" class="note remarks" data-tone="warning" lang="en" tabindex="0">
+        <li v-for="(remark, i) in remarks(receipt)" :key="i">{{ remark }}</li>
+      </ul>
+    </template>
+    <template v-else>
+      <FormField v-slot="field" :label="t.file" :hint>
+        <input v-bind="field" type="file" required @change="file = ($event.target as HTMLInputElement).files?.[0]" />
+      </FormField>
+      <slot />
+    </template>
+  </ModalDialog>
+</template>
+
+<style scoped>
+.remarks {
+  max-height: 14rem;
+  overflow-y: auto;
+}
+</style>

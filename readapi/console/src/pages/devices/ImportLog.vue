@@ -1,0 +1,48 @@
+<script setup lang="ts">
+import { ref } from "vue";
+import { api, body } from "@/api/client";
+import { formatInstant, formatNumber, timeZone as tenantZone } from "@/i18n/format";
+import FieldRow from "@/ui/FieldRow.vue";
+import FormField from "@/ui/FormField.vue";
+import { upload } from "./device";
+import ImportDialog from "./ImportDialog.vue";
+import { t } from "./messages";
+
+const { id } = defineProps<{ id: string }>();
+const [timeZone, dateOrder, system] = [ref(""), ref<keyof typeof t.dateOrders>(), ref<number>()];
+
+function send(file: File) {
+  const query = {
+    filename: file.name,
+    timeZone: timeZone.value || undefined,
+    dateOrder: dateOrder.value,
+    system: system.value || undefined,
+  };
+  return body(api.POST("/api/v1/devices/{id}/import", { params: { path: { id }, query }, ...upload(file) }));
+}
+</script>
+
+<template>
+  <ImportDialog :title="t.importLog" :hint="t.logHint" :send>
+    <h3>{{ t.logOptions }}</h3>
+    <FieldRow>
+      <FormField v-slot="field" :label="t.timeZone">
+        <input v-bind="field" v-model.trim="timeZone" list="log-zones" />
+        <datalist id="log-zones"><option v-for="zone in new Set([tenantZone, 'UTC'])" :key="zone" :value="zone" /></datalist>
+      </FormField>
+      <FormField v-slot="field" :label="t.dateOrder">
+        <select v-bind="field" v-model="dateOrder">
+          <option :value="undefined">–</option>
+          <option v-for="(name, value) in t.dateOrders" :key="value" :value>{{ name }}</option>
+        </select>
+      </FormField>
+      <FormField v-slot="field" :label="t.system"><input v-bind="field" v-model="system" type="number" min="1" max="255" /></FormField>
+    </FieldRow>
+    <template #outcome="{ receipt }">
+      <p v-if="receipt.accepted" class="note" data-tone="good">
+        {{ t.accepted(formatNumber(receipt.accepted), formatInstant(receipt.from), formatInstant(receipt.to)) }}
+      </p>
+      <p v-if="receipt.rejectedInTotal">{{ t.rejected(formatNumber(receipt.rejectedInTotal)) }}</p>
+    </template>
+  </ImportDialog>
+</template>

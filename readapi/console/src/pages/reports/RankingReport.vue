@@ -1,0 +1,58 @@
+<script setup lang="ts">
+import type { DailyRank } from "@api";
+import { computed, ref } from "vue";
+import { common } from "@/i18n/common";
+import { formatNumber } from "@/i18n/format";
+import type { Column } from "@/ui/DataTable.vue";
+import FormField from "@/ui/FormField.vue";
+import { t } from "./messages";
+import RankedChart from "./RankedChart.vue";
+import { dates, formatDay, formatKm, numbers, type Scope } from "./report";
+import ReportFrame from "./ReportFrame.vue";
+
+defineProps<{ scope: Scope }>();
+const [metric, by, top] = [ref(""), ref("increase"), ref(10)];
+
+const columns = computed((): Column<DailyRank>[] => [
+  dates(t.date),
+  { key: "rank", label: t.rank, value: (place) => place.rank },
+  { key: "device", label: common.device, value: (place) => place.deviceId },
+  numbers("value", metric.value || t.distance, metric.value ? (value) => formatNumber(value, "", 2) : formatKm),
+]);
+
+function lastDay(places: DailyRank[]) {
+  const last = places.at(-1)!.date;
+  const [scale, unit] = metric.value ? [1, ""] : [1000, " km"];
+  const bars = places.filter(({ date }) => date === last).map(({ deviceId, value }) => ({ label: deviceId, value: value / scale }));
+  return { title: t.leaders(formatDay(last)), bars, unit };
+}
+</script>
+
+<template>
+  <ReportFrame
+    name="ranking"
+    :scope
+    :query="metric ? { metric, by, top } : { top }"
+    :columns
+    :date-of="(place) => place.date"
+    :row-key="(place) => place.date + place.deviceId"
+  >
+    <template #filters>
+      <slot />
+      <FormField v-slot="field" :label="t.metric">
+        <input v-bind="field" v-model.lazy.trim="metric" size="14" :placeholder="t.names.mileage" autocapitalize="off" />
+      </FormField>
+      <FormField v-if="metric" v-slot="field" :label="t.dayValue">
+        <select v-bind="field" v-model="by">
+          <option v-for="(name, value) in t.dayValues" :key="value" :value>{{ name }}</option>
+        </select>
+      </FormField>
+      <FormField v-slot="field" :label="t.top">
+        <select v-bind="field" v-model="top">
+          <option v-for="value in [3, 10, 100]" :key="value" :value>{{ value }}</option>
+        </select>
+      </FormField>
+    </template>
+    <template #chart="{ rows }"><RankedChart v-bind="lastDay(rows)" /></template>
+  </ReportFrame>
+</template>

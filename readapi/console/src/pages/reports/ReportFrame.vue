@@ -1,0 +1,94 @@
+<!-- What all reports share: filters, export, totals, a chart and the table. The `cell` slot fills the column of that key. -->
+<script lang="ts">
+import type { paths } from "@api";
+
+type Route = Extract<keyof paths, `/api/v1/reports/${string}`>;
+</script>
+
+<script setup lang="ts" generic="Row">
+import { ChartColumn } from "lucide-vue-next";
+import { computed } from "vue";
+import { api, body, fresh } from "@/api/client";
+import { useLoad } from "@/api/useLoad";
+import { formatNumber } from "@/i18n/format";
+import DataTable, { type Column } from "@/ui/DataTable.vue";
+import DownloadButton from "@/ui/DownloadButton.vue";
+import EmptyState from "@/ui/EmptyState.vue";
+import KeyFigures from "@/ui/KeyFigures.vue";
+import LoadState from "@/ui/LoadState.vue";
+import { t } from "./messages";
+import type { Scope } from "./report";
+
+const props = defineProps<{
+  name: keyof typeof t.names;
+  scope: Scope;
+  /** The report's own parameters. */
+  query?: object;
+  columns: Column<Row>[];
+  rowKey: (row: Row) => string;
+  /** With it, the table begins at the newest. */
+  dateOf?: (row: Row) => string;
+  figures?: (rows: Row[]) => string[][];
+}>();
+const slots = defineSlots<{
+  filters: () => unknown;
+  chart: (props: { rows: Row[] }) => unknown;
+  actions?: (props: { rows: Row[]; reload: () => unknown }) => unknown;
+  cell?: (props: { row: Row }) => unknown;
+}>();
+
+const mostRows = 50_000;
+const route: Route = `/api/v1/reports/${props.name}`;
+const asked = computed(() => ({ ...props.scope.period, deviceId: props.scope.deviceId, ...props.query }));
+
+async function read() {
+  const query = { ...asked.value, ...fresh(), limit: 10_000 };
+  if (query.from > query.to) throw t.backwards;
+  const rows: Row[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await body(api.GET(route, { params: { query: { ...query, cursor } } }));
+    rows.push(...(page.items as Row[]));
+    cursor = page.next;
+  } while (cursor && rows.length < mostRows);
+  return { rows, cut: !!cursor };
+}
+const report = useLoad(read, { key: () => asked.value });
+const newestFirst = (rows: Row[], dateOf: (row: Row) => string) => rows.toSorted((a, b) => Date.parse(dateOf(b)) - Date.parse(dateOf(a)));
+const readFile = () => api.GET(route, { params: { query: { ...asked.value, ...fresh(), format: "csv" } }, parseAs: "blob" });
+</script>
+
+<template>
+  <div class="row filters">
+    <slot name="filters" />
+    <span class="grow" />
+    <div class="row">
+      <slot name="actions" :rows="report.data?.rows ?? []" :reload="report.reload" />
+      <DownloadButton :name="`${name}-${asked.from}-${asked.to}.csv`" :read="readFile">{{ t.export }}</DownloadButton>
+    </div>
+  </div>
+  <LoadState v-slot="{ data: { rows, cut } }" :load="report">
+    <p v-if="cut" class="note" data-tone="warning">{{ t.cut(formatNumber(rows.length)) }}</p>
+    <template v-else-if="rows.length">
+      <KeyFigures v-if="figures" :figures="figures(rows)" />
+      <slot name="chart" :rows />
+    </template>
+    <DataTable class="rows" :label="t.names[name]" :columns :rows="dateOf ? newestFirst(rows, dateOf) : rows" :row-key>
+      <template v-if="slots.cell" #cell="{ row }"><slot name="cell" :row /></template>
+      <template #empty><EmptyState :icon="ChartColumn" :title="t.none" /></template>
+    </DataTable>
+  </LoadState>
+</template>
+
+<style scoped>
+.rows {
+  white-space: nowrap;
+}
+.filters {
+  align-items: end;
+  gap: var(--space-3);
+}
+.filters > :deep(.field > :is(input, select)) {
+  height: var(--control);
+}
+</style>

@@ -1,0 +1,60 @@
+<script setup lang="ts">
+import { computed, reactive, ref } from "vue";
+import { common } from "@/i18n/common";
+import { words } from "@/i18n/register";
+import { can } from "@/shell/session";
+import FormField from "@/ui/FormField.vue";
+import TabBar from "@/ui/TabBar.vue";
+import ActivityReport from "./ActivityReport.vue";
+import AlertsReport from "./AlertsReport.vue";
+import ApproversReport from "./ApproversReport.vue";
+import FlightHoursReport from "./FlightHoursReport.vue";
+import { t } from "./messages";
+import MileageReport from "./MileageReport.vue";
+import PlansReport from "./PlansReport.vue";
+import RankingReport from "./RankingReport.vue";
+import { addDays, dateAt } from "./report";
+import TripsReport from "./TripsReport.vue";
+
+const props = defineProps<{ name?: string }>();
+
+const reports = {
+  mileage: MileageReport,
+  trips: TripsReport,
+  "flight-hours": FlightHoursReport,
+  "active-devices": ActivityReport,
+  ranking: RankingReport,
+  plans: PlansReport,
+  approvers: ApproversReport,
+  alerts: AlertsReport,
+};
+const names = (Object.keys(reports) as (keyof typeof reports)[]).filter(
+  (name) => name !== "approvers" || can("approver", "dispatcher", "auditor"),
+);
+const shown = computed(() => names.find((name) => name === props.name) ?? "mileage");
+const ofDevices = computed(() => shown.value !== "plans" && shown.value !== "approvers");
+
+const today = dateAt(Date.now());
+const period = reactive({ from: addDays(today, -13), to: today });
+const deviceId = ref("");
+
+// A date that is half typed is no date yet.
+function enter(end: "from" | "to", { target }: Event) {
+  const input = target as HTMLInputElement;
+  if (input.validity.valid) period[end] = input.value;
+}
+</script>
+
+<template>
+  <div class="page">
+    <TabBar :label="t.title" :tabs="names.map((name) => ({ to: `/reports/${name}`, label: t.names[name] }))" :here="`/reports/${shown}`" />
+    <component :is="reports[shown]" :scope="{ period, deviceId: (ofDevices && deviceId) || undefined }">
+      <FormField v-for="end in ['from', 'to'] as const" :key="end" v-slot="field" :label="t[end]">
+        <input v-bind="field" :value="period[end]" type="date" min="1970-01-01" max="9999-12-31" required @change="enter(end, $event)" />
+      </FormField>
+      <FormField v-if="ofDevices" v-slot="field" :label="common.device">
+        <input v-bind="field" v-model.lazy.trim="deviceId" size="14" :placeholder="words.all" autocapitalize="off" />
+      </FormField>
+    </component>
+  </div>
+</template>

@@ -1,0 +1,82 @@
+<script setup lang="ts">
+import type { User } from "@api";
+import { MailPlus } from "lucide-vue-next";
+import { computed, ref } from "vue";
+import { api, body } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { common } from "@/i18n/common";
+import { formatTime, now } from "@/i18n/format";
+import { words } from "@/i18n/register";
+import { term } from "@/i18n/terms";
+import { can } from "@/shell/session";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import ReasonDialog from "@/ui/ReasonDialog.vue";
+import SecretDialog from "@/ui/SecretDialog.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import TokenList from "@/ui/TokenList.vue";
+import { t } from "./messages";
+import UserDialog from "./UserDialog.vue";
+
+const { user } = defineProps<{ user: User }>();
+const emit = defineEmits<{ changed: [] }>();
+
+const params = { path: { id: user.id } };
+const manage = computed(() => can("admin") && user.status === "active");
+const invited = computed(() => !!user.invitedUntil && Date.parse(user.invitedUntil) > now.value);
+const [asking, link] = [ref<"roles" | "password" | "revoke">(), ref<string>()];
+
+function done() {
+  asking.value = link.value = undefined;
+  emit("changed");
+}
+const invite = useAction(async () => {
+  const { code } = await body(api.POST("/api/v1/users/{id}/invitations", { params }));
+  link.value = `${location.origin}/invitation#${code}`;
+});
+const revokeUser = (reason: string) => api.POST("/api/v1/users/{id}/revoke", { params, body: { reason } });
+const revokePassword = (reason: string) => api.POST("/api/v1/users/{id}/password/revoke", { params, body: { reason } });
+const issue = () => body(api.POST("/api/v1/users/{id}/tokens", { params }));
+const revoke = (tokenId: string, reason: string) =>
+  api.POST("/api/v1/users/{id}/tokens/{tokenId}/revoke", { params: { path: { id: user.id, tokenId } }, body: { reason } });
+</script>
+
+<template>
+  <dl class="facts">
+    <dt>{{ common.status }}</dt>
+    <dd><StatusBadge :status="user.status" /></dd>
+    <dt>{{ t.roles }}</dt>
+    <dd>{{ user.roles.map((role) => term("role", role)).join(" · ") }}</dd>
+    <dt>{{ words.created }}</dt>
+    <dd>{{ formatTime(user.createdAt) }}</dd>
+  </dl>
+  <div v-if="manage" class="row">
+    <button class="small" @click="asking = 'roles'">{{ t.changeRoles }}</button>
+    <button v-if="user.id !== 'admin'" class="small" @click="asking = 'revoke'">{{ t.revoke }}</button>
+  </div>
+  <template v-if="user.status === 'active'">
+    <section class="stack">
+      <div class="row">
+        <h3 class="grow">{{ t.signIn }}</h3>
+        <button v-if="manage && (user.hasPassword || invited)" class="small" @click="asking = 'password'">{{ t.revokePassword }}</button>
+        <button v-if="manage" class="small" @click="invite.run()"><MailPlus />{{ t.invite }}</button>
+      </div>
+      <ErrorNote :error="invite.error" />
+      <p class="row">
+        <StatusBadge :tone="user.hasPassword ? 'good' : 'neutral'">{{ user.hasPassword ? t.hasPassword : t.noPassword }}</StatusBadge>
+        <small v-if="invited">{{ t.invitedUntil(formatTime(user.invitedUntil!)) }}</small>
+      </p>
+    </section>
+    <TokenList :holder="user.id" :tokens="user.tokens" :manage :issue :revoke @changed="emit('changed')" />
+  </template>
+
+  <UserDialog v-if="asking === 'roles'" :user @close="done" />
+  <ReasonDialog v-if="asking === 'revoke'" :title="`${t.revoke} ${user.id}`" :submit="words.revoke" danger :act="revokeUser" @close="done">
+    <p>{{ t.revokeNote }}</p>
+  </ReasonDialog>
+  <ReasonDialog v-if="asking === 'password'" :title="t.revokePassword" :submit="words.revoke" danger :act="revokePassword" @close="done">
+    <p>{{ t.revokePasswordNote }}</p>
+  </ReasonDialog>
+  <SecretDialog v-if="link" :title="`${t.invite} ${user.id}`" :label="t.invitation" :value="link" @close="done">
+    <p>{{ t.invitationNote }}</p>
+  </SecretDialog>
+</template>

@@ -1,0 +1,59 @@
+<!-- Creates a user, or changes the roles of `user`. -->
+<script setup lang="ts">
+import type { User, UserWithToken } from "@api";
+import { ref } from "vue";
+import { api, body, ifMatch } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { common } from "@/i18n/common";
+import { idPattern, words } from "@/i18n/register";
+import { term } from "@/i18n/terms";
+import { resume, session, type Role } from "@/shell/session";
+import ChoiceSet from "@/ui/ChoiceSet.vue";
+import FormField from "@/ui/FormField.vue";
+import ModalDialog from "@/ui/ModalDialog.vue";
+import { t } from "./messages";
+
+const { user } = defineProps<{ user?: User }>();
+const emit = defineEmits<{ close: []; created: [user: UserWithToken] }>();
+
+const offered = (Object.keys(t.duties) as Role[]).filter((role) => role !== "operator" || session.value?.tenant.id === "default");
+const seen = (user?.roles ?? []) as Role[];
+const [id, roles] = [ref(""), ref([...seen])];
+
+// Every sign-in raises a user's version, so it is the roles that tell whether someone else came first.
+async function changeRoles(id: string) {
+  const current = await body(api.GET("/api/v1/users/{id}", { params: { path: { id } } }));
+  if (current.roles.join() !== seen.join()) throw t.rolesChanged;
+  await api.PATCH("/api/v1/users/{id}", { params: { path: { id }, header: ifMatch(current) }, body: { roles: roles.value } });
+  if (id === session.value?.caller.userId) await resume();
+}
+
+const save = useAction(async () => {
+  if (!roles.value.length) throw t.needsRole;
+  if (user) await changeRoles(user.id);
+  else emit("created", await body(api.POST("/api/v1/users", { body: { id: id.value, roles: roles.value } })));
+  emit("close");
+});
+</script>
+
+<template>
+  <ModalDialog
+    :title="user?.id ?? t.add"
+    :submit="user ? common.save : words.create"
+    :action="save"
+    :codes="t.codes"
+    @submit="save.run()"
+    @close="emit('close')"
+  >
+    <FormField v-if="!user" v-slot="field" :label="words.id" :hint="words.idHint">
+      <input v-bind="field" v-model.trim="id" :pattern="idPattern" autocapitalize="off" required />
+    </FormField>
+    <ChoiceSet
+      v-model="roles"
+      :label="t.roles"
+      :choices="offered"
+      :name="(role) => term('role', role)"
+      :explain="(role) => t.duties[role]"
+    />
+  </ModalDialog>
+</template>

@@ -1,0 +1,77 @@
+<script setup lang="ts">
+import type { User, UserWithToken } from "@api";
+import { Plus } from "lucide-vue-next";
+import { computed, ref } from "vue";
+import { useRouter } from "vue-router";
+import { api, everyPage } from "@/api/client";
+import { useLoad } from "@/api/useLoad";
+import { common } from "@/i18n/common";
+import { words } from "@/i18n/register";
+import { term } from "@/i18n/terms";
+import { can } from "@/shell/session";
+import DataTable, { type Column } from "@/ui/DataTable.vue";
+import EmptyState from "@/ui/EmptyState.vue";
+import ListWithDetails from "@/ui/ListWithDetails.vue";
+import LoadState from "@/ui/LoadState.vue";
+import SecretDialog from "@/ui/SecretDialog.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import { t } from "./messages";
+import UserDetails from "./UserDetails.vue";
+import UserDialog from "./UserDialog.vue";
+
+const props = defineProps<{ id?: string }>();
+const router = useRouter();
+const users = useLoad(() => everyPage((query) => api.GET("/api/v1/users", { params: { query } })));
+const [sought, adding, added] = [ref(""), ref(false), ref<UserWithToken>()];
+
+const roleNames = (user: User) => user.roles.map((role) => term("role", role));
+const matches = (user: User) => [user.id, ...roleNames(user)].join("\n").toLowerCase().includes(sought.value.toLowerCase());
+const selected = computed(() => users.data?.find(({ id }) => id === props.id));
+const columns = computed((): Column<User>[] => [
+  { key: "id", label: common.user, value: (user) => user.id },
+  { key: "roles", label: t.roles, value: (user) => roleNames(user).join() },
+  { key: "status", label: common.status, value: (user) => user.status },
+  { key: "signIn", label: t.signIn, value: (user) => (user.hasPassword ? t.hasPassword : t.noPassword) },
+  { key: "tokens", label: words.tokens, value: (user) => user.tokens?.length ?? 0, numeric: true },
+]);
+
+async function show(user: UserWithToken) {
+  await users.reload();
+  await router.push(`/users/${user.id}`);
+  added.value = user;
+}
+</script>
+
+<template>
+  <div class="page">
+    <div class="row">
+      <input v-model.trim="sought" type="search" size="32" :aria-label="words.search" :placeholder="words.search" />
+      <span class="grow" />
+      <button v-if="can('admin')" class="primary" @click="adding = true"><Plus />{{ t.add }}</button>
+    </div>
+    <LoadState v-slot="{ data }" :load="users">
+      <ListWithDetails :title="id" @close="router.push('/users')">
+        <DataTable :label="t.title" :columns :rows="data.filter(matches)" :row-key="(user) => user.id" :selected="id">
+          <template #id="{ row }"
+            ><RouterLink :to="`/users/${row.id}`">{{ row.id }}</RouterLink></template
+          >
+          <template #roles="{ row }">
+            <span class="row"
+              ><StatusBadge v-for="name in roleNames(row)" :key="name" tone="accent">{{ name }}</StatusBadge></span
+            >
+          </template>
+          <template #status="{ row }"><StatusBadge :status="row.status" /></template>
+          <template #empty><EmptyState :title="words.noMatch" /></template>
+        </DataTable>
+        <template #details>
+          <UserDetails v-if="selected" :key="selected.id" :user="selected" @changed="users.reload" />
+          <p v-else class="muted">{{ t.unknown }}</p>
+        </template>
+      </ListWithDetails>
+    </LoadState>
+    <UserDialog v-if="adding" @created="show" @close="adding = false" />
+    <SecretDialog v-if="added?.token" :title="added.id" :label="words.token" :value="added.token" @close="added = undefined">
+      <p>{{ t.tokenNote }}</p>
+    </SecretDialog>
+  </div>
+</template>

@@ -1,0 +1,43 @@
+import { expect, inspect, password, test } from "@rig";
+
+test("an admin creates and invites a user, changes their roles while they sign in, and shuts them out", async (site) => {
+  const page = await site.visit("/users", "admin");
+  const dialog = page.getByRole("dialog");
+  const press = (name: string) => dialog.getByRole("button", { name, exact: true }).click();
+  const params = { path: { id: "night-shift" } };
+  const stored = async () => (await site.admin.GET("/api/v1/users/{id}", { params })).data!;
+
+  await page.getByRole("button", { name: "New user" }).click();
+  await page.keyboard.type("night-shift");
+  await dialog.getByRole("checkbox", { name: /^Dispatcher/ }).check();
+  await press("Create");
+  await dialog.getByLabel("Token").waitFor();
+  await page.keyboard.press("Escape");
+  await page.getByRole("button", { name: "Invite" }).click();
+  const link = new URL(await dialog.getByLabel("Invitation link").inputValue());
+  expect(link.origin + link.pathname).toBe(`${site.url}/invitation`);
+  await press("Close");
+  await page.getByText("Invited until").waitFor();
+  await inspect(page, "users");
+
+  await page.getByRole("button", { name: "Change roles" }).click();
+  await site.admin.POST("/api/v1/invitations/accept", { body: { code: link.hash.slice(1), password } });
+  await dialog.getByRole("checkbox", { name: /^Auditor/ }).check();
+  await press("Save");
+  await page.getByRole("table").getByText("Auditor").waitFor();
+  expect((await stored()).roles.toSorted()).toEqual(["auditor", "dispatcher"]);
+
+  await page.getByRole("button", { name: "Change roles" }).click();
+  await site.admin.PATCH("/api/v1/users/{id}", { params, body: { roles: ["pilot"] } });
+  await press("Save");
+  await dialog.getByText("Someone else has changed these roles").waitFor();
+  await press("Cancel");
+
+  await page.getByRole("button", { name: "Revoke password" }).click();
+  await press("Revoke");
+  await page.getByRole("table").getByText("No password").waitFor();
+  await page.getByRole("button", { name: "Revoke user" }).click();
+  await press("Revoke");
+  await page.getByRole("table").getByText("Revoked").waitFor();
+  expect(await stored()).toMatchObject({ status: "revoked", roles: ["pilot"] });
+});

@@ -1,0 +1,40 @@
+import { expect, inspect, test, type Site } from "@rig";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { onTestFinished } from "vitest";
+
+async function mendWebhook(site: Site) {
+  let taken = 0;
+  const receiver = createServer((request, response) => response.writeHead(request.url === "/right" ? (taken++, 204) : 404).end());
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void receiver.close());
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+
+  const page = await site.visit("/webhooks", "admin");
+  const dialog = page.getByRole("dialog");
+  const press = (name: string) => dialog.getByRole("button", { name }).click();
+  await page.getByRole("button", { name: "New webhook" }).click();
+  await dialog.getByLabel("ID", { exact: true }).fill("tower");
+  await dialog.getByLabel("URL").fill(`${url}/wrong`);
+  await dialog.getByLabel("Alert raised").check();
+  await press("Create");
+  expect(await dialog.getByLabel("Signing secret").inputValue()).toMatch(/^whsec_/);
+  await press("Close");
+
+  await site.admin.POST("/api/v1/devices", { body: { id: "mast", kind: "equipment" } });
+  await site.admin.POST("/api/v1/telemetry", { body: { deviceId: "mast", ts: Date.now(), eventType: "TAMPER" } });
+  await page.getByRole("button", { name: "Send again" }).waitFor();
+  await inspect(page, "webhooks");
+
+  await page.getByRole("button", { name: "Edit" }).click();
+  await dialog.getByLabel("URL").fill(`${url}/right`);
+  await press("Save");
+  await page.getByRole("button", { name: "Send again" }).click();
+  await page.getByText("No notification has been given up.").waitFor();
+  expect(taken).toBe(1);
+}
+
+test("an admin adds a webhook, mends its address, and sends its dead letter again", mendWebhook, {
+  flags: ["--webhook-allow", "127.0.0.1/32", "--webhook-retries", "10ms"],
+});
