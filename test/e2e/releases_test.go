@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"archive/zip"
+	"encoding/json"
+	"errors"
+	"flag"
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var release = flag.String("release", "", "keep a data folder of this build in testdata/releases, under this version")
+
+// legacy is what a release answered about the data folder that it left. Its tokens and keys open nothing else.
+type legacy struct {
+	Tenant, Token, AuditKey string
+	Points                  []object
+	Answers                 object
+}
+
+// mayAddFields lets a later release say more, and lets the devices have gone offline.
+var mayAddFields = cmp.FilterPath(func(path cmp.Path) bool {
+	member, ok := path.Last().(cmp.MapIndex)
+	if !ok {
+		return false
+	}
+	want, _ := member.Values()
+	return !want.IsValid() || member.Key().String() == "online"
+}, cmp.Ignore())
+
+func ownKey() settings {
+	return settings{embedded: true, flags: []string{"--secret-key=", allowLoopback}}
+}
+
+func TestDataOfEveryReleaseOpensWhole(t *testing.T) {
+	t.Parallel()
+	if *release != "" {
+		keepRelease(t, "testdata/releases/"+*release+".zip")
+	}
+	archives, _ := filepath.Glob("testdata/releases/*.zip")
+	if len(archives) == 0 {
+		t.Fatal("no release's data is kept")
+	}
+	for _, archive := range archives {
+		t.Run(filepath.Base(archive), func(t *testing.T) {
+			d := deploy(t, ownKey())
+			must(t, d.stop())
+			files, err := zip.OpenReader(archive)
+			must(t, err)
+			must(t, errors.Join(os.RemoveAll(d.dataDir()), os.CopyFS(d.dataDir(), files), files.Close()))
+			var was legacy
+			text, err := os.ReadFile(filepath.Join(d.dataDir(), "legacy.json"))
+			must(t, errors.Join(err, json.Unmarshal(text, &was)))
+			invoke(t, true, "Intact", "audit", "verify", "--data", d.dataDir(), "--key", was.AuditKey)
+
+			d.start(t)
+			w := tenant{actor: d.host(t).as(was.Token), id: was.Tenant}
+			answersAsBefore := func() {
+				for path, answer := range was.Answers {
+					identical(t, path, w.read(path), answer, mayAddFields)
+				}
+			}
+			answersAsBefore()
+			same(t, "the audit key", w.auditKey(), was.AuditKey)
+			d.host(t).rebuildEveryView()
+			w.send(was.Points...) // they are still known for copies
+			answersAsBefore()
+			w.browser(firstPassword).read("/me")
+		})
+	}
+}
+
+// keepRelease leaves nothing open that the passing of time would close.
+func keepRelease(t *testing.T, archive string) {
+	d := deploy(t, ownKey())
+	w := d.tenant(t, object{"timeZone": "Asia/Shanghai"})
+	w.create("/rules", speedLimit(30))
+	paths := w.populate()
+	w.user("duty", "dispatcher")
+	w.givePassword("duty", firstPassword)
+	w.command("/webhooks/"+w.idleWebhook()+"/retire", nil)
+	w.do(http.MethodPut, "/devices/d1/signing-key", object{"passphrase": "a long enough passphrase"}).is(http.StatusOK)
+	w.create("/devices", object{"id": "van", "kind": "vehicle", "model": "厢式货车", "identifiers": object{"jt808": "13800000000"}})
+
+	var points []object
+	for second := 40; second < 80; second += 4 {
+		points = append(points, w.flying("d1", second, home, object{"alt": 0, "speed": 0, "airborne": false}),
+			w.report("van", second, home.moved(float64(10*second), 0).fields(), object{"odometerM": 10 * second, "metrics": object{"cargoC": 4.5, "lot": "A"}}))
+	}
+	w.send(points...)
+	w.command("/plans/p1/cancel", nil)
+	eventually(t, "every alert is over", func() bool {
+		return len(w.list("/alerts?status=cleared")) == len(w.list("/alerts"))
+	})
+
+	paths = append(paths, "/rules", "/devices/van/track", "/devices/van/metrics", "/devices/van/telemetry/events", "/plans/p1/timeline")
+	was := legacy{w.id, w.client.Token, w.auditKey(), points, w.snapshot(paths...)}
+	must(t, d.stop())
+	must(t, os.WriteFile(filepath.Join(d.dataDir(), "legacy.json"), encode(t, was), 0o600))
+	must(t, os.MkdirAll(filepath.Dir(archive), 0o750))
+	file, err := os.Create(archive)
+	must(t, err)
+	packed := zip.NewWriter(file)
+	must(t, errors.Join(packed.AddFS(os.DirFS(d.dataDir())), packed.Close(), file.Close()))
+}
