@@ -58,13 +58,15 @@ func (r *Reads) getLatest(ctx context.Context, caller *domain.Caller, in *struct
 		return nil, domain.Refuse(domain.NotFound, "no_telemetry", "device %q has not reported yet", in.ID)
 	}
 	var online bool
-	r.Registry.Read(caller.Tenant, func(a *authority.Authority) { online = r.online(a.Crafts[in.ID], states[0].Heard, time.Now()) })
+	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+		online = r.online(a.Crafts[in.ID], states[0].Sighting(in.ID), time.Now())
+	})
 	return jsonOf(append(in.appendState(nil, in.ID, &states[0], online), '}')), nil
 }
 
-func (r *Reads) online(craft *authority.Craft, heard int64, now time.Time) bool {
+func (r *Reads) online(craft *authority.Craft, seen latest.Sighting, now time.Time) bool {
 	limit, _ := r.Silence.Of(craft, now.UnixMilli())
-	return now.UnixMilli()-heard <= limit
+	return seen.HeardWithin(limit, now.UnixMilli())
 }
 
 // appendState leaves the object open.
@@ -186,7 +188,7 @@ func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in
 			if craft == nil || !caller.SeesDevice(&craft.Device) || in.Kind != "" && craft.Kind != in.Kind {
 				continue
 			}
-			if h.online = r.online(craft, seen.Heard, now); in.Online != "" && h.online != (in.Online == "true") {
+			if h.online = r.online(craft, seen, now); in.Online != "" && h.online != (in.Online == "true") {
 				continue
 			}
 			if hits = append(hits, h); len(hits) > 2*in.Limit+1 {

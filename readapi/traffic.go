@@ -178,7 +178,7 @@ func (r *radar) contacts(ctx context.Context, caller *domain.Caller) (contacts [
 			for _, seen := range sightings {
 				inside := seen.Positioned && r.box.Overlaps(geo.Box{West: seen.Lng, South: seen.Lat, East: seen.Lng, North: seen.Lat})
 				if craft := a.Crafts[seen.DeviceID]; inside && craft != nil && caller.SeesDevice(&craft.Device) {
-					contacts = append(contacts, contact{seen, craft.Kind, r.online(craft, seen.Heard, now), slice})
+					contacts = append(contacts, contact{seen, craft.Kind, r.online(craft, seen, now), slice})
 				}
 			}
 		})

@@ -60,8 +60,9 @@ func (d *Decider) Tick(craft *authority.Craft, state *State, limits SilenceLimit
 func (d *Decider) watchSilence(limits SilenceLimits, clock Clock) {
 	craft, state := d.rules.craft, d.state
 	limit, rule := limits.Of(craft, clock.Now)
+	heard := state.heardBy(clock.Now)
 	// A backlog that stops in mid-air says nothing about the link today.
-	missed, since := state.Airborne && state.Heard-state.Newest < day, max(state.Heard, clock.ListeningSince)
+	missed, since := state.Airborne && heard-state.Newest < day, max(heard, clock.ListeningSince)
 	if craft.Kind != events.Drone && rule != nil {
 		missed, since = state.Heard != 0, max(since, rule.Since)
 	}
@@ -70,7 +71,7 @@ func (d *Decider) watchSilence(limits SilenceLimits, clock Clock) {
 		return
 	}
 
-	loss := d.unprompted(events.Breach{Type: events.LinkLost}, events.Evidence{}, state.Heard)
+	loss := d.unprompted(events.Breach{Type: events.LinkLost}, events.Evidence{}, heard)
 	if rule != nil {
 		loss.Breach, loss.Trigger = breachOf(rule), triggerOf(rule, 0)
 		loss.ConfirmedAt, loss.Critical = clock.Now, loss.Critical || craft.Kind == events.Drone

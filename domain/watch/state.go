@@ -17,6 +17,7 @@ type State struct {
 	Vacated  int64 // when the last incident of a lost airspace ended; no loss up to then is news
 	Airborne bool
 	toldAt   int64 // the time of the point that settled Airborne
+	quietAt  int64 // when a timer first looked after the last point, if Heard lay ahead of it; not stored
 	Open     []events.IncidentChanged
 	LastFix  events.Point // the newest that has a position
 }
@@ -30,11 +31,23 @@ func (s *State) Hear(p *events.Point) {
 	if p.Flags&events.Imported != 0 {
 		return // a log says nothing of the link, or of what flies now
 	}
-	s.Heard = max(s.Heard, p.Received)
+	s.Heard, s.quietAt = max(s.Heard, p.Received), 0
 	// Of two points that disagree at one time, the flying one wins: a missed lost link is the worse mistake.
 	if flying := p.Flags&events.InAir != 0; flying && p.Time >= s.toldAt || p.Flags&events.OnGround != 0 && p.Time > s.toldAt {
 		s.Airborne, s.toldAt = flying, p.Time
 	}
+}
+
+// heardBy returns Heard, unless the server's clock has since been set back before it.
+// Silence is then counted from the timer's first look, and not from a time that may be years away.
+func (s *State) heardBy(now int64) int64 {
+	if s.Heard <= now {
+		return s.Heard
+	}
+	if s.quietAt == 0 || s.quietAt > now {
+		s.quietAt = now
+	}
+	return s.quietAt
 }
 
 // isNewerFix reports whether p has a position, and comes after the last one in the order of the track.

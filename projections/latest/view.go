@@ -34,19 +34,33 @@ func (s Search) covers(at Sighting) bool {
 
 // Sighting is when a device was last heard, and where it last was.
 type Sighting struct {
-	DeviceID   string
-	Heard      int64
-	Positioned bool
-	Lng, Lat   float64
+	DeviceID    string
+	Heard       int64
+	newestHeard int64 // the receipt of its newest point, unless that was imported
+	Positioned  bool
+	Lng, Lat    float64
 }
 
 // Sighting sums the state up.
 func (s *State) Sighting(deviceID string) Sighting {
 	sighting := Sighting{DeviceID: deviceID, Heard: s.Heard}
+	if len(s.points) > 0 && s.points[0].Flags&events.Imported == 0 {
+		sighting.newestHeard = s.points[0].Received
+	}
 	if fix := s.Fix(); fix != nil {
 		sighting.Positioned, sighting.Lng, sighting.Lat = true, fix.Get(events.Lng), fix.Get(events.Lat)
 	}
 	return sighting
+}
+
+// aheadMs is how far a receipt may lie after a reader's now: it may have waited for the view, and nodes' clocks differ.
+const aheadMs = 60_000
+
+// HeardWithin reports whether the device was heard within limit of now, all in milliseconds.
+// A clock that was once set ahead leaves Heard in the future, and then the newest point decides.
+func (s Sighting) HeardWithin(limit, now int64) bool {
+	near := func(at int64) bool { return now-limit <= at && at <= now+aheadMs }
+	return near(s.Heard) || near(s.newestHeard)
 }
 
 // Generation is one copy of the view.
