@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -22,7 +23,7 @@ func Open(dir string, cacheBytes int64, derived bool) (*pebble.DB, error) {
 		MemTableSize:                4 << 20,
 		MemTableStopWritesThreshold: 3,
 		L0StopWritesThreshold:       48,
-		Logger:                      quietLogger{pebble.DefaultLogger},
+		Logger:                      quietLogger{},
 	}
 	// Packed numbers repeat little, so only entropy coding shrinks them. It is too dear for tables that are about to be merged.
 	dense := *sstable.BalancedCompression
@@ -78,7 +79,7 @@ func PrefixEnd(prefix []byte) []byte {
 	return nil
 }
 
-type quietLogger struct{ pebble.Logger }
+type quietLogger struct{}
 
 func (quietLogger) Infof(format string, args ...any) {
 	slog.Debug("pebble: " + fmt.Sprintf(format, args...))
@@ -86,4 +87,10 @@ func (quietLogger) Infof(format string, args ...any) {
 
 func (quietLogger) Errorf(format string, args ...any) {
 	slog.Error("pebble: " + fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return: after a failed write, only opening the database again tells what the disk holds.
+func (quietLogger) Fatalf(format string, args ...any) {
+	slog.Error("cannot go on with this disk; free some room or mend it, then start again", "error", fmt.Sprintf(format, args...))
+	os.Exit(1)
 }
