@@ -7,7 +7,7 @@ CONSOLE_IF_NODE := $(if $(shell command -v npm),console)
 
 # The binary embeds whatever console is there, so the two must be built in order.
 .NOTPARALLEL:
-.PHONY: build run console console-client test test-browser lint lint-console bench servers stack-up stack-down test-stack
+.PHONY: build run console console-client test test-browser lint lint-console bench servers stack-up stack-down test-stack test-faults
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
@@ -63,6 +63,11 @@ endif
 test-stack: export SKYLEDGER_TEST_BINARY := $(CURDIR)/bin/skyledger
 test-stack: servers build
 	$(STACK) run -- scripts/test-stack.sh
+
+FAULTS ?= short
+test-faults: servers build
+	CGO_ENABLED=0 SKYLEDGER_TEST_BINARY=$(CURDIR)/bin/skyledger SKYLEDGER_TEST_FAULTS=$(FAULTS) SKYLEDGER_TEST_SEED=$(SEED) \
+		go test -count=1 -v -parallel 2 -timeout 45m ./test/faults
 
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 PREFIX ?= /usr/local

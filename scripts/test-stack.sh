@@ -9,4 +9,3 @@ go test -count=1 -p 2 ./events/... ./projections/... ./internal/mysqldb ./test/s
 SKYLEDGER_TEST_ON=mysql go test -count=1 -parallel 4 ./test/e2e
 SKYLEDGER_TEST_ON=esdb go test -count=1 -parallel 4 ./test/e2e
 go test -count=1 -parallel 4 ./test/mixes
-go test -count=1 ./test/faults

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 var errLost = errors.New("acknowledged, but not shown")
@@ -35,13 +36,16 @@ func (l *load) check(ctx context.Context, acknowledged entries) error {
 	if err != nil {
 		return err
 	}
-	sent := l.ledger.copy()
+	return v.check(acknowledged, l.ledger.copy(), l.silent)
+}
+
+func (v views) check(acknowledged, sent entries, silent bool) error {
 	complaints := []error{v.checkPlans(acknowledged, sent)}
 	for device, track := range v.tracks {
 		if err := errors.Join(
 			checkTrack(track, acknowledged.points[device], sent.points[device]),
 			v.checkLatest(device, acknowledged.points[device], sent.points[device]),
-			v.checkAlerts(device, l.silent),
+			v.checkAlerts(device, silent),
 		); err != nil {
 			complaints = append(complaints, fmt.Errorf("%s: %w", device, err))
 		}
@@ -83,6 +87,7 @@ func list[T any](ctx context.Context, l *load, path string) (items []T, _ error)
 func checkTrack(track []point, acknowledged, sent map[point]bool) error {
 	shown := make(map[point]bool, len(track))
 	for _, p := range track {
+		p = p.asSent()
 		if _, known := sent[p]; !known || shown[p] {
 			return fmt.Errorf("the track has %+v more often than it was sent", p)
 		}
@@ -106,7 +111,7 @@ func (v views) checkLatest(device string, acknowledged, sent map[point]bool) err
 			return fmt.Errorf("a state as late as %+v is %w", p, errLost)
 		}
 	}
-	_, known := sent[states[0]]
+	_, known := sent[states[0].asSent()]
 	return expect(known, "its latest state %+v was never sent", states[0])
 }
 
@@ -128,6 +133,9 @@ func (v views) checkPlans(acknowledged, sent entries) error {
 	statusAt := map[int]string{submitted: "pending", approved: "approved"}
 	shown := map[string]int{}
 	for _, p := range v.plans {
+		if strings.HasPrefix(p.ID, rivalPrefix) {
+			continue // contestsAreLinearizable checks these
+		}
 		if _, known := sent.plans[p.ID]; !known || shown[p.ID] != 0 || p.Status != statusAt[p.Version] {
 			return fmt.Errorf("plan %+v does not follow from its commands, each done once", p)
 		}

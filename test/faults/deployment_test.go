@@ -2,8 +2,10 @@ package faults
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -17,10 +19,12 @@ import (
 // silenceLimit is short enough for an outage to outlast, and longer than any hiccup of a busy machine.
 const silenceLimit = 10 * time.Second
 
-// deployment is two processes of every role, on servers of their own.
+// deployment is two processes of every role on servers of their own, or else one embedded process.
 type deployment struct {
 	stack stack.Stack
 	nodes []*node
+	wires map[stack.Name]*wire
+	kept  string // a folder for what an auditor keeps
 }
 
 type node struct {
@@ -31,23 +35,31 @@ type node struct {
 type serverEnder func(stack.Stack, context.Context, stack.Name) error
 
 func deploy(t *testing.T) *deployment {
-	d := &deployment{stack: stacktest.Private(t, stack.MySQL, stack.Redis, stack.Mongo, stack.Kafka)}
+	d := &deployment{wires: layWires(t, stack.MySQL, stack.Redis, stack.Mongo, stack.Kafka), kept: t.TempDir()}
+	d.stack = stacktest.Start(t, stack.Stack{KafkaVia: d.wires[stack.Kafka].Listen}, slices.Collect(maps.Keys(d.wires))...)
 	binary, err := rig.Binary()
 	must(t, err)
 	env, err := d.stack.ProductEnv()
 	must(t, err)
+	env = append(d.throughWires(t, env), "SKYLEDGER_SECRET_KEY="+rand.Text()+rand.Text())
 	for _, role := range []string{"api", "intake", "relay", "projections"} {
 		for i := range 2 {
-			args := []string{"--roles", role, "--silence-drone", silenceLimit.String()}
-			server, err := rig.Start(patiently(t), rig.Config{Binary: binary, DataDir: t.TempDir(), Args: args, Env: env})
-			must(t, err)
-			n := &node{server, role, fmt.Sprintf("%s-%d", role, i+1)}
-			t.Cleanup(func() { n.retire(t) })
-			d.nodes = append(d.nodes, n)
+			d.add(t, role, fmt.Sprintf("%s-%d", role, i+1), rig.Config{Binary: binary, DataDir: t.TempDir(), Args: []string{"--roles", role}, Env: env})
 		}
 	}
 	return d
 }
+
+func (d *deployment) add(t *testing.T, role, name string, config rig.Config) {
+	config.Args = append(config.Args, "--silence-drone", silenceLimit.String())
+	server, err := rig.Start(patiently(t), config)
+	must(t, err)
+	n := &node{server, role, name}
+	t.Cleanup(func() { n.retire(t) })
+	d.nodes = append(d.nodes, n)
+}
+
+func (d *deployment) embedded() bool { return d.wires == nil }
 
 func (n *node) retire(t *testing.T) {
 	if t.Failed() {
@@ -89,11 +101,14 @@ func (d *deployment) holderOf(t *testing.T, lease string) (holder *node) {
 
 func (n *node) took(lease string) (last time.Time) {
 	for line := range strings.Lines(n.Output()) {
-		var entry struct {
-			Time      time.Time
-			Msg, Name string
+		if !strings.Contains(line, "took a lease") {
+			continue
 		}
-		if json.Unmarshal([]byte(line), &entry) == nil && entry.Msg == "took a lease" && entry.Name == lease {
+		var entry struct {
+			Time time.Time
+			Name string
+		}
+		if json.Unmarshal([]byte(line), &entry) == nil && entry.Name == lease {
 			last = entry.Time
 		}
 	}

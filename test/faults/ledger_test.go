@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"maps"
 	"sync"
 )
@@ -12,12 +13,20 @@ type point struct {
 	Lng      float64 `json:"lng"`
 	Lat      float64 `json:"lat"`
 	Airborne bool    `json:"airborne"`
+	// StatedTS is set on a point that the server has moved to its own time.
+	StatedTS int64 `json:"statedTs,omitempty"`
+}
+
+func (p point) asSent() point {
+	p.TS, p.StatedTS = cmp.Or(p.StatedTS, p.TS), 0
+	return p
 }
 
 // entries is what the load has sent, and what of that was acknowledged.
 type entries struct {
-	points map[string]map[point]bool // by device; true once acknowledged
-	plans  map[string]int            // how many of each plan's commands were acknowledged
+	points   map[string]map[point]bool // by device; true once acknowledged
+	plans    map[string]int            // how many of each plan's commands were acknowledged
+	contests []contest                 // only ever appended to
 
 	acceptedPoints, acceptedTrespasses, approvals int
 }
@@ -54,6 +63,12 @@ func (l *ledger) notePlan(id string, acknowledged int) {
 	if l.now.plans[id] = acknowledged; acknowledged == approved {
 		l.now.approvals++
 	}
+}
+
+func (l *ledger) noteContest(c contest) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.now.contests = append(l.now.contests, c)
 }
 
 func (l *ledger) count(of func(*entries) int) int {

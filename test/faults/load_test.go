@@ -16,10 +16,11 @@ import (
 const (
 	api = "/api/v1"
 
-	drones           = 50
+	drones           = 70
 	dronesPerGateway = 5
-	sendEvery        = 200 * time.Millisecond
-	longestLoad      = 20 * time.Minute
+	longestLoad      = 40 * time.Minute
+	// Each sender pauses this long between requests. The embedded one is kept busy, so that kills meet work.
+	stackPace, embeddedPace = 200 * time.Millisecond, 40 * time.Millisecond
 	// requestTimeout lets a gateway try the other node well within the silence limit.
 	requestTimeout = silenceLimit / 3
 
@@ -37,11 +38,12 @@ const (
 
 type object = map[string]any
 
-// load is a fleet in the air, and a clerk who has one plan after another approved.
+// load is a fleet in the air, a clerk who has one plan after another approved, and others who race for airspace.
 type load struct {
 	t               *testing.T
 	ledger          *ledger
 	urls            []string
+	pace            time.Duration
 	turn            atomic.Int64
 	admin, approver string // tokens
 	stop            func()
@@ -54,8 +56,8 @@ type load struct {
 
 func (p point) trespasses() bool { return p.Lng == stadiumLng }
 
-func startLoad(t *testing.T, d *deployment) *load {
-	l := &load{t: t, ledger: newLedger()}
+func startLoad(t *testing.T, d *deployment, pace time.Duration) *load {
+	l := &load{t: t, ledger: newLedger(), pace: pace}
 	for _, n := range d.inRole("api") {
 		l.urls = append(l.urls, n.Admin.BaseURL)
 	}
@@ -71,6 +73,7 @@ func startLoad(t *testing.T, d *deployment) *load {
 		senders.Go(func() { l.fly(ctx, fleet) })
 	}
 	senders.Go(func() { l.filePlans(ctx) })
+	senders.Go(func() { l.holdContests(ctx, dice(t)) })
 	l.stop = func() {
 		cancel()
 		senders.Wait()
@@ -102,11 +105,20 @@ func circle(lng float64, fields object) object {
 	return fields
 }
 
-func parkedPoint() point { return point{parked, time.Now().UnixMilli(), homeLng, latitude, false} }
+func atHome(device string, airborne bool) point {
+	return point{DeviceID: device, TS: time.Now().UnixMilli(), Lng: homeLng, Lat: latitude, Airborne: airborne}
+}
+
+func parkedPoint() point { return atHome(parked, false) }
 
 // client alternates between the API nodes, like a load balancer with no health checks.
 func (l *load) client(token string) rig.Client {
 	return rig.Client{BaseURL: l.urls[l.turn.Add(1)%int64(len(l.urls))], Token: token}
+}
+
+// inDoubt reports whether a request met a fault, and so may or may not have been carried out.
+func inDoubt(answer rig.Response, err error) bool {
+	return err != nil || answer.Status == http.StatusServiceUnavailable || answer.Status == http.StatusTooManyRequests
 }
 
 // offer tries each API node once. A fault may fail a request, but never make it the sender's mistake.
@@ -121,7 +133,7 @@ func (l *load) offer(ctx context.Context, token, key, path string, body any) (an
 		answer, err := client.Do(ctx, http.MethodPost, api+path, body)
 		cancel()
 		switch {
-		case err != nil, answer.Status == http.StatusServiceUnavailable, answer.Status == http.StatusTooManyRequests:
+		case inDoubt(answer, err):
 		case answer.Status/100 == 2:
 			return answer, true
 		default:
@@ -131,17 +143,23 @@ func (l *load) offer(ctx context.Context, token, key, path string, body any) (an
 	return rig.Response{}, false
 }
 
-// fly gives up on points that neither node takes, which leaves their fate open.
+// fly repeats the first points that no node takes, since the fault may have come after they were stored.
+// It gives up on the others, which leaves their fate open.
 func (l *load) fly(ctx context.Context, fleet []string) {
-	for rig.Sleep(ctx, sendEvery) == nil {
+	var again []point
+	for rig.Sleep(ctx, l.pace) == nil {
 		points := make([]point, len(fleet))
 		for i, id := range fleet {
-			points[i] = point{id, time.Now().UnixMilli(), homeLng, latitude, true}
+			points[i] = atHome(id, true)
 			if slices.Contains(*l.trespassers.Load(), id) {
 				points[i].Lng = stadiumLng
 			}
 		}
-		l.send(ctx, points)
+		if l.send(ctx, slices.Concat(again, points)) {
+			again = nil
+		} else if again == nil {
+			again = points
+		}
 	}
 }
 
@@ -160,26 +178,34 @@ func (l *load) send(ctx context.Context, points []point) (taken bool) {
 	return true
 }
 
-// filePlans repeats each command under its key until it is acknowledged.
-func (l *load) filePlans(ctx context.Context) {
-	insist := func(token, key, path string, body any) (taken bool) {
-		for !taken && rig.Sleep(ctx, sendEvery) == nil {
-			_, taken = l.offer(ctx, token, key, path, body)
-		}
-		return taken
+// insist repeats a command under its key until it is acknowledged, or the load ends.
+func (l *load) insist(ctx context.Context, token, key, path string, body any) (taken bool) {
+	for !taken && rig.Sleep(ctx, l.pace) == nil {
+		_, taken = l.offer(ctx, token, key, path, body)
 	}
-	tomorrow := time.Now().Add(24 * time.Hour).Truncate(time.Second)
+	return taken
+}
+
+var tomorrow = time.Now().Add(24 * time.Hour).Truncate(time.Second)
+
+// submit files a plan, which conflicts with just those of the same slot.
+func (l *load) submit(ctx context.Context, id string, slot int) (taken bool) {
+	start := tomorrow.Add(time.Duration(slot) * 10 * time.Minute)
+	volume := circle(homeLng, object{
+		"floor": object{"m": 0, "ref": "agl"}, "ceiling": object{"m": 100, "ref": "agl"}, "start": start, "end": start.Add(time.Minute),
+	})
+	return l.insist(ctx, l.admin, "submit-"+id, "/plans", object{"id": id, "deviceId": parked, "volumes": []object{volume}})
+}
+
+func (l *load) filePlans(ctx context.Context) {
 	for n := 0; ; n++ {
-		id, start := fmt.Sprintf("plan-%d", n), tomorrow.Add(time.Duration(n)*10*time.Minute)
-		volume := circle(homeLng, object{
-			"floor": object{"m": 0, "ref": "agl"}, "ceiling": object{"m": 100, "ref": "agl"}, "start": start, "end": start.Add(time.Minute),
-		})
+		id := fmt.Sprintf("plan-%d", n)
 		l.ledger.notePlan(id, 0)
-		if !insist(l.admin, "submit-"+id, "/plans", object{"id": id, "deviceId": parked, "volumes": []object{volume}}) {
+		if !l.submit(ctx, id, 2*n) {
 			return
 		}
 		l.ledger.notePlan(id, submitted)
-		if !insist(l.approver, "approve-"+id, "/plans/"+id+"/approve", nil) {
+		if !l.insist(ctx, l.approver, "approve-"+id, "/plans/"+id+"/approve", nil) {
 			return
 		}
 		l.ledger.notePlan(id, approved)

@@ -3,6 +3,7 @@ package faults
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -34,6 +35,9 @@ func lostPointIsNoticed(t *testing.T, w world) {
 	})
 	if err := w.check(patiently(t), w.ledger.copy()); !errors.Is(err, errLost) {
 		t.Fatalf("got %v, want a complaint about the point", err)
+	}
+	if err := w.reconcile(t); err == nil || !strings.Contains(err.Error(), parked) {
+		t.Fatalf("got %v, want a difference in the parked drone's track", err)
 	}
 }
 

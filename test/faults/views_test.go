@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"slices"
 	"testing"
 )
 
@@ -35,6 +36,7 @@ func stalled(view string) fault {
 }
 
 // fallSilent ends the load, and waits until the views show all that follows from that.
+// It shows that the timers which raised nothing during the faults are still running.
 func (w world) fallSilent(t *testing.T) {
 	t.Helper()
 	if !w.silent {
@@ -43,21 +45,22 @@ func (w world) fallSilent(t *testing.T) {
 		w.silent = true
 	}
 	eventually(t, "every link is lost", func() error { return w.check(t.Context(), w.ledger.copy()) })
+	eventually(t, "every device is offline", func() error {
+		states, err := list[struct{ Online bool }](t.Context(), w.load, "/latest")
+		return errors.Join(err, expect(!slices.Contains(states, struct{ Online bool }{true}), "some are online"))
+	})
 	must(t, w.operator().WaitCaughtUp(patiently(t)))
 }
-
-// silenceIsNoticed shows that the timers which raised nothing during the faults are still running.
-func silenceIsNoticed(t *testing.T, w world) { w.fallSilent(t) }
 
 func viewsEqualTheirRebuilds(t *testing.T, w world) {
 	w.fallSilent(t)
 	before := w.readEverything(t)
 	old, err := w.viewStates(t.Context())
 	must(t, err)
-	for _, view := range viewNames {
+	for view := range old {
 		must(t, w.operator().Post(patiently(t), api+"/projections/"+view+"/rebuild", nil, nil))
 	}
-	for _, view := range viewNames {
+	for view := range old {
 		eventually(t, view+" is rebuilt", func() error {
 			now, err := w.viewStates(t.Context())
 			return errors.Join(err, expect(now[view].State == "live" && now[view].Generation > old[view].Generation, "it is %+v", now[view]))
@@ -72,7 +75,7 @@ func viewsEqualTheirRebuilds(t *testing.T, w world) {
 
 func (w world) readEverything(t *testing.T) map[string][]json.RawMessage {
 	t.Helper()
-	paths := []string{"/devices", "/fences", "/plans", "/alerts", "/latest"}
+	paths := []string{"/devices", "/fences", "/plans", "/alerts", "/latest", "/events"}
 	for device := range w.ledger.copy().points {
 		paths = append(paths, "/devices/"+device+"/track")
 	}

@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -30,6 +31,15 @@ func eventually(t *testing.T, what string, check func() error) {
 			t.Fatalf("waited in vain until %s: %.3000v", what, err)
 		}
 	}
+}
+
+// dawdle lets a random part of a time pass, to place a fault. Nothing is asserted on its account.
+func dawdle(t *testing.T, draw *rand.Rand, most time.Duration) {
+	must(t, rig.Sleep(t.Context(), upTo(draw, most)))
+}
+
+func upTo(draw *rand.Rand, most time.Duration) time.Duration {
+	return time.Duration(draw.Float64() * float64(most))
 }
 
 // expect returns the complaint unless ok.

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // for the broker's settings
 	"errors"
@@ -57,7 +58,7 @@ func formatKafka(ctx context.Context, s *server) error {
 		return err
 	}
 	values := map[string]string{
-		"dir": s.dir, "user": account, "password": s.Password,
+		"dir": s.dir, "user": account, "password": s.Password, "advertised": cmp.Or(s.KafkaVia, kafkaURL(s)),
 		"plain": s.addr(kafkaPlainPort), "sasl": s.addr(kafkaSASLPort), "controller": s.addr(kafkaControllerPort),
 	}
 	if err := errors.Join(

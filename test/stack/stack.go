@@ -26,6 +26,8 @@ type Stack struct {
 	// Benchmark makes new servers as fast as they can be: caches keep their
 	// default sizes instead of small ones, and Redis writes nothing to disk.
 	Benchmark bool
+	// KafkaVia is the HOST:PORT of a proxy, to which a new broker sends its clients.
+	KafkaVia string
 }
 
 // Up returns once the named servers are ready, creating and starting those that need it.

@@ -21,6 +21,7 @@ const stateFile = "state.json"
 type state struct {
 	Tools     string
 	Benchmark bool
+	KafkaVia  string
 	Password  string
 	Ports     []string
 	PIDs      map[int]int // by node
@@ -69,7 +70,7 @@ func (s Stack) create(ctx context.Context, name Name) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server.state = state{Tools: s.Tools, Benchmark: s.Benchmark, Password: rand.Text(), Ports: ports, PIDs: map[int]int{}}
+	server.state = state{Tools: s.Tools, Benchmark: s.Benchmark, KafkaVia: s.KafkaVia, Password: rand.Text(), Ports: ports, PIDs: map[int]int{}}
 	if err := os.Mkdir(server.dir, 0o700); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,59 @@
+package faults
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/skyledger/skyledger/test/rig"
+)
+
+// command runs the program as the deployment's operator, and returns what it printed.
+func (d *deployment) command(t *testing.T, args ...string) ([]byte, error) {
+	binary, err := rig.Binary()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(patiently(t), binary, args...)
+	cmd.Env = []string{"SKYLEDGER_URL=" + d.operator().BaseURL, "SKYLEDGER_TOKEN=" + d.operator().Token}
+	said, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%v: %w: %.2000s", args, err, said)
+	}
+	return said, err
+}
+
+// witness keeps the first key and the last checkpoint, and fails unless the log has only grown since.
+func (d *deployment) witness(t *testing.T) error {
+	key := filepath.Join(d.kept, "key")
+	if _, err := os.Stat(key); errors.Is(err, fs.ErrNotExist) {
+		var answer json.RawMessage
+		if err := d.operator().Get(patiently(t), api+"/audit/key", &answer); err != nil {
+			return err
+		}
+		must(t, os.WriteFile(key, answer, 0o600))
+	}
+	_, err := d.command(t, "audit", "checkpoint", filepath.Join(d.kept, "checkpoint"), "--key", key)
+	return err
+}
+
+// reconcile compares every row of the views with what a replay of the log gives.
+func (d *deployment) reconcile(t *testing.T) error {
+	_, err := d.command(t, "reconcile")
+	return err
+}
+
+// audited tries again where a server may be busy. An altered log or a wrong row would stay as it is.
+func audited(t *testing.T, w world) {
+	eventually(t, "the log extends its last checkpoint", func() error { return w.witness(t) })
+	eventually(t, "the log verifies", func() error {
+		_, err := w.command(t, "audit", "verify", "--url", w.operator().BaseURL)
+		return err
+	})
+	eventually(t, "the views agree with the log", func() error { return w.reconcile(t) })
+}

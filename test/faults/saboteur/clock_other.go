@@ -1,0 +1,7 @@
+//go:build !linux || !amd64
+
+package saboteur
+
+import "sync/atomic"
+
+func skewClock(*atomic.Int64) {}
