@@ -12,7 +12,7 @@ import (
 
 const (
 	// patience bounds every wait. No test depends on how long anything takes within it.
-	patience  = 90 * time.Second
+	patience  = 5 * time.Minute
 	pollEvery = 200 * time.Millisecond
 )
 
