@@ -1,0 +1,56 @@
+<!-- The answer of an airspace check. The slots add what the user can do about a conflict or a suggestion. -->
+<script setup lang="ts">
+import type { Conflict, Fence, Suggestion } from "@api";
+import { CircleCheck, OctagonAlert, TriangleAlert } from "lucide-vue-next";
+import { t } from "./messages";
+import { describeConflict, describeSuggestion, describeWarning, formatBand, formatWindow, keyOf } from "./words";
+
+defineProps<{ findings: { conflicts: Conflict[]; warnings: string[]; suggestions?: Suggestion[] }; fences: Fence[] }>();
+</script>
+
+<template>
+  <section class="findings" :aria-label="t.check">
+    <h3>{{ t.check }}</h3>
+    <p v-if="!findings.conflicts.length" class="note" data-tone="good"><CircleCheck />{{ t.clear }}</p>
+    <div v-for="conflict in findings.conflicts" :key="keyOf(conflict)" class="note" data-tone="danger">
+      <OctagonAlert />
+      <div class="lines grow">
+        <strong>{{ describeConflict(conflict, fences) }}</strong>
+        <span>{{ formatWindow(conflict) }}</span>
+        <span v-if="conflict.ceiling">{{ formatBand(conflict) }}</span>
+        <span v-if="conflict.heightsUncertain">{{ t.heightsUncertain }}</span>
+        <slot name="conflict" :conflict />
+      </div>
+    </div>
+    <p v-for="warning in findings.warnings" :key="warning" class="note" data-tone="warning">
+      <TriangleAlert />{{ describeWarning(warning, fences) }}
+    </p>
+    <h3 v-if="findings.suggestions?.length">{{ t.suggestions }}</h3>
+    <div v-for="suggestion in findings.suggestions" :key="suggestion.kind" class="note row" data-tone="good">
+      <span class="grow">{{ describeSuggestion(suggestion) }}</span>
+      <slot name="suggestion" :suggestion :text="describeSuggestion(suggestion)" />
+    </div>
+  </section>
+</template>
+
+<style scoped>
+.findings {
+  display: grid;
+  gap: var(--space-2);
+}
+.note {
+  display: flex;
+  gap: var(--space-2);
+}
+.note > svg {
+  margin-top: 2px;
+}
+.lines {
+  display: grid;
+  gap: 2px;
+  color: var(--text);
+}
+.lines strong {
+  color: var(--tone);
+}
+</style>

@@ -1,0 +1,63 @@
+<script setup lang="ts">
+import type { Plan } from "@api";
+import { computed } from "vue";
+import { common } from "@/i18n/common";
+import { formatHeight, formatTime } from "@/i18n/format";
+import { term } from "@/i18n/terms";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import { t } from "./messages";
+import { formatBand, formatWindow } from "./words";
+
+const props = defineProps<{ plan: Plan }>();
+
+const steps = computed(() => {
+  const { createdAt, submittedBy, approval, closure, status } = props.plan;
+  return [
+    { label: t.submitted, at: createdAt, by: submittedBy, reason: undefined },
+    approval && { ...approval, label: term("status", "approved"), by: approval.byPolicy ? t.byPolicy : approval.by },
+    closure && { ...closure, label: term("status", status) },
+  ].filter((step) => !!step);
+});
+const exceptions = computed(() => {
+  const { waived, displaced } = props.plan.approval ?? {};
+  return [
+    { label: t.waived, ids: [...(waived?.fences ?? []).map(({ id }) => id), ...(waived?.ceiling ? [t.theCeiling] : [])] },
+    { label: t.displaced, ids: (displaced ?? []).map(({ planId }) => planId) },
+  ].filter(({ ids }) => ids.length);
+});
+</script>
+
+<template>
+  <p v-if="plan.setback" class="note" data-tone="danger">{{ t.setback(term("cause", plan.setback.cause), plan.setback.id) }}</p>
+  <dl class="facts">
+    <dt>{{ common.status }}</dt>
+    <dd class="row">
+      <StatusBadge :status="plan.status" /><StatusBadge v-if="plan.amended">{{ t.amended }}</StatusBadge>
+    </dd>
+    <dt>{{ common.device }}</dt>
+    <dd>{{ plan.deviceId }}</dd>
+    <dt>{{ t.pilot }}</dt>
+    <dd>{{ plan.pilotId }}</dd>
+    <dt>{{ t.priority }}</dt>
+    <dd>{{ plan.priority ?? 0 }}</dd>
+    <template v-if="plan.ground">
+      <dt>{{ t.ground }}</dt>
+      <dd>{{ formatHeight(plan.ground) }}</dd>
+    </template>
+    <template v-for="(volume, i) in plan.volumes" :key="i">
+      <dt>{{ t.volume(i + 1) }}</dt>
+      <dd>{{ formatWindow(volume) }}<br />{{ formatBand(volume) }}</dd>
+    </template>
+    <template v-for="{ label, at, by, reason } in steps" :key="label">
+      <dt>{{ label }}</dt>
+      <dd>
+        {{ formatTime(at) }} · {{ by }}
+        <p v-if="reason" class="muted">{{ reason }}</p>
+      </dd>
+    </template>
+    <template v-for="{ label, ids } in exceptions" :key="label">
+      <dt>{{ label }}</dt>
+      <dd>{{ ids.join(", ") }}</dd>
+    </template>
+  </dl>
+</template>

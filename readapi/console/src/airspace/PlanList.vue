@@ -1,0 +1,26 @@
+<script setup lang="ts">
+import type { Plan } from "@api";
+import { common } from "@/i18n/common";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import ChoiceList from "./ChoiceList.vue";
+import { t } from "./messages";
+import { formatWindow } from "./words";
+
+defineProps<{ label: string; plans: Plan[]; chosen?: string; withStatus?: boolean }>();
+</script>
+
+<template>
+  <ChoiceList name="plan" :label :items="plans" :chosen :text-of="(plan) => `${plan.id} ${plan.deviceId} ${plan.pilotId}`">
+    <template #default="{ item }">
+      <span class="row">
+        <strong class="grow">{{ item.id }}</strong>
+        <StatusBadge v-if="item.priority" tone="accent">{{ t.priority }} {{ item.priority }}</StatusBadge>
+        <StatusBadge v-if="withStatus" :status="item.status" />
+        <StatusBadge v-else-if="item.amended" tone="warning">{{ t.amended }}</StatusBadge>
+      </span>
+      <span>{{ formatWindow(item) }}</span>
+      <small>{{ common.device }} {{ item.deviceId }} · {{ t.pilot }} {{ item.pilotId }}</small>
+    </template>
+    <template #empty><slot /></template>
+  </ChoiceList>
+</template>

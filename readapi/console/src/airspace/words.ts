@@ -1,0 +1,52 @@
+import type { Conflict, Fence, Layer, Suggestion } from "@api";
+import { formatHeight, formatNumber, timeZone } from "@/i18n/format";
+import { language } from "@/shell/preferences";
+import { computed } from "vue";
+import { t } from "./messages";
+
+export const nameOf = (fence: Pick<Fence, "id" | "name">) => fence.name || fence.id;
+
+export function formatBand({ floor, ceiling }: Pick<Layer, "floor" | "ceiling">): string {
+  const from =
+    !floor || (!floor.m && floor.ref === "agl") ? t.ground : floor.ref === ceiling?.ref ? formatNumber(floor.m) : formatHeight(floor);
+  return `${from} – ${ceiling ? formatHeight(ceiling) : t.unlimited}`;
+}
+
+const windows = computed(
+  () => new Intl.DateTimeFormat(language.value, { dateStyle: "medium", timeStyle: "short", timeZone: timeZone.value }),
+);
+
+export const formatWindow = ({ start, end }: { start: string; end: string }) => windows.value.formatRange(new Date(start), new Date(end));
+
+/** As `waive` takes it. */
+export const keyOf = ({ kind, id }: Conflict) => `${kind}/${id}`;
+
+const fenceNamed = (id: string, fences: Fence[]) => nameOf(fences.find((fence) => fence.id === id) ?? { id });
+
+export const describeConflict = ({ kind, id, reason }: Conflict, fences: Fence[]) =>
+  t.conflict[reason](kind === "fence" ? fenceNamed(id, fences) : id);
+
+export function describeSuggestion({ kind, shiftSeconds = 0, ...band }: Suggestion): string {
+  if (kind === "height") return t.flyAt(formatBand(band));
+  const minutes = Math.ceil(Math.abs(shiftSeconds) / 60);
+  const lengths = { day: Math.floor(minutes / 1440), hour: Math.floor(minutes / 60) % 24, minute: minutes % 60 };
+  const shift = Object.entries(lengths)
+    .flatMap(([unit, count]) => (count ? count.toLocaleString(language.value, { style: "unit", unit, unitDisplay: "long" }) : []))
+    .join(" ");
+  return shiftSeconds < 0 ? t.flyEarlier(shift) : t.flyLater(shift);
+}
+
+/** The API words a warning in English, and gives it no code. One that is not known here shows as it is. */
+export function describeWarning(warning: string, fences: Fence[]): string {
+  const id = /"(.+)"/.exec(warning)?.[1] ?? "";
+  if (warning.startsWith("it enters the restricted fence")) return t.entersRestricted(fenceNamed(id, fences));
+  if (warning.startsWith("only the ground height")) return id ? t.clearByOwnGround(fenceNamed(id, fences)) : t.lowByOwnGround;
+  return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : warning;
+}
+
+/** Stays the same array while the ids do, since another makes the map draw every fence again. */
+export const useFencesIn = (conflicts: () => Conflict[] | undefined) =>
+  computed<string[]>((former) => {
+    const ids = (conflicts() ?? []).flatMap(({ kind, id }) => (kind === "fence" ? id : []));
+    return former && String(former) === String(ids) ? former : ids;
+  });

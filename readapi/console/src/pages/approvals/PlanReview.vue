@@ -1,0 +1,112 @@
+<script setup lang="ts">
+import type { Fence, Plan } from "@api";
+import { computed, ref } from "vue";
+import CheckFindings from "@/airspace/CheckFindings.vue";
+import { t as airspace } from "@/airspace/messages";
+import PlanFacts from "@/airspace/PlanFacts.vue";
+import StaleNote from "@/airspace/StaleNote.vue";
+import { describeConflict, keyOf } from "@/airspace/words";
+import { api, ifMatch } from "@/api/client";
+import { session } from "@/shell/session";
+import LoadState from "@/ui/LoadState.vue";
+import ReasonDialog from "@/ui/ReasonDialog.vue";
+import { toast } from "@/ui/toasts";
+import { t } from "./messages";
+import type { Review } from "./useReview";
+
+const props = defineProps<{ plan: Plan; review: Review; fences: Fence[]; devicePending: boolean }>();
+const emit = defineEmits<{ decided: [] }>();
+
+const ticked = ref<string[]>([]);
+const asking = ref<{ to: "approve" | "reject"; advice?: string }>();
+const conflicts = computed(() => props.review.check.data?.conflicts ?? []);
+const waived = computed(() => conflicts.value.filter((conflict) => conflict.waivable && ticked.value.includes(keyOf(conflict))));
+const own = computed(() => props.plan.pilotId === session.value?.caller.userId);
+const barred = computed(() => props.review.stale || own.value);
+const hindrance = computed(() => {
+  if (own.value) return airspace.codes.own_plan;
+  if (props.devicePending) return airspace.codes.device_pending;
+  return waived.value.length < conflicts.value.length ? t.blocked : undefined;
+});
+
+const params = () => ({ path: { id: props.plan.id }, header: ifMatch(props.plan) });
+
+async function approve(reason: string) {
+  const body = { reason, waive: waived.value.map(keyOf) };
+  await api.POST("/api/v1/plans/{id}/approve", { params: params(), body }).catch(props.review.refused);
+  toast(t.approved(props.plan.id));
+  emit("decided");
+}
+
+async function reject(reason: string) {
+  const body = { reason: `${reason} ${asking.value?.advice ?? ""}`.trim() };
+  await api.POST("/api/v1/plans/{id}/reject", { params: params(), body }).catch(props.review.refused);
+  toast(t.rejected(props.plan.id));
+  emit("decided");
+}
+</script>
+
+<template>
+  <PlanFacts :plan />
+  <template v-if="plan.status === 'pending'">
+    <LoadState v-slot="{ data }" :load="review.check">
+      <CheckFindings v-if="data" :findings="data" :fences>
+        <template #conflict="{ conflict }">
+          <label v-if="conflict.waivable" class="row waiver">
+            <input v-model="ticked" type="checkbox" :value="keyOf(conflict)" />{{ conflict.kind === "plan" ? t.displace : t.waive }}
+            <span class="unseen">{{ describeConflict(conflict, fences) }}</span>
+          </label>
+          <span v-else>{{ t.outranked }}</span>
+        </template>
+        <template #suggestion="{ text }">
+          <button type="button" class="small" :disabled="barred" @click="asking = { to: 'reject', advice: t.advice(text) }">
+            {{ t.advise }}
+          </button>
+        </template>
+      </CheckFindings>
+    </LoadState>
+  </template>
+  <div v-if="review.stale || plan.status === 'pending'" class="actions">
+    <StaleNote v-if="review.stale" @renew="review.renew" />
+    <small v-else-if="hindrance">{{ hindrance }}</small>
+    <div class="pair">
+      <button type="button" :disabled="barred" @click="asking = { to: 'reject' }">{{ t.reject }}</button>
+      <button type="button" class="primary" :disabled="barred || !!hindrance || !review.check.data" @click="asking = { to: 'approve' }">
+        {{ t.approve }}
+      </button>
+    </div>
+  </div>
+
+  <ReasonDialog
+    v-if="asking?.to === 'approve'"
+    :title="t.approveIt(plan.id)"
+    :submit="t.approve"
+    :act="approve"
+    :required="waived.length > 0"
+    :codes="airspace.codes"
+    @close="asking = undefined"
+  >
+    <div v-if="waived.length" class="note" data-tone="warning">
+      <strong>{{ t.accepting }}</strong>
+      <p v-for="conflict in waived" :key="keyOf(conflict)">{{ describeConflict(conflict, fences) }}</p>
+    </div>
+  </ReasonDialog>
+  <ReasonDialog
+    v-else-if="asking"
+    :title="t.rejectIt(plan.id)"
+    :submit="t.reject"
+    :act="reject"
+    :required="!asking.advice"
+    :codes="airspace.codes"
+    @close="asking = undefined"
+  >
+    <p v-if="asking.advice" class="note" data-tone="good">{{ asking.advice }}</p>
+  </ReasonDialog>
+</template>
+
+<style scoped>
+.waiver {
+  min-height: calc(var(--control) - 6px);
+  font-weight: 500;
+}
+</style>

@@ -1,0 +1,11 @@
+import { Stamp } from "lucide-vue-next";
+import { definePage } from "@/shell/page";
+import { t } from "./messages";
+
+export default definePage({
+  path: "/approvals",
+  title: () => t.title,
+  component: () => import("./ApprovalsPage.vue"),
+  roles: ["approver"],
+  nav: { icon: Stamp, order: 20 },
+});

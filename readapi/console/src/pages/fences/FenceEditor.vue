@@ -1,0 +1,133 @@
+<script setup lang="ts">
+import type { Fence, NewFence } from "@api";
+import { reactive, ref } from "vue";
+import { useRouter } from "vue-router";
+import DrawingMap from "@/airspace/DrawingMap.vue";
+import MapDesk from "@/airspace/MapDesk.vue";
+import { t as airspace } from "@/airspace/messages";
+import PartFields from "@/airspace/PartFields.vue";
+import { blankPart, partOf } from "@/airspace/parts";
+import { listFences } from "@/airspace/reads";
+import StaleNote from "@/airspace/StaleNote.vue";
+import { useDrawing } from "@/airspace/useDrawing";
+import WindowFields from "@/airspace/WindowFields.vue";
+import { nameOf } from "@/airspace/words";
+import { api, body, ifMatch, refusedWith } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { useLoad } from "@/api/useLoad";
+import { common } from "@/i18n/common";
+import { term } from "@/i18n/terms";
+import { fenceTokens } from "@/map/colours";
+import { partsOf } from "@/map/shapes";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import FormField from "@/ui/FormField.vue";
+import { toast } from "@/ui/toasts";
+import { fenceKinds, usuallyBound } from "./kinds";
+import { t } from "./messages";
+import ScheduleFields from "./ScheduleFields.vue";
+
+const { fence } = defineProps<{ fence?: Fence }>();
+const emit = defineEmits<{ renew: [] }>();
+
+const router = useRouter();
+const others = useLoad(async () => (await listFences()).filter(({ id }) => id !== fence?.id));
+const drawing = ref(useDrawing(fence ? partsOf(fence).map(partOf) : [blankPart("polygon")]));
+const form = reactive({
+  id: fence?.id ?? "",
+  name: fence?.name ?? "",
+  kind: fence?.kind ?? ("no_fly" as const),
+  marginM: fence?.marginM ?? ("" as const),
+  start: fence?.start,
+  end: fence?.end,
+  schedule: (fence?.schedule ?? []).map((period) => ({ ...period })),
+  deviceKinds: fence?.deviceKinds ?? [],
+  deviceIds: fence?.deviceIds?.join(" ") ?? "",
+});
+
+const leave = (id = fence?.id) => router.push({ path: "/fences", query: { fence: id } });
+
+const save = useAction(async () => {
+  if (!drawing.value.validate()) return;
+  const [first, ...layers] = drawing.value.layers;
+  const terms: NewFence = {
+    ...form,
+    ...first,
+    layers,
+    id: form.id || undefined,
+    marginM: form.marginM === "" ? undefined : form.marginM,
+    deviceIds: form.deviceIds.match(/[^\s,，]+/g) ?? [],
+    schedule: form.schedule.map((period) => Object.fromEntries(Object.entries(period).filter(([, value]) => value?.length))),
+  };
+  const saved = fence
+    ? await body(api.PUT("/api/v1/fences/{id}", { params: { path: { id: fence.id }, header: ifMatch(fence) }, body: terms }))
+    : ((await body(api.POST("/api/v1/fences", { body: terms }))) as Fence);
+  toast(common.saved);
+  await leave(saved.id);
+});
+</script>
+
+<template>
+  <MapDesk :title="fence ? t.editIt(nameOf(fence)) : t.newFence" @close="leave()">
+    <DrawingMap v-model="drawing" :token="fenceTokens[form.kind]" :fences="others.data ?? []" />
+    <template #panel>
+      <form class="fields" @submit.prevent="save.run()">
+        <div class="pair">
+          <FormField v-slot="field" :label="t.name"><input v-bind="field" v-model.trim="form.name" /></FormField>
+          <FormField v-slot="field" :label="t.id">
+            <input v-bind="field" v-model.trim="form.id" maxlength="64" :placeholder="t.idHint" :disabled="!!fence" />
+          </FormField>
+          <FormField v-slot="field" :label="t.kind" :hint="t.demands[form.kind]">
+            <select v-bind="field" v-model="form.kind">
+              <option v-for="kind in fenceKinds" :key="kind" :value="kind">{{ term("fenceKind", kind) }}</option>
+            </select>
+          </FormField>
+          <FormField v-slot="field" :label="t.margin">
+            <input
+              v-bind="field"
+              v-model="form.marginM"
+              type="number"
+              min="0"
+              step="any"
+              :placeholder="form.kind === 'no_fly' ? '50' : '0'"
+            />
+          </FormField>
+        </div>
+        <PartFields
+          v-model="drawing"
+          :name-of="t.layer"
+          :add-label="t.addLayer"
+          :datums="['agl', 'amsl', 'wgs84', 'takeoff']"
+          :usual-ceiling="airspace.unlimited"
+        />
+        <h3>{{ t.validity }}</h3>
+        <WindowFields v-model:start="form.start" v-model:end="form.end" :hints="[fence ? '' : t.startHint, t.endHint]" />
+        <ScheduleFields v-model="form.schedule" />
+        <h3>{{ t.binds }}</h3>
+        <div class="row" role="group" :aria-label="t.binds">
+          <label v-for="kind in ['drone', 'vehicle', 'equipment']" :key="kind" class="row grow">
+            <input v-model="form.deviceKinds" type="checkbox" :value="kind" />{{ term("deviceKind", kind) }}
+          </label>
+        </div>
+        <FormField v-slot="field" :label="t.deviceIds" :hint="t.bindsHint(usuallyBound(form.kind))">
+          <input v-bind="field" v-model="form.deviceIds" />
+        </FormField>
+        <div class="actions">
+          <StaleNote v-if="refusedWith(save.error, 'version_changed')" @renew="emit('renew')" />
+          <ErrorNote v-else :error="drawing.fault ?? save.error ?? others.error" :codes="airspace.codes" />
+          <div class="pair">
+            <button type="button" @click="leave()">{{ common.cancel }}</button>
+            <button class="primary" :disabled="save.busy">{{ common.save }}</button>
+          </div>
+        </div>
+      </form>
+    </template>
+  </MapDesk>
+</template>
+
+<style scoped>
+h3 {
+  margin-bottom: calc(-1 * var(--space-2));
+  padding-top: var(--space-3);
+  border-top: 1px solid var(--line);
+}
+</style>

@@ -1,0 +1,68 @@
+<script setup lang="ts">
+import type { Fence, Plan, Verdict } from "@api";
+import { computed, ref } from "vue";
+import CheckFindings from "@/airspace/CheckFindings.vue";
+import { t as airspace } from "@/airspace/messages";
+import PlanFacts from "@/airspace/PlanFacts.vue";
+import { api, body, ifMatch } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { term } from "@/i18n/terms";
+import { can, session } from "@/shell/session";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import ReasonDialog from "@/ui/ReasonDialog.vue";
+import { toast } from "@/ui/toasts";
+import { t } from "./messages";
+
+type Step = keyof typeof t.steps;
+
+const props = defineProps<{ plan: Plan; verdict?: Verdict; fences: Fence[]; reload: () => Promise<unknown> }>();
+
+const flies = computed(() => can("admin") || (can("pilot") && props.plan.pilotId === session.value?.caller.userId));
+const waiting = computed(() => props.plan.status === "pending" || props.plan.status === "approved");
+const stop = computed(() => (waiting.value ? "cancel" : props.plan.status === "active" ? "abort" : undefined));
+const reasons = computed(() => new Set(props.verdict?.reasons.map(({ code, detail }) => airspace.codes[code] ?? detail)));
+/** The stop that is being asked about, of the plan as it then was. */
+const asking = ref<{ step: Step; plan: Plan }>();
+
+async function take(step: Step, plan: Plan, reason?: string) {
+  const params = { path: { id: plan.id }, header: ifMatch(plan) };
+  const { status } = await body(api.POST(`/api/v1/plans/{id}/${step}`, { params, body: { reason } })).finally(props.reload);
+  toast(t.now(plan.id, term("status", status)));
+}
+const advance = useAction((step: Step) => take(step, props.plan));
+</script>
+
+<template>
+  <PlanFacts :plan />
+  <template v-if="verdict">
+    <div v-if="plan.status === 'approved'" class="note" :data-tone="verdict.go ? 'good' : 'warning'" role="status">
+      <strong>{{ verdict.go ? t.go : t.noGo }}</strong>
+      <p v-for="reason in reasons" :key="reason">{{ reason }}</p>
+    </div>
+    <CheckFindings :findings="verdict" :fences />
+  </template>
+  <div v-if="flies || (stop && can('approver'))" class="actions">
+    <ErrorNote :error="advance.error" :codes="airspace.codes" />
+    <div class="row end">
+      <button v-if="stop" type="button" @click="asking = { step: stop, plan }">{{ t.steps[stop] }}</button>
+      <template v-if="flies">
+        <RouterLink v-if="waiting" class="button" :to="{ path: '/plans/edit', query: { plan: plan.id } }">{{ t.amend }}</RouterLink>
+        <RouterLink v-if="!stop" class="button" :to="{ path: '/plans/edit', query: { like: plan.id } }">{{ t.again }}</RouterLink>
+        <button v-if="plan.status === 'approved'" class="primary" :disabled="advance.busy || !verdict?.go" @click="advance.run('start')">
+          {{ t.steps.start }}
+        </button>
+        <button v-if="plan.status === 'active'" class="primary" :disabled="advance.busy" @click="advance.run('complete')">
+          {{ t.steps.complete }}
+        </button>
+      </template>
+    </div>
+  </div>
+  <ReasonDialog
+    v-if="asking"
+    :title="`${t.steps[asking.step]} · ${plan.id}`"
+    :submit="t.steps[asking.step]"
+    :act="(reason) => take(asking!.step, asking!.plan, reason)"
+    :codes="airspace.codes"
+    @close="asking = undefined"
+  />
+</template>

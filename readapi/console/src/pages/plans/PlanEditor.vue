@@ -1,0 +1,173 @@
+<script setup lang="ts">
+import type { Device, NewPlan, Plan, Suggestion, Volume } from "@api";
+import { computed, reactive, ref, useTemplateRef } from "vue";
+import { useRouter } from "vue-router";
+import BandChart from "@/airspace/BandChart.vue";
+import CheckFindings from "@/airspace/CheckFindings.vue";
+import DrawingMap from "@/airspace/DrawingMap.vue";
+import FileButton from "@/airspace/FileButton.vue";
+import HeightField from "@/airspace/HeightField.vue";
+import MapDesk from "@/airspace/MapDesk.vue";
+import { t as airspace } from "@/airspace/messages";
+import PartFields from "@/airspace/PartFields.vue";
+import { blankPart, partOf, type Part } from "@/airspace/parts";
+import { listFences } from "@/airspace/reads";
+import StaleNote from "@/airspace/StaleNote.vue";
+import { useDrawing } from "@/airspace/useDrawing";
+import WindowFields from "@/airspace/WindowFields.vue";
+import { api, body, ifMatch, refusedWith } from "@/api/client";
+import { upload } from "@/api/upload";
+import { useAction } from "@/api/useAction";
+import { useLoad } from "@/api/useLoad";
+import { common } from "@/i18n/common";
+import { term } from "@/i18n/terms";
+import { planToken } from "@/map/colours";
+import { session } from "@/shell/session";
+import ErrorNote from "@/ui/ErrorNote.vue";
+import FormField from "@/ui/FormField.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
+import { toast } from "@/ui/toasts";
+import { t } from "./messages";
+import { useCheck } from "./useCheck";
+
+const { devices, plan, amending } = defineProps<{ devices: Device[]; plan?: Plan; amending: boolean }>();
+const emit = defineEmits<{ renew: [] }>();
+
+const router = useRouter();
+const fences = useLoad(listFences);
+const quarterMs = 900_000;
+const soon = Math.ceil(Date.now() / quarterMs) * quarterMs;
+const at = (ms: number) => new Date(ms).toISOString();
+
+function firstParts(): Part[] {
+  if (!plan) return [{ ...blankPart("circle"), start: at(soon), end: at(soon + 4 * quarterMs) }];
+  const shift = amending || Date.parse(plan.start) > Date.now() ? 0 : soon - Date.parse(plan.start);
+  return plan.volumes.map((v) => ({ ...partOf(v), start: at(Date.parse(v.start) + shift), end: at(Date.parse(v.end) + shift) }));
+}
+
+const drawing = ref(useDrawing(firstParts()));
+const id = ref(amending ? plan!.id : "");
+const terms = reactive({ deviceId: plan?.deviceId ?? devices[0]!.id, priority: plan?.priority ?? 0, ground: plan?.ground });
+
+const flight = computed((): NewPlan | undefined => {
+  const { finished, parts, layers } = drawing.value;
+  if (!finished || !parts.every(({ start, end }) => start && end)) return undefined;
+  const volumes = parts.map(({ start, end }, i): Volume => ({ ...layers[i], start: start!, end: end! }));
+  return { ...terms, priority: terms.priority || 0, id: amending ? plan!.id : undefined, volumes };
+});
+const check = useCheck(() => flight.value);
+const findings = useTemplateRef("findings");
+
+function apply({ volumes }: Suggestion) {
+  volumes?.forEach(({ start, end, floor, ceiling }, i) => Object.assign(drawing.value.parts[i]!, { start, end, floor, ceiling }));
+}
+
+const takeMission = useAction(async (file: File) => {
+  const { start, end, sketch } = drawing.value.part;
+  const radiusM = (sketch.kind === "corridor" && sketch.radiusM) || undefined;
+  const mission = await body(api.POST("/api/v1/plans/import/preview", { params: { query: { radiusM } }, ...upload(file) }));
+  drawing.value.replace(mission.volumes.map((volume) => ({ ...partOf(volume), start, end })));
+  terms.ground = mission.ground;
+});
+
+const leave = (to = plan?.id) => router.push({ path: "/plans", query: { plan: to } });
+
+const submit = useAction(async () => {
+  if (!drawing.value.validate() || !flight.value) return;
+  const saved = await body(
+    amending
+      ? api.PUT("/api/v1/plans/{id}", { params: { path: { id: plan!.id }, header: ifMatch(plan!) }, body: flight.value })
+      : api.POST("/api/v1/plans", { body: { ...flight.value, id: id.value || undefined } }),
+  );
+  toast(t.now(saved.id, term("status", saved.status)));
+  await leave(saved.id);
+});
+</script>
+
+<template>
+  <MapDesk :title="amending ? t.amendIt(id) : t.newPlan" @close="leave()">
+    <DrawingMap v-model="drawing" :token="planToken" :fences="fences.data ?? []" :conflicts="check.answer?.conflicts" />
+    <BandChart
+      v-if="flight"
+      :volumes="flight.volumes"
+      :ground="terms.ground"
+      :conflicts="check.answer?.conflicts"
+      :suggestions="check.answer?.suggestions"
+    />
+    <template #panel>
+      <form class="fields" @submit.prevent="submit.run()">
+        <p v-if="amending && plan?.status === 'approved'" class="note" data-tone="warning">{{ t.amendNote }}</p>
+        <div class="pair">
+          <FormField v-slot="field" :label="t.id">
+            <input v-bind="field" v-model.trim="id" maxlength="64" :placeholder="t.idHint" :disabled="amending" />
+          </FormField>
+          <FormField v-slot="field" :label="common.device">
+            <select v-bind="field" v-model="terms.deviceId">
+              <option v-for="device in devices" :key="device.id">{{ device.id }}</option>
+            </select>
+          </FormField>
+        </div>
+        <div class="row">
+          <FileButton :label="t.upload" @choose="takeMission.run" /><small class="grow">{{ t.uploadHint }}</small>
+        </div>
+        <ErrorNote :error="takeMission.error ?? fences.error" />
+        <PartFields
+          v-model="drawing"
+          :name-of="airspace.volume"
+          :add-label="t.addVolume"
+          :datums="['agl', 'amsl', 'wgs84', 'takeoff']"
+          :usual-ceiling="String(session?.tenant.ceilingM)"
+        >
+          <WindowFields v-model:start="drawing.part.start" v-model:end="drawing.part.end" required />
+        </PartFields>
+        <details :open="!!(plan?.priority || plan?.ground)">
+          <summary>{{ t.more }}</summary>
+          <div class="pair">
+            <FormField v-slot="field" :label="airspace.priority" :hint="t.priorityHint">
+              <input v-bind="field" v-model="terms.priority" type="number" />
+            </FormField>
+            <HeightField v-model="terms.ground" :label="airspace.groundHeight" :hint="t.groundHint" :datums="['amsl', 'wgs84']" />
+          </div>
+        </details>
+        <div ref="findings" class="stack">
+          <ErrorNote :error="check.error" :codes="airspace.codes" />
+          <CheckFindings v-if="check.answer" :findings="check.answer" :fences="fences.data ?? []">
+            <template #suggestion="{ suggestion, text }">
+              <button type="button" class="small" :aria-label="`${t.apply}: ${text}`" :disabled="check.outdated" @click="apply(suggestion)">
+                {{ t.apply }}
+              </button>
+            </template>
+          </CheckFindings>
+        </div>
+        <div class="actions">
+          <StaleNote v-if="refusedWith(submit.error, 'version_changed')" @renew="emit('renew')" />
+          <ErrorNote v-else :error="drawing.fault ?? submit.error" :codes="airspace.codes" />
+          <div class="row">
+            <span class="grow" role="status">
+              <small v-if="!flight">{{ t.notChecked }}</small>
+              <small v-else-if="check.outdated">{{ t.checking }}</small>
+              <button v-else type="button" class="link" @click="findings?.scrollIntoView({ block: 'nearest' })">
+                <StatusBadge v-if="check.answer?.conflicts.length" tone="danger">
+                  {{ airspace.conflicts(check.answer.conflicts.length) }}
+                </StatusBadge>
+                <StatusBadge v-else-if="check.answer" tone="good">{{ airspace.conflicts(0) }}</StatusBadge>
+                <StatusBadge v-else tone="danger">{{ t.checkFailed }}</StatusBadge>
+              </button>
+            </span>
+            <button class="primary" :disabled="submit.busy">{{ t.submit }}</button>
+          </div>
+        </div>
+      </form>
+    </template>
+  </MapDesk>
+</template>
+
+<style scoped>
+summary {
+  color: var(--accent);
+  cursor: pointer;
+}
+details .pair {
+  margin-top: var(--space-2);
+}
+</style>

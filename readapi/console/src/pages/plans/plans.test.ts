@@ -1,0 +1,58 @@
+import { expect, inspect, test } from "@rig";
+
+test("a pilot plans around a fence, amends the plan from a mission file, and flies it", async (site) => {
+  const { admin } = site;
+  const path = { id: "roof" };
+  const read = async () => (await admin.GET("/api/v1/plans/{id}", { params: { path } })).data!;
+  const around = (lng: number) => ({ geometry: { type: "Point" as const, coordinates: [lng, 22.52] }, radiusM: 200 });
+  await site.user("pilot");
+  await admin.PATCH("/api/v1/tenants/{id}", { params: { path: { id: "default" } }, body: { timeZone: "Asia/Shanghai" } });
+  await admin.POST("/api/v1/devices", { body: { id: "quad", kind: "drone", ownerId: "pilot" } });
+  await admin.POST("/api/v1/fences", {
+    body: [
+      { id: "school", name: "School", kind: "no_fly", ...around(113.945), ceiling: { m: 60, ref: "agl" } },
+      { id: "port", name: "Port", kind: "restricted", ...around(113.939) },
+    ],
+  });
+  await site.settled();
+
+  const page = await site.visit("/plans", "pilot");
+  const details = page.getByRole("region", { name: "Details" });
+  await page.getByRole("link", { name: "New plan" }).click();
+  await page.getByLabel("Plan id").fill("roof");
+  await page.getByLabel("From", { exact: true }).fill("2040-05-01T16:00");
+  await page.getByLabel("Until").fill("2040-05-01T17:00");
+  await page.getByLabel("Coordinates").fill("22.52, 113.942");
+  await page.getByText("Line 1 needs a longitude and then a latitude").waitFor();
+  await page.getByLabel("Coordinates").fill("113.942, 22.52");
+  await page.getByText("Enters the no-fly fence School").waitFor();
+  await page.getByText("Enters the restricted fence Port").waitFor();
+  await inspect(page, "plan-editor");
+  await page.getByRole("button", { name: "Apply: Fly at 60 – 120 m AGL" }).click();
+  await page.getByText("No conflict").waitFor();
+  await page.getByRole("button", { name: "Submit for approval" }).click();
+  await details.getByText("Pending").waitFor();
+  expect((await read()).volumes).toMatchObject([{ ...around(113.942), floor: { m: 60 }, start: "2040-05-01T08:00:00Z" }]);
+
+  site.tolerate(/status of 422 .*\/plans\/check$/); // between the two times, the window is years long
+  await page.getByRole("link", { name: "Amend" }).click();
+  await page.getByLabel("From", { exact: true }).fill(new Date(Date.now() + 8 * 3_600_000).toISOString().slice(0, 16));
+  await page.getByLabel("Until").fill(new Date(Date.now() + 9 * 3_600_000).toISOString().slice(0, 16));
+  const mission = "QGC WPL 110\n0 1 0 16 0 0 0 0 22.53 113.94 12 1\n1 0 3 16 0 0 0 0 22.533 113.946 50 1\n";
+  await page.locator("input[type=file]").setInputFiles({ name: "roof.waypoints", mimeType: "text/plain", buffer: Buffer.from(mission) });
+  await page.getByRole("button", { name: "Corridor", pressed: true }).waitFor();
+  await page.getByRole("button", { name: "Submit for approval" }).click();
+  await details.getByText("Amended").waitFor();
+  expect(await read()).toMatchObject({ ground: { m: 12 }, volumes: [{ geometry: { type: "LineString" }, ceiling: { m: 60 } }] });
+
+  await admin.POST("/api/v1/plans/{id}/approve", { params: { path, header: { "If-Match": '"2"' } }, body: {} });
+  await site.settled();
+  await page.setViewportSize({ width: 820, height: 1180 });
+  await page.reload();
+  await details.getByText("Pre-flight: go").waitFor();
+  await inspect(page, "plans-tablet");
+  await page.getByRole("button", { name: "Start flight" }).click();
+  await page.getByRole("button", { name: "Complete flight" }).click();
+  await page.getByRole("link", { name: "Plan again" }).waitFor();
+  expect((await read()).status).toBe("completed");
+});
