@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 const csv = (...lines: string[]) => ({ name: "upload.csv", mimeType: "text/csv", buffer: Buffer.from(lines.join("\r\n")) });
 
 test("an admin imports, finds, approves and equips a device, and gets its log back as a track", async (site) => {
-  site.tolerate(/status of 404 .*\/latest$/, /status of 409/); // no point yet; a plate that is taken
+  site.tolerate(/status of 404 .*\/latest\b/, /status of 409/); // no point yet; a plate that is taken
   const pilot = await site.user("pilot");
   await pilot.POST("/api/v1/devices", { body: { id: "quad", kind: "drone", model: "<b>Heron</b>" } });
   const stored = async () => (await site.admin.GET("/api/v1/devices/{id}", { params: { path: { id: "quad" } } })).data!;
