@@ -56,7 +56,7 @@ func (c *Commands) routeFenceImport(api *rest.API) {
 		return c.importFences(ctx, req, file)
 	})
 
-	route = post("previewFences", "/fences/import/preview", "See what importing a file would do, and change nothing", events.Approver)
+	route = post("previewFences", "/fences/import/preview", "See what importing a file would do, and change nothing", events.Approver).Heavy()
 	handleQuery(api, uploading(route), func(_ context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fencePreview], error) {
 		file, err := read(in, body)
 		if err != nil {

@@ -49,6 +49,9 @@ func RouteTelemetry(api *rest.API, in *intake.Intake, rates *intake.Rates) {
 			return err
 		}
 		defer body.Release()
+		if err := body.ChargeValues(); err != nil {
+			return err
+		}
 		batch := intake.NewBatch()
 		defer batch.Release()
 

@@ -19,7 +19,10 @@ const (
 	MaxBodyBytes = 32 << 20
 	// bodyBudget bounds the bytes of all the bodies being served, and so the memory that they unfold into.
 	bodyBudget = 4 * MaxBodyBytes
-	// maxPublicBytes keeps those without a token from using that up.
+	// Two bytes of telemetry can unfold into a metric of seventy, so its values have a limit and a budget of their own.
+	maxBodyValues = 4_000_000
+	valueBudget   = 6_000_000
+	// maxPublicBytes keeps those without a token from using up the budget.
 	maxPublicBytes = 4 << 10
 )
 
@@ -32,7 +35,7 @@ var (
 	unzippers     = sync.Pool{New: func() any { return new(gzip.Reader) }}
 )
 
-type budget struct{ used atomic.Int64 }
+type budget struct{ used, values atomic.Int64 }
 
 // Body is a request's bytes. Release it when they are no longer needed.
 type Body struct {
@@ -40,6 +43,7 @@ type Body struct {
 	source  io.Reader
 	budget  *budget
 	charged int64
+	values  int64
 }
 
 // ReadBody reads a whole body, unzipping it when its Content-Encoding says so.
@@ -86,10 +90,23 @@ func keepSmall(r *http.Request) error {
 // Bytes returns the body, without the byte-order mark that Windows tools put before UTF-8.
 func (b *Body) Bytes() []byte { return bytes.TrimPrefix(b.buffer.Bytes(), byteOrderMark) }
 
+// ChargeValues makes room for all that a body of JSON can unfold into, going by its commas.
+func (b *Body) ChargeValues() error {
+	values := int64(bytes.Count(b.Bytes(), []byte(",")))
+	if values > maxBodyValues {
+		return domain.Refuse(domain.TooLarge, "too_many_values", "a request may hold %d JSON values; split it", maxBodyValues)
+	}
+	if b.values = values; b.budget.values.Add(values) > valueBudget {
+		return errTooBusy
+	}
+	return nil
+}
+
 // Release returns the body's memory.
 func (b *Body) Release() {
 	b.budget.used.Add(-b.charged)
-	b.source, b.charged = nil, 0
+	b.budget.values.Add(-b.values)
+	b.source, b.charged, b.values = nil, 0, 0
 	if b.buffer.Reset(); b.buffer.Cap() <= 1<<20 {
 		bodies.Put(b)
 	}

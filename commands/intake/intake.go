@@ -83,6 +83,7 @@ func (b *Batch) Release() {
 
 // Reset empties the batch.
 func (b *Batch) Reset() {
+	clear(b.delivery.Points[:len(b.claims)]) // or a pooled batch would keep their metrics alive
 	clear(b.claims)
 	*b = Batch{delivery: recorder.Delivery{Points: b.delivery.Points[:0], Crafts: b.delivery.Crafts[:0]}, claims: b.claims[:0]}
 }

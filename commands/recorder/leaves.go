@@ -12,15 +12,22 @@ import (
 	"github.com/skyledger/skyledger/events/timeindex"
 )
 
-// cachedPoints bounds the leaves in memory, at about 50 MB.
-const cachedPoints = 200_000
+const (
+	// cachedPoints bounds the leaves in memory, at about 50 MB.
+	cachedPoints = 200_000
+	// metricsPerPoint is how many metrics take as much memory as a point without any.
+	metricsPerPoint = 4
+)
 
 // leaf is the content of one run of a stream's events.
 type leaf struct {
 	events    int64
+	metrics   int
 	points    []*events.Point // in the order of the track
 	incidents []events.IncidentChanged
 }
+
+func (l *leaf) weight() int { return 1 + len(l.points) + l.metrics/metricsPerPoint }
 
 type leafKey struct {
 	stream events.Stream
@@ -37,7 +44,7 @@ type leafCache struct {
 func newLeafCache(log events.Log) *leafCache {
 	c := &leafCache{log: log}
 	// The only error is for a size below 1.
-	c.lru, _ = simplelru.NewLRU(math.MaxInt, func(_ leafKey, l *leaf) { c.points -= len(l.points) + 1 })
+	c.lru, _ = simplelru.NewLRU(math.MaxInt, func(_ leafKey, l *leaf) { c.points -= l.weight() })
 	return c
 }
 
@@ -67,7 +74,7 @@ func (c *leafCache) get(ctx context.Context, key leafKey, length int64) (*leaf, 
 		c.lru.RemoveOldest()
 	}
 	c.lru.Add(key, l)
-	c.points += len(l.points) + 1
+	c.points += l.weight()
 	return l, nil
 }
 
@@ -81,6 +88,7 @@ func (l *leaf) add(records []events.Record) error {
 		case *events.PointsRecorded:
 			for i := range e.Points {
 				l.points = append(l.points, &e.Points[i])
+				l.metrics += len(e.Points[i].Metrics)
 			}
 		case *events.IncidentChanged:
 			l.incidents = append(l.incidents, *e)

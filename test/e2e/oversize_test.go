@@ -88,7 +88,8 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 		{"headers", w.with("X-Long", strings.Repeat("x", 80<<10)), "/telemetry", nil, 431, "Too Large"},
 		{"Idempotency-Key", w.with("Idempotency-Key", strings.Repeat("x", 256)), "/devices", drone("d2"), 422, "255"},
 
-		{"points in an array", w.actor, "/telemetry", flood("[", "{},", "{}]"), 413, "50000 points"},
+		{"points in an array", w.actor, "/telemetry", flood("[", `{"ts":"x"},`, "{}]"), 413, "50000 points"},
+		{"values of points", w.actor, "/telemetry", flood("", point+`"a":[`+strings.Repeat("1,", 255)+"1]}", ""), 413, "4000000 JSON values"},
 		{"points in lines", w.actor, "/telemetry", flood("", "x\n", ""), 413, "50000 points"},
 		{"metric names", w.actor, "/telemetry", w.report("d1", 0, object{"metrics": names}), 422, "256"},
 		{"a metric's name", w.actor, "/telemetry", flood(point+`"`, "x", `":1}`), 422, "128"},
@@ -116,6 +117,7 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 		{"rows of devices", w.actor, "/devices/import", flood("id,kind\n", "d,drone\n", ""), 413, "10000"},
 		{"columns", w.actor, "/devices/import", flood("id,kind", ",", "\n"), 422, "2100"},
 		{"faulty rows of a log", w.actor, "/devices/d1/import", flood("ts,lng,lat\n2026-01-01T00:00:00Z,1,1\n", "2026-01-01T00:00:01Z,999,1\n", ""), 422, "100000"},
+		{"objects in a preview", w.actor, "/fences/import/preview", flood(collection, "{},", "{}]}"), 413, "500000 objects"},
 	} {
 		t.Run(tc.limit, func(t *testing.T) {
 			if large, is := tc.body.(func() []byte); is {
