@@ -40,9 +40,6 @@ type Conn struct {
 	leaving  bool
 }
 
-// Host is the peer's address without its port.
-func (c *Conn) Host() string { return hostOf(c.Remote) }
-
 // Reply queues a copy of a frame to send.
 func (c *Conn) Reply(frame []byte) { c.replies = append(c.replies, frame...) }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/skyledger/skyledger/commands/gateway"
@@ -17,6 +18,10 @@ var (
 	errWrongPassword = fmt.Errorf("%w: a wrong platform user or password", gateway.ErrDenied)
 	errNoPlatform    = fmt.Errorf("%w: no platform has logged in", gateway.ErrDenied)
 )
+
+// direct is the source of what no platform forwards. A vehicle's address will not do: it changes whenever the mobile
+// link does, and mileage is measured by source.
+var direct = events.GB32960.String()
 
 // Platforms is the password of each platform that forwards vehicles. When there are any, no one else may send.
 // Without them a VIN is all that a sender needs, so a platform's login has nothing to guard and always succeeds.
@@ -38,7 +43,7 @@ func NewService(platforms Platforms) gateway.Service {
 		Protocol: events.GB32960, Split: Split, MaxFrame: maxFrame,
 		Open: func(c *gateway.Conn) gateway.Handler {
 			c.Secret = func(frame []byte) bool { return len(frame) > 2 && frame[2] == PlatformLogin }
-			return (&session{Conn: c, platforms: platforms, source: c.Host()}).handle
+			return (&session{Conn: c, platforms: platforms, source: direct}).handle
 		},
 	}
 }
@@ -97,7 +102,7 @@ func (s *session) take(ctx context.Context, m *Message, frame []byte) error {
 		_, err := s.Identify(ctx, events.VIN, m.VIN)
 		return cmp.Or(checkLogout(m.Body), err)
 	case PlatformLogout:
-		s.forwarding, s.source = false, s.Host()
+		s.forwarding, s.source = false, direct
 		return checkLogout(m.Body)
 	case Heartbeat:
 		return s.beat(ctx, m, frame)
@@ -118,9 +123,8 @@ func (s *session) admitPlatform(body []byte) error {
 			s.HangUp()
 			return errWrongPassword
 		}
-		s.source = user
 	}
-	s.forwarding = true
+	s.forwarding, s.source = true, cmp.Or(strings.ToValidUTF8(user, ""), direct)
 	return nil
 }
 

@@ -27,6 +27,10 @@ var (
 	errEncrypted       = errors.New("the body is encrypted")
 )
 
+// source is that of every point. A terminal's address will not do: it changes whenever the mobile link does, and
+// mileage is measured by source.
+var source = events.JT808.String()
+
 // NewService returns the protocol for a gateway to serve.
 func NewService(ctx context.Context, log events.Log) (gateway.Service, error) {
 	key, err := loadCodeKey(ctx, log)
@@ -34,7 +38,7 @@ func NewService(ctx context.Context, log events.Log) (gateway.Service, error) {
 		Protocol: events.JT808, Split: Split, MaxFrame: maxFrame,
 		Open: func(c *gateway.Conn) gateway.Handler {
 			c.Secret = func(frame []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(frame, "\x7e"), []byte{0x01, 0x02}) }
-			return (&session{Conn: c, key: key, source: c.Host(), authenticated: map[*gateway.Device]bool{}}).handle
+			return (&session{Conn: c, key: key, authenticated: map[*gateway.Device]bool{}}).handle
 		},
 	}, err
 }
@@ -43,7 +47,6 @@ func NewService(ctx context.Context, log events.Log) (gateway.Service, error) {
 type session struct {
 	*gateway.Conn
 	key           codeKey
-	source        string
 	authenticated map[*gateway.Device]bool
 	serial        uint16
 	unfinished    joiner
@@ -139,7 +142,7 @@ func (s *session) take(ctx context.Context, m *Message, frame []byte) error {
 	}
 	switch m.ID {
 	case Heartbeat:
-		s.Heartbeat(device, s.source, frame)
+		s.Heartbeat(device, source, frame)
 	case Unregister:
 		delete(s.authenticated, device)
 	case Location, LocationBatch:
@@ -174,7 +177,7 @@ func (s *session) record(device *gateway.Device, id uint16, body, frames []byte)
 	var room [1]events.Point
 	points, err := dialectOf(s.Profile(device).JT808).readLocations(room[:0], id, body, string(frames))
 	for i := range points {
-		points[i].Source = s.source
+		points[i].Source = source
 		s.Pace(device, &points[i])
 	}
 	return err

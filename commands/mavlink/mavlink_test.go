@@ -47,7 +47,7 @@ func shown(t *testing.T, p *events.Point) string {
 	if p.Stated != 0 {
 		wiretest.Sound(t, p)
 	}
-	p.Time, p.Protocol = p.Stated, events.HTTP
+	p.Time, p.Protocol, p.Source = p.Stated, events.HTTP, ""
 	return string(p.AppendFields([]byte("{")))[1:]
 }
 

@@ -123,5 +123,6 @@ func (v *Vehicle) finish(p *events.Point, position []byte, now int64) {
 		v.waiting[i] = frame[:0]
 	}
 	frames.Write(position)
-	p.Protocol, p.Frame = events.MAVLink, frames.String()
+	// Its log is dated by another clock. As one source, the two would make a zigzag of the way.
+	p.Protocol, p.Source, p.Frame = events.MAVLink, events.MAVLink.String(), frames.String()
 }

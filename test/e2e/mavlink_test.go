@@ -46,6 +46,7 @@ func TestMAVLink(t *testing.T) {
 	tcp := wiretest.Dial(t, address, nil)
 	tcp.Trickle(report(sender, 2))
 	heights(1, 2)
+	same(t, "sources", column[string](t, w.trackOfLength("d1", 2), "source"), list{"mavlink", "mavlink"})
 
 	key, err := mavlink.KeyFrom("", "open sesame")
 	must(t, err)

@@ -176,7 +176,7 @@ func testJT808(t *testing.T, w tenant, address string) (authentication string) {
 	track := w.trackOfLength("van", 4)
 	same(t, "times", column[float64](t, track, "ts"), []int64{beijingNoon + 1000, beijingNoon + 2000, beijingNoon + 3000, beijingNoon + 3600_000})
 	same(t, "first point", pick(track[:1], "lng", "lat", "alt", "speed", "protocol", "source", "frame"),
-		[]object{{"lng": 114, "lat": 22.5, "alt": 5, "speed": 10, "protocol": "jt808", "source": "127.0.0.1"}})
+		[]object{{"lng": 114, "lat": 22.5, "alt": 5, "speed": 10, "protocol": "jt808", "source": "jt808"}})
 	if lng := field[float64](t, track[3], "lng"); lng < 113.994 || lng > 113.996 {
 		t.Errorf("114° in GCJ-02 became %v", lng)
 	}
@@ -224,8 +224,8 @@ func testGB32960(t *testing.T, w tenant, address string) {
 		t.Errorf("the time is said to be %x", clock.Body)
 	}
 
-	point := object{"lng": 114, "lat": 22.5, "battery": 80, "odometerM": 1000, "protocol": "gb32960"}
-	same(t, "track", pick(w.trackOfLength("bus", 2), "ts", "lng", "lat", "battery", "odometerM", "protocol"),
+	point := object{"lng": 114, "lat": 22.5, "battery": 80, "odometerM": 1000, "protocol": "gb32960", "source": "gb32960"}
+	same(t, "track", pick(w.trackOfLength("bus", 2), "ts", "lng", "lat", "battery", "odometerM", "protocol", "source"),
 		[]object{merge(point, object{"ts": beijingNoon}), merge(point, object{"ts": beijingNoon + 1000})})
 }
 
