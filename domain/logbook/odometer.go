@@ -9,6 +9,8 @@ const (
 	farthestDay = 2_500_000 * metre
 	// A reading this little below the last is rounding, not a reset.
 	backlash = 100 * metre
+	// A step this long is taken back if the next reading belies it.
+	leap = 100_000 * metre
 )
 
 type reading struct{ at, value int64 }
@@ -16,7 +18,7 @@ type reading struct{ at, value int64 }
 // leadsTo reports whether the device can have driven from one reading to a later one.
 func (r reading) leadsTo(next reading, drone bool) bool {
 	step, elapsed := next.value-r.value, next.at-r.at
-	return r.at != 0 && step >= 0 && float64(step-coarsestStep) <= watch.FarthestM(drone, elapsed)*metre && step <= farthestDay*(1+elapsed/day)
+	return r.at != 0 && step >= 0 && float64(step-coarsestStep) <= watch.FarthestM(drone, elapsed)*metre && float64(step) <= farthestDay*max(1, float64(elapsed)/day)
 }
 
 // odometer adds up the steps between a source's readings. While all are sound, that is the last less the first.
@@ -24,6 +26,7 @@ type odometer struct {
 	tally
 	good    reading // the last that was believed
 	suspect reading // one since then that does not follow from it
+	leapt   reading // the one before good, if the step between them was a leap, and was counted today
 }
 
 func (o *odometer) add(now reading, drone bool) {
@@ -31,9 +34,16 @@ func (o *odometer) add(now reading, drone bool) {
 	switch {
 	case o.good.at == 0:
 	case o.good.leadsTo(now, drone):
-		o.distance += now.value - o.good.value
+		step := now.value - o.good.value
+		if o.distance += step; step >= leap {
+			o.leapt, o.good, o.suspect = o.good, now, reading{}
+			return
+		}
 	case now.value < o.good.value && o.good.value-now.value <= backlash:
 		return
+	case now.value < o.good.value && o.leapt.leadsTo(now, drone):
+		o.distance -= o.good.value - now.value
+		o.faults++
 	case now.value > o.suspect.value && o.suspect.leadsTo(now, drone):
 		o.distance += now.value - o.suspect.value // it counts on from there, so it was reset or replaced
 	default:
@@ -41,5 +51,5 @@ func (o *odometer) add(now reading, drone bool) {
 		o.faults++
 		return
 	}
-	o.good, o.suspect = now, reading{}
+	o.good, o.suspect, o.leapt = now, reading{}, reading{}
 }

@@ -58,7 +58,7 @@ func (d *Day) code(c *codec) {
 		if present(c, &s.odometer) {
 			o := s.odometer
 			o.code(c)
-			whole(c, &o.good.at, &o.good.value, &o.suspect.at, &o.suspect.value)
+			whole(c, &o.good.at, &o.good.value, &o.suspect.at, &o.suspect.value, &o.leapt.at, &o.leapt.value)
 		}
 	}
 	if present(c, &d.metrics) {
