@@ -28,10 +28,14 @@ func (b *Batch) Find(ctx context.Context, sender registry.Sender) (*Device, erro
 }
 
 // FindDJI finds the device with a serial number as its identifier or else, in the default tenant, as its id.
+// Another tenant cannot take the messages of an approved namesake by claiming the identifier.
 func (b *Batch) FindDJI(ctx context.Context, serial, about string) (*Device, error) {
 	namesake := registry.Sender{Tenant: domain.DefaultTenant, DeviceID: serial}
-	if _, borne := b.gateway.registry.Identify(events.DJISerial, serial); !borne && b.gateway.exists(namesake) {
-		return b.gateway.Device(namesake), nil
+	bearer, borne := b.gateway.registry.Identify(events.DJISerial, serial)
+	if bearer.Tenant != namesake.Tenant {
+		if status, known := b.gateway.status(namesake); known && (!borne || status != domain.Pending) {
+			return b.gateway.Device(namesake), nil
+		}
 	}
 	return b.identify(ctx, events.DJISerial, serial, about)
 }
@@ -46,10 +50,16 @@ func (u *UnknownSender) namesake() registry.Sender {
 	return registry.Sender{}
 }
 
-func (g *Gateway) exists(sender registry.Sender) (known bool) {
-	g.registry.ReadAll(func(tenants map[string]*authority.Authority) {
-		a := tenants[sender.Tenant]
-		known = a != nil && a.Tenant.Status == domain.Active && a.Crafts[sender.DeviceID] != nil
-	})
+func (g *Gateway) exists(sender registry.Sender) bool {
+	_, known := g.status(sender)
 	return known
+}
+
+func (g *Gateway) status(sender registry.Sender) (status domain.Status, known bool) {
+	g.registry.ReadAll(func(tenants map[string]*authority.Authority) {
+		if a := tenants[sender.Tenant]; a != nil && a.Tenant.Status == domain.Active && a.Crafts[sender.DeviceID] != nil {
+			status, known = a.Crafts[sender.DeviceID].Status, true
+		}
+	})
+	return status, known
 }

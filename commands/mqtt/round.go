@@ -82,8 +82,16 @@ func (r *round) readOurs(ctx context.Context, m *paho.Publish) (fault error) {
 	if rejected := r.parsed.Rejected(); len(rejected) > 0 {
 		fault = rejected[0].Refusal
 	}
-	frame := string(m.Payload)
+	// Any point may turn out to be a copy, so each keeps its own part of a sound message. Of another, the first keeps it all.
+	var parts [][]byte
+	if fault == nil && r.parsed.Len() > 1 {
+		parts = pointjson.Texts(m.Payload)
+	}
+	frame := m.Payload
 	for point, claim := range r.parsed.All() {
+		if len(parts) > 0 {
+			frame, parts = parts[0], parts[1:]
+		}
 		switch {
 		case len(claim.DeviceID) > 0 && string(claim.DeviceID) != id:
 			fault = errOtherDevice
@@ -93,7 +101,7 @@ func (r *round) readOurs(ctx context.Context, m *paho.Publish) (fault error) {
 			if claim.HasAlt {
 				claim.SetAlt(point, r.ours.Profile(device).AltRef)
 			}
-			point.Frame, frame = frame, ""
+			point.Frame, frame = string(frame), nil
 			r.ours.Add(device, point)
 		}
 	}

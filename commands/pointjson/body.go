@@ -42,6 +42,27 @@ func Read(body []byte, batch *intake.Batch) error {
 	return err
 }
 
+// Texts cuts a body into the JSON of each of its points. It is nil for one that is not all valid JSON.
+func Texts(body []byte) (texts [][]byte) {
+	in := jx.DecodeBytes(body)
+	take := func(*jx.Decoder) error {
+		text, err := in.Raw()
+		texts = append(texts, bytes.TrimSpace(text))
+		return err
+	}
+	var err error
+	if in.Next() == jx.Array {
+		err = in.Arr(take)
+	}
+	for err == nil && in.Next() != jx.Invalid {
+		err = take(in)
+	}
+	if err != nil {
+		return nil
+	}
+	return texts
+}
+
 func (r *reader) readArray(body []byte) error {
 	r.in.ResetBytes(body)
 	err := r.in.Arr(func(*jx.Decoder) error {

@@ -233,3 +233,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTexts(t *testing.T) {
+	const both = `["{\"ts\":1}" "{\"a\":[{}]}"]`
+	for body, want := range map[string]string{` [{"ts":1}, {"a":[{}]} ]`: both, "{\"ts\":1}\r\n{\"a\":[{}]}\n": both, "{\"ts\":1}\n{": "[]"} {
+		if got := fmt.Sprintf("%q", pointjson.Texts([]byte(body))); got != want {
+			t.Errorf("%q: got %s; want %s", body, got, want)
+		}
+	}
+}

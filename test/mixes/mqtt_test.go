@@ -118,6 +118,12 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 	n.awaitTrack("d2", 0)
 	same(t, "bad frames", len(n.items("/gateways/bad-frames")), 3)
 
+	d1.publish(own, "["+fix+", "+fix+"]", ts, ts+1)
+	n.awaitTrack("d1", 2)
+	if recorded := fmt.Sprint(n.items("/devices/d1/telemetry/events")); !strings.Contains(recorded, hex.EncodeToString(fmt.Appendf(nil, fix, ts+1))) {
+		t.Errorf("the log lacks the frame of a point that came after a copy: %s", recorded)
+	}
+
 	dock := m.device("DOCK1")
 	_, err = dock.Subscribe(patiently(t), &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: "sys/product/DOCK1/status_reply"}}})
 	must(t, err)
@@ -129,6 +135,11 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 	same(t, "unknown senders", len(n.items("/gateways/unknown-senders")), 2)
 	n.post("/devices", object{"id": "DOCK1", "kind": "equipment"})
 	same(t, "once the dock has its serial as its id", column(n.items("/gateways/unknown-senders"), "about"), []any{"behind DOCK1"})
+
+	stranger := n.post("/tenants", object{"id": "other"})["token"].(string)
+	n.postAs(stranger, "/devices", object{"id": "claim", "kind": "equipment", "identifiers": object{"dji": "DOCK1"}})
+	dock.publish("thing/product/DOCK1/osd", `{"timestamp":%d,"gateway":"DOCK1","data":{"longitude":8.5,"latitude":47.5}}`, ts)
+	n.awaitTrack("DOCK1", 1)
 
 	osd := fmt.Sprintf(`{"timestamp":%d,"gateway":"DOCK1","data":{"longitude":8.5,"latitude":47.5,"elevation":20}}`, ts)
 	dock.publish("thing/product/AIRCRAFT1/osd", "%s", osd)
