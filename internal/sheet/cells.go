@@ -16,7 +16,7 @@ var ErrNotNumber = errors.New("not a number")
 
 // Text returns a cell without what kept it text: a Writer's apostrophe, or Excel's ="007".
 func Text(cell string) string {
-	if text, ok := strings.CutPrefix(cell, "'"); ok && guarded(text) == cell {
+	if text, ok := strings.CutPrefix(cell, "'"); ok && Verbatim(text).guarded() == cell {
 		return text
 	}
 	if text, ok := strings.CutPrefix(cell, `="`); ok && strings.HasSuffix(text, `"`) {

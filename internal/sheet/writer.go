@@ -16,6 +16,18 @@ const ContentType = "text/csv; charset=utf-8"
 // formulaStarts are the characters that make a spreadsheet run a cell, and the apostrophe that guards them.
 const formulaStarts = "=+-@\t\r\n＝＋－＠'"
 
+// Verbatim is text in a column that may hold numbers and flags too. It is guarded if it would be read back as one of those.
+type Verbatim string
+
+func (v Verbatim) guarded() string {
+	text := string(v)
+	cell := strings.TrimSpace(text)
+	if withPoint, withComma := readings(cell); withPoint != "" || withComma != "" || cell == "" || strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
+		return "'" + text
+	}
+	return guarded(text)
+}
+
 // Writer writes rows that Excel opens as UTF-8, and in which text is never a formula.
 type Writer struct {
 	csv *csv.Writer
@@ -65,6 +77,8 @@ func format(cell any) string {
 		return ""
 	case string:
 		return guarded(value)
+	case Verbatim:
+		return value.guarded()
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case int:

@@ -51,6 +51,9 @@ func writeCSV(out *bufio.Writer, t Track) error {
 				return errChanged
 			}
 			free[column] = metric.Value
+			if text, is := metric.Value.(string); is {
+				free[column] = sheet.Verbatim(text) // or an import would make another point of this one
+			}
 		}
 		return rows.Row(row...)
 	})

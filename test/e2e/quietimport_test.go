@@ -19,6 +19,13 @@ func TestAnImportedTrackIsWholeAndQuiet(t *testing.T) {
 	told := w.stream("")
 	w.post("/devices/d1/import?filename=d1.csv", file).is(http.StatusAccepted)
 	same(t, "exported again", string(w.get("/devices/d1/track?format=csv").Body), string(file))
+
+	// Text that looks like something else must come back as text, or the point is a new one.
+	from.drones("d3")
+	from.send(from.flying("d3", yearsAgo, home, object{"metrics": object{"lot": "42", "code": "007", "size": "1,234", "ok": "true", "note": "", "quoted": "'5", "n": 42}}))
+	from.post("/devices/d3/import", from.get("/devices/d3/track?format=csv").Body).is(http.StatusAccepted)
+	same(t, "points after importing their own export", len(from.list("/devices/d3/track")), 1)
+
 	same(t, "presence", pick([]object{w.read("/devices/d1/latest")}, "online", "heardAt"), list{object{"online": false}})
 	eventually(t, "the log's alert ends", func() bool { return len(w.list("/alerts?status=cleared")) > 0 })
 	same(t, "alerts", pick(w.list("/alerts"), "type", "imported", "clearReason"), list{object{"type": "LOW_BATTERY", "imported": true, "clearReason": "log_ended"}})
