@@ -26,6 +26,16 @@ func (r Reading) Path() string {
 	return r.String()
 }
 
+// ReadingAt is the inverse of Path.
+func ReadingAt(path string) (Reading, bool) {
+	for r := range ReadingCount {
+		if r.Path() == path {
+			return r, true
+		}
+	}
+	return 0, false
+}
+
 var flagNames = [...]struct {
 	flag Flags
 	name string

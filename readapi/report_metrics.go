@@ -49,7 +49,7 @@ type metricHistoryQuery struct {
 	ID string `path:"id"`
 	Reported
 	Period
-	Name   string `query:"name" doc:"Without it, every metric."`
+	Name   string `query:"name" doc:"A metric, or a reading such as battery. Without it, every metric."`
 	Bucket string `query:"bucket" default:"1h" enum:"1m,5m,15m,1h,1d"`
 }
 
@@ -119,7 +119,7 @@ func (r *Reads) metricHistory(ctx context.Context, who *asker, in *metricHistory
 	from, _ := h.bucketAt(max(in.From.at.UnixMilli(), who.from.Rank, 0))
 	_, until := h.bucketAt(cmp.Or(in.To.at, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)).UnixMilli())
 	read := r.readHours
-	if bucketSizes[in.Bucket] < time.Hour {
+	if _, isReading := events.ReadingAt(in.Name); isReading || in.Name == "alt" || bucketSizes[in.Bucket] < time.Hour {
 		read = r.readMetrics
 	}
 	if err := read(ctx, in.ID, from, until-1, h); err != nil {
@@ -143,7 +143,7 @@ func (r *Reads) readHours(ctx context.Context, deviceID string, from, to int64, 
 	})
 }
 
-// readMetrics reads the points, since rows for buckets this short would be as many.
+// readMetrics reads the points, since rows for buckets this short would be as many, and rows for readings would slow the intake.
 func (r *Reads) readMetrics(ctx context.Context, deviceID string, from, to int64, h *bucketer) error {
 	stream := events.TelemetryKind.Stream(h.who.Tenant, deviceID)
 	view := r.Views.Tracks.For(stream)
@@ -151,7 +151,15 @@ func (r *Reads) readMetrics(ctx context.Context, deviceID string, from, to int64
 		return err
 	}
 	var stopped error
+	reading, isReading := events.ReadingAt(h.name)
 	err := tracks.Read(ctx, r.Log, view, stream, from, to, func(p *events.Point) bool {
+		if h.name == "alt" {
+			reading, isReading = p.Alt, p.Alt != 0
+		}
+		if isReading && p.Has(reading) {
+			stopped = h.add(p.Time, h.name, logbook.BucketOf(p.Get(reading)))
+			return stopped == nil
+		}
 		for i := 0; i < len(p.Metrics) && stopped == nil; i++ {
 			stopped = h.add(p.Time, p.Metrics[i].Name, logbook.BucketOf(p.Metrics[i].Value))
 		}

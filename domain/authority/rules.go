@@ -84,12 +84,10 @@ func (a *Authority) evolveRule(rule *domain.Rule, e events.Event, r *events.Reco
 }
 
 func gaugeOf(c *events.RuleCondition) (events.Reading, bool) {
-	for r := range events.ReadingCount {
-		if c.Metric == r.Path() || r == events.Speed && c.Metric == "" {
-			return r, true
-		}
+	if c.Metric == "" {
+		return events.Speed, true
 	}
-	return 0, false
+	return events.ReadingAt(c.Metric)
 }
 
 // DurationMs is how long a breach must last.

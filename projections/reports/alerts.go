@@ -13,7 +13,7 @@ import (
 	"github.com/skyledger/skyledger/projections"
 )
 
-const alertsVersion = 1
+const alertsVersion = 2
 
 // Alerts is one generation of the view of alerts. While an incident merely goes on, only the
 // telemetry counts it, so that count is kept in a narrow table of its own and joined in.
@@ -37,9 +37,9 @@ func (db *DB) Alerts() projections.View[*Alerts] {
 	view := viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
 		return &Alerts{progress: map[incidentKey]progressAt{}, table: table[domain.Alert, *domain.Alert]{
 			shelf: on, generation: generation,
-			columns: []string{"device_id", "fence_id", "type", "severity", "status", "started_ms", "source_revision", "acknowledgement_wait_ms"},
+			columns: []string{"device_id", "fence_id", "rule_id", "type", "severity", "status", "started_ms", "source_revision", "acknowledgement_wait_ms"},
 			values: func(a *domain.Alert) []any {
-				return []any{a.DeviceID, a.FenceID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision, acknowledgementWait(a)}
+				return []any{a.DeviceID, a.FenceID, a.RuleID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision, acknowledgementWait(a)}
 			},
 		}}
 	})
@@ -137,6 +137,7 @@ func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) er
 // AlertFilter narrows a list by the fields that are set. Superseded alerts are listed only by their status.
 type AlertFilter struct {
 	DeviceID, FenceID string
+	RuleID            string
 	Type              events.AlertType
 	Severity          domain.Severity
 	Status            domain.Status
@@ -158,7 +159,7 @@ func (v *Alerts) matching(f AlertFilter) condition {
 	if f.Status == "" {
 		status = condition{"status <> ?", []any{string(domain.Superseded)}}
 	}
-	return all(status, equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("type", f.Type), equal("severity", f.Severity),
+	return all(status, equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("rule_id", f.RuleID), equal("type", f.Type), equal("severity", f.Severity),
 		compare("started_ms >=", f.From), compare("started_ms <=", f.To), v.restrictedTo("device_id", f.DeviceIDs))
 }
 

@@ -150,7 +150,8 @@ func TestEquipmentReports(t *testing.T) {
 	press := func(clock string, fields object) object { return reading("press", at(clock), fields) }
 	w.send(press("1T08:10", object{"output": 100, "temperature": 20.1, "lot": "甲"}), press("1T09:00", object{"output": 7, "temperature": 30}),
 		press("2T00:00", object{"output": 10, "eventType": "JAM"}), press("2T03:20", object{"eventType": "OVERHEAT"}),
-		reading("lathe", at("1T08:00"), object{"output": 1}), reading("lathe", at("1T09:00"), object{"output": 58}), reading("oven", at("1T08:00"), object{"output": 9}))
+		reading("lathe", at("1T08:00"), object{"output": 1, "battery": 90}),
+		reading("lathe", at("1T09:00"), object{"output": 58, "battery": 81, "alt": 12}), reading("oven", at("1T08:00"), object{"output": 9}))
 	w.tabulates("/reports/ranking?metric=output&top=1&to=2025-05-01", []string{"deviceId"}, list{"lathe"})
 	w.send(press("1T08:59", object{"output": 150, "temperature": 20.3, "lot": "=乙"}))
 
@@ -161,6 +162,8 @@ func TestEquipmentReports(t *testing.T) {
 	w.tabulates(history+"?name=temperature", bucket, list{at("1T08:00"), 2, 20.1, 20.3, 20.2, 20.3}, list{at("1T09:00"), 1, 30, 30, 30, 30})
 	w.tabulates(history+"?name=output&bucket=15m&from=2025-05-01T03:29:30Z", bucket,
 		list{at("1T08:45"), 1, 150, 150, 150, 150}, list{at("1T09:00"), 1, 7, 7, 7, 7}, list{at("2T00:00"), 1, 10, 10, 10, 10})
+	w.tabulates("/devices/lathe/metrics/history?name=battery&bucket=1d", bucket, list{at("1T00:00"), 2, 81, 90, 85.5, 81})
+	w.tabulates("/devices/lathe/metrics/history?name=alt", bucket, list{at("1T09:00"), 1, 12, 12, 12, 12})
 	w.exports(history+"?bucket=1d&to=2025-05-01T00:00:00Z", "start,name,count,min,max,mean,last\r\n"+
 		at("1T00:00")+",lot,2,,,,'=乙\r\n"+at("1T00:00")+",output,3,7,150,85.6666666667,7\r\n"+at("1T00:00")+",temperature,3,20.1,30,23.4666666667,30\r\n")
 	w.tabulates("/reports/active-devices", []string{"date", "devices"}, list{"2025-05-01", 3}, list{"2025-05-02", 1})

@@ -38,6 +38,8 @@ func TestThresholdRule(t *testing.T) {
 	w.send(reads(60, 85), reads(60, 85), reads(70, 75))
 	same(t, "after a minute", shown(), list{raised("open", 3)})
 	path := w.theAlert()
+	w.alerts("?ruleId=hot", alert("METRIC_THRESHOLD", "open", 3))
+	w.alerts("?ruleId=cold")
 
 	w.send(reads(30, 80))
 	w.alerts("")
