@@ -76,7 +76,7 @@ func (s *skyledger) setUpCity(ctx context.Context, blocks int) (approver rig.Cli
 	if err := s.registerDrones(ctx, blocks+1); err != nil {
 		return approver, err
 	}
-	if err := s.createMany(ctx, "/api/v1/fences", blocks, func(i int) object { return noFlyFence(i, blockAt(i)) }); err != nil {
+	if err := s.createMany(ctx, "/api/v1/fences", blocks, func(i int) object { return region.noFlyFence(i, blockAt(i)) }); err != nil {
 		return approver, err
 	}
 	livePlan := func(i int) object { return planAt(i, droneID(i), blockAt(i).moved(northEast, cornerM)) }

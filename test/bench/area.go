@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 )
 
-// The fleet flies in a square of 2° × 2°, taken to be flat. Coordinates are in units of 1e-7 degrees.
+// The fleet flies in a square, usually of 2° × 2°, taken to be flat. Coordinates are in units of 1e-7 degrees.
 const (
 	unitsPerDegree = 1e7
 
@@ -17,6 +17,21 @@ const (
 	unitsPerMetreEast  = unitsPerMetreNorth / 0.866 // the cosine of the middle latitude
 
 	fullTurn = 3600 // tenths of a degree
+)
+
+// area is a square with fences in it. All have the same south-west corner.
+type area struct {
+	side         float64
+	fences       int
+	fenceRadiusM float64
+}
+
+var (
+	region    = area{areaSide, fenceCount, fenceRadiusM}
+	cityBlock = area{300 * unitsPerMetreNorth, 3, 20}
+	continent = area{40 * unitsPerDegree, fenceCount, 20 * fenceRadiusM}
+
+	otherAreas = map[string]area{"block": cityBlock, "continent": continent}
 )
 
 // place is a position in the area's units.
@@ -33,8 +48,8 @@ var metreTowards = func() (steps [fullTurn]place) {
 	return steps
 }()
 
-func randomPlace(random *rand.Rand) place {
-	return place{areaWest + random.Float64()*areaSide, areaSouth + random.Float64()*areaSide}
+func (a *area) randomPlace(random *rand.Rand) place {
+	return place{areaWest + random.Float64()*a.side, areaSouth + random.Float64()*a.side}
 }
 
 func (p place) moved(heading int64, metres float64) place {
@@ -42,8 +57,8 @@ func (p place) moved(heading int64, metres float64) place {
 	return place{p.lng + step.lng*metres, p.lat + step.lat*metres}
 }
 
-func (p place) inArea() bool {
-	return p.lng >= areaWest && p.lng <= areaWest+areaSide && p.lat >= areaSouth && p.lat <= areaSouth+areaSide
+func (a *area) holds(p place) bool {
+	return p.lng >= areaWest && p.lng <= areaWest+a.side && p.lat >= areaSouth && p.lat <= areaSouth+a.side
 }
 
 func (p place) geoJSON() [2]float64 {

@@ -20,6 +20,7 @@ var scenarios = []struct {
 	{"direct", (*bench).direct},
 	{"single", (*bench).single},
 	{"batched", (*bench).batched},
+	{"areas", (*bench).areas},
 	{"protocols", (*bench).protocols},
 	{"terminals", (*bench).terminals},
 	{"imports", (*bench).imports},
@@ -32,6 +33,8 @@ var scenarios = []struct {
 	{"rebuild-telemetry", (*bench).rebuildTelemetry},
 	{"restart", (*bench).restart},
 	{"proof", (*bench).proof},
+	{"routes", (*bench).routes},
+	{"commands", (*bench).commands},
 	{"stack-single", (*bench).stackSingle},
 	{"stack-batched", (*bench).stackBatched},
 	{"soak", (*bench).soak},
@@ -65,7 +68,11 @@ type bench struct {
 	Protocols []string `default:"${protocols}" enum:"${protocols}" placeholder:"NAME" help:"Device protocols to measure, of ${protocols}."`
 	Terminals int      `default:"10000" help:"JT/T 808 connections to hold at once."`
 
-	ReportDevices int `default:"1000" help:"Drones in the small fleet that reports are timed on. The large one has ten times as many."`
+	ReportDevices  int `default:"1000" help:"Drones in the small fleet that reports are timed on. The large one has ten times as many."`
+	RouteDevices   int `default:"200000" help:"Drones in the largest world that routes are timed in."`
+	CommandDevices int `default:"10000" help:"Likewise for the program's commands."`
+
+	Areas []string `default:"block,continent" enum:"block,continent" placeholder:"NAME" help:"Other areas to measure ingest over, of block and continent."`
 
 	scratch string
 	report  report
@@ -88,6 +95,8 @@ func (b *bench) Validate() error {
 		return fmt.Errorf("--points must be at least %d, to hold a two-hour track", minHistoryPoints)
 	case b.ReportDevices < 1:
 		return errors.New("--report-devices must be at least 1")
+	case min(b.RouteDevices, b.CommandDevices) < minLargestWorld:
+		return fmt.Errorf("--route-devices and --command-devices must be at least %d", minLargestWorld)
 	case b.Soak < soakInterval || b.Soak >= b.Timeout:
 		return fmt.Errorf("--soak must be at least %s, and shorter than --timeout", soakInterval)
 	}

@@ -14,6 +14,7 @@ const (
 type drone struct {
 	last       point // the report before the next
 	at         place // where it truly is
+	area       *area
 	intervalMs int64
 	random     rand.PCG
 }
@@ -30,7 +31,7 @@ func (d *drone) report() point {
 		p.battery = max(p.battery-1, minBattery)
 	}
 
-	if ahead := d.at.moved(p.heading, float64(p.speed*d.intervalMs)/10_000); ahead.inArea() {
+	if ahead := d.at.moved(p.heading, float64(p.speed*d.intervalMs)/10_000); d.area.holds(ahead) {
 		d.at = ahead
 	} else {
 		p.heading = (p.heading + fullTurn/2) % fullTurn

@@ -16,6 +16,7 @@ const (
 // fleet is the drones of one workload.
 type fleet struct {
 	drones   []drone
+	area     area
 	seed     uint64
 	start    time.Time
 	interval time.Duration
@@ -30,6 +31,12 @@ func standardFleetOf(seed uint64, size int) *fleet {
 
 func newFleet(seed uint64, size int, start time.Time, interval time.Duration) *fleet {
 	f := &fleet{drones: make([]drone, size), seed: seed, start: start, interval: interval}
+	return f.over(region)
+}
+
+// over has the whole fleet take off anew, in an area.
+func (f *fleet) over(a area) *fleet {
+	f.area = a
 	for i := range f.drones {
 		f.drones[i] = f.atTakeoff(i)
 	}
@@ -53,7 +60,8 @@ func (f *fleet) atTakeoff(i int) drone {
 			heading:  random.Int64N(fullTurn),
 			battery:  100 - random.Int64N(20),
 		},
-		at:         randomPlace(random),
+		at:         f.area.randomPlace(random),
+		area:       &f.area,
 		intervalMs: f.interval.Milliseconds(),
 		random:     *rand.NewPCG(random.Uint64(), random.Uint64()),
 	}

@@ -18,11 +18,12 @@ type traffic struct {
 	name        string
 	connections int
 	batchSize   int
+	area        area
 }
 
 var (
-	singleTraffic  = traffic{name: "single", connections: 128, batchSize: 1}
-	batchedTraffic = traffic{name: "batched", connections: 16, batchSize: 100}
+	singleTraffic  = traffic{name: "single", connections: 128, batchSize: 1, area: region}
+	batchedTraffic = traffic{name: "batched", connections: 16, batchSize: 100, area: region}
 )
 
 // share returns how many points each connection sends, in whole batches, to make at least total.

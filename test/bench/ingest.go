@@ -35,6 +35,29 @@ func (b *bench) batched(ctx context.Context) error {
 	return b.reportIngest(ctx, batchedTraffic, rate, atLeast(85))
 }
 
+// areas crowds the same fleet into one city block, and scatters it over a continent.
+func (b *bench) areas(ctx context.Context) error {
+	for _, load := range []struct {
+		traffic
+		usual func(context.Context) (float64, error)
+	}{{singleTraffic, b.measureSingle}, {batchedTraffic, b.measureBatched}} {
+		usual, err := load.usual(ctx)
+		if err != nil {
+			return err
+		}
+		for _, name := range b.Areas {
+			t := load.traffic
+			t.name, t.area = t.name+", "+name, otherAreas[name]
+			rate, err := b.measureIngest(ctx, t, warmUp, b.Duration/2)
+			if err != nil {
+				return err
+			}
+			b.report.add(figure{name: "Ingest, " + t.name, value: rate, unit: "points/s", baseline: usual, against: "2° × 2°", target: atLeast(0.5)})
+		}
+	}
+	return nil
+}
+
 func (b *bench) reportIngest(ctx context.Context, t traffic, rate float64, goal target) error {
 	direct, err := b.measureDirect(ctx)
 	if err != nil {
@@ -79,8 +102,8 @@ func (b *bench) measureBatched(ctx context.Context) (float64, error) {
 
 // measureIngest makes all its runs on one server, so that each pays for work the one before put off.
 func (b *bench) measureIngest(ctx context.Context, t traffic, warmUp, length time.Duration, env ...string) (rate float64, err error) {
-	err = b.withSkyledger(ctx, fleetSize, func(s *skyledger) error {
-		fleet := standardFleet(b.Seed)
+	err = b.withSkyledgerIn(ctx, t.area, fleetSize, func(s *skyledger) error {
+		fleet := standardFleet(b.Seed).over(t.area)
 		load := newGenerator(t, s.gateway, fleet.drones)
 		if _, err := s.ingestRate(ctx, load, warmUp); err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -50,12 +49,7 @@ func (b *bench) timeProofs(ctx context.Context, s *skyledger) (times proofTimes,
 	defer cleanUp(&err, func() error { return os.RemoveAll(dir) })
 	path := func(name string, run int) string { return filepath.Join(dir, fmt.Sprint(name, run)) }
 	command := func(args ...string) error {
-		cmd := exec.CommandContext(ctx, b.Binary, args...)
-		cmd.Env = []string{"SKYLEDGER_TOKEN=" + s.Admin.Token, "SKYLEDGER_KEY=" + audit.Key}
-		if said, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, said)
-		}
-		return nil
+		return b.runProgram(ctx, args, "SKYLEDGER_TOKEN="+s.Admin.Token, "SKYLEDGER_KEY="+audit.Key)
 	}
 
 	for _, step := range []struct {

@@ -20,8 +20,12 @@ type skyledger struct {
 // withSkyledger runs use against a new server that knows the fences and the given number of drones,
 // then stops it cleanly.
 func (b *bench) withSkyledger(ctx context.Context, drones int, use func(*skyledger) error, env ...string) error {
+	return b.withSkyledgerIn(ctx, region, drones, use, env...)
+}
+
+func (b *bench) withSkyledgerIn(ctx context.Context, a area, drones int, use func(*skyledger) error, env ...string) error {
 	return b.withEmptySkyledger(ctx, func(s *skyledger) error {
-		if err := s.setUpTenant(ctx, b.Seed, drones); err != nil {
+		if err := s.setUpTenant(ctx, b.Seed, drones, a); err != nil {
 			return fmt.Errorf("set up the tenant: %w", err)
 		}
 		return use(s)

@@ -23,7 +23,7 @@ const (
 type object = map[string]any
 
 // setUpTenant creates a tenant that requires no plan, with its gateway, drones and no-fly fences.
-func (s *skyledger) setUpTenant(ctx context.Context, seed uint64, drones int) error {
+func (s *skyledger) setUpTenant(ctx context.Context, seed uint64, drones int, a area) error {
 	var admin, gateway struct {
 		Token string `json:"token"`
 	}
@@ -40,8 +40,8 @@ func (s *skyledger) setUpTenant(ctx context.Context, seed uint64, drones int) er
 		return err
 	}
 	random := fenceRandom(seed)
-	err := s.createMany(ctx, "/api/v1/fences", fenceCount, func(i int) object {
-		return noFlyFence(i, randomPlace(random))
+	err := s.createMany(ctx, "/api/v1/fences", a.fences, func(i int) object {
+		return a.noFlyFence(i, a.randomPlace(random))
 	})
 	if err != nil {
 		return err
@@ -71,12 +71,12 @@ func fenceRandom(seed uint64) *rand.Rand {
 	return rand.New(rand.NewPCG(seed, math.MaxUint64))
 }
 
-func noFlyFence(i int, centre place) object {
+func (a *area) noFlyFence(i int, centre place) object {
 	ring := make([][2]float64, fenceCorners+1)
 	for corner := range ring {
 		// Headings run clockwise, and a GeoJSON ring the other way.
 		heading := (fenceCorners - corner) * fullTurn / fenceCorners % fullTurn
-		ring[corner] = centre.moved(int64(heading), fenceRadiusM).geoJSON()
+		ring[corner] = centre.moved(int64(heading), a.fenceRadiusM).geoJSON()
 	}
 	return object{
 		"id":       fmt.Sprintf("fence-%05d", i),

@@ -25,7 +25,7 @@ func TestPointsDecodeToWhatTheSpotCheckExpects(t *testing.T) {
 func TestASixthOfTheFleetIsInsideAFence(t *testing.T) {
 	random, centres := fenceRandom(1), make([]place, fenceCount)
 	for i := range centres {
-		centres[i] = randomPlace(random)
+		centres[i] = region.randomPlace(random)
 	}
 	drones, inside := standardFleet(1).drones[:2000], 0
 	for _, d := range drones {

@@ -57,11 +57,7 @@ func (c Client) With(name, value string) Client {
 // Do sends a request and returns the answer, whatever its status.
 // A []byte body goes as it is, nil as no body, and anything else as JSON.
 func (c Client) Do(ctx context.Context, method, path string, body any) (Response, error) {
-	request, err := c.newRequest(ctx, method, path, body)
-	if err != nil {
-		return Response{}, fmt.Errorf("%s %s: %w", method, path, err)
-	}
-	answer, err := httpClient.Do(request)
+	answer, err := c.Open(ctx, method, path, body)
 	if err != nil {
 		return Response{}, err
 	}
@@ -70,6 +66,15 @@ func (c Client) Do(ctx context.Context, method, path string, body any) (Response
 		return Response{}, fmt.Errorf("%s %s: read answer: %w", method, path, err)
 	}
 	return Response{Status: answer.StatusCode, Header: answer.Header, Body: content}, nil
+}
+
+// Open is Do for an answer that is read as it comes. The caller closes its body.
+func (c Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	request, err := c.newRequest(ctx, method, path, body)
+	if err != nil {
+		return nil, fmt.Errorf("%s %s: %w", method, path, err)
+	}
+	return httpClient.Do(request)
 }
 
 // Get reads path and treats the answer as Response.Decode does.
