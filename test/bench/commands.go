@@ -78,7 +78,7 @@ func (b *bench) timeCommands(ctx context.Context, w *world, emptyLog string) err
 	}
 	values := map[string]string{
 		"drone": droneID(0), "tenantToken": w.tenant.Token, "data": w.Config.DataDir, "freeAddr": addr, "emptyLog": emptyLog,
-		"checkpoint": filepath.Join(b.scratch, fmt.Sprint("checkpoint-", w.drones)), "flightLog": filepath.Join(b.scratch, "flight.ndjson"),
+		"checkpoint": w.Config.DataDir + ".checkpoint", "flightLog": filepath.Join(b.scratch, "flight.ndjson"),
 	}
 	var flight []byte
 	for yesterday := newFleet(b.Seed, 1, time.Now().AddDate(0, 0, -1), time.Second); yesterday.drones[0].last.seq < 1000; {

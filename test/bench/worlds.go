@@ -19,8 +19,8 @@ const (
 	dronesPerFence = 20
 	dronesPerPlan  = 100 // and per user
 
-	// Times under noiseMs tell nothing apart, so a baseline is at least that.
-	noiseMs = 1
+	// Shorter times tell nothing apart, so a baseline is at least this: for a median, and for a lone sample.
+	noiseMs, loneNoiseMs = 1, 10
 )
 
 // timing is what one request or command took in one world.
@@ -102,9 +102,13 @@ func worstFirst(sizes [3]int, took [3]timings) (rows report) {
 		if took[2][name].linear {
 			base, goal = 1, atMost(1.5*growth)
 		}
+		floor := float64(noiseMs)
+		if len(took[2][name].ms) == 1 {
+			floor = loneNoiseMs
+		}
 		rows.add(figure{
 			name: name, value: percentile(took[2][name].ms, 50), unit: "ms", target: goal,
-			baseline: max(noiseMs, percentile(took[base][name].ms, 50)), against: fmt.Sprint(sizes[base], " drones"),
+			baseline: max(floor, percentile(took[base][name].ms, 50)), against: fmt.Sprint(sizes[base], " drones"),
 		})
 	}
 	share := func(f figure) float64 { return f.value / f.baseline / f.target.ratio }
