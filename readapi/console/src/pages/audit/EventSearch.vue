@@ -108,7 +108,7 @@ const historyOf = (event: Public) => ({ query: { resource: subjectOf(event).reso
 <style scoped>
 .filters {
   display: grid;
-  grid-template-columns: repeat(auto-fill, minmax(max(15rem, 22%), 1fr));
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 18rem), 1fr));
   align-items: end;
   gap: var(--space-3);
 }

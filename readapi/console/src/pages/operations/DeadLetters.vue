@@ -51,3 +51,9 @@ const columns = computed((): Column<ParkedStream>[] => [
     <p>{{ t.releaseHints[asked.verb] }}</p>
   </ReasonDialog>
 </template>
+
+<style scoped>
+.row {
+  flex-wrap: nowrap;
+}
+</style>

@@ -72,9 +72,11 @@ const columns = computed(() => [
         </p>
       </template>
       <template #lag="{ row }"
-        ><span class="lag">{{ row.caughtUp ? t.caughtUp : formatSeconds(row.lagSeconds) }}</span></template
+        ><span class="unbroken">{{ row.caughtUp ? t.caughtUp : formatSeconds(row.lagSeconds) }}</span></template
       >
-      <template #generation="{ row }">{{ row.generation }}{{ row.rebuild ? ` → ${row.rebuild.generation}` : "" }}</template>
+      <template #generation="{ row }"
+        ><span class="unbroken">{{ row.generation }}{{ row.rebuild ? ` → ${row.rebuild.generation}` : "" }}</span></template
+      >
       <template #rebuild="{ row }">
         <div v-if="row.rebuild" class="row">
           <progress :value="row.rebuild.percent" max="100" :aria-label="t.progress" />
@@ -116,7 +118,7 @@ const columns = computed(() => [
   display: inline-block;
   min-width: 4.5rem;
 }
-.lag {
+.unbroken {
   white-space: nowrap;
 }
 progress {

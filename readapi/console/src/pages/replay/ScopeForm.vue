@@ -37,7 +37,7 @@ function show() {
 </script>
 
 <template>
-  <form class="row" @submit.prevent="show">
+  <form @submit.prevent="show">
     <FormField v-slot="field" :label="t.scope">
       <select v-bind="field" v-model="form.kind">
         <option v-for="(name, kind) in t.scopes" :key="kind" :value="kind">{{ name }}</option>
@@ -48,7 +48,7 @@ function show() {
         v-bind="field"
         v-model.trim="form[form.kind]"
         :list="listId"
-        :size="form.kind === 'plan' ? 36 : 20"
+        :size="form.kind === 'plan' ? 36 : 14"
         required
         autocomplete="off"
       />
@@ -63,11 +63,11 @@ function show() {
 </template>
 
 <style scoped>
+/* Its fields wrap as one row with the buttons beside it. */
 form {
-  align-items: end;
+  display: contents;
 }
-input,
-select {
-  height: 35px;
+form :deep(:is(input, select)) {
+  height: var(--control);
 }
 </style>

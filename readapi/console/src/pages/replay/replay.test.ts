@@ -17,7 +17,7 @@ test(
     await site.user("auditor");
     await admin.PATCH("/api/v1/tenants/{id}", {
       params: { path: { id: "default" } },
-      body: { requirePlan: false, timeZone: "Asia/Shanghai" },
+      body: { timeZone: "Asia/Shanghai" },
     });
     await admin.POST("/api/v1/devices", { body: ["survey", "courier"].map((id) => ({ id, kind: "drone" as const })) });
     const centre = { type: "Point" as const, coordinates: stadium };

@@ -5,8 +5,9 @@ const frameMs = 80;
 /** A playhead that stays within a span, and stops at its end. */
 export function usePlayback(span: () => [number, number], start = 0) {
   const [wanted, playing, pace] = [ref(start), ref(false), ref(10)];
-  const time = computed(() => Math.min(Math.max(wanted.value, span()[0]), span()[1]));
-  const seek = (to: number) => (wanted.value = Math.round(to));
+  const within = (at: number) => Math.min(Math.max(at, span()[0]), span()[1]);
+  const time = computed(() => within(wanted.value));
+  const seek = (to: number) => (wanted.value = within(Math.round(to)));
 
   watchEffect((onCleanup) => {
     if (!playing.value) return;
