@@ -8,8 +8,8 @@ export class Refusal extends Error {
   }
 }
 
-/** The generated client. A call throws a Refusal unless it succeeds. */
-export const api = createClient<paths>({ querySerializer: { array: { style: "form", explode: false } } });
+/** The generated client. A call throws a Refusal unless it succeeds. An answer is JSON, unless `parseAs` says otherwise. */
+export const api = createClient<paths, "application/json">({ querySerializer: { array: { style: "form", explode: false } } });
 
 let lastWrite: string | undefined;
 

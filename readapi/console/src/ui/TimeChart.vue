@@ -41,7 +41,7 @@ function options(width: number): uPlot.Options {
       {
         ...axis,
         size: 28,
-        space: 90,
+        space: (_, _axis, from, to) => (to - from < 2 * dayMs ? 60 : 90),
         values: (_, ticks, _axis, _space, step) => ticks.map((at) => (step < dayMs ? formatClock(at) : formatDate(at))),
       },
       { ...axis, values: (_, ticks) => ticks.map((value) => formatNumber(value, "", 2)) },
