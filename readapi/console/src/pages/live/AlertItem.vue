@@ -40,12 +40,12 @@ const replay = computed(() => {
       <small
         ><time :datetime="alert.startedAt" :title="formatInstant(alert.startedAt)">{{ formatAgo(alert.startedAt) }}</time></small
       >
+      <RouterLink class="button small quiet" :to="replay" :aria-label="t.replay" :title="t.replay"><History /></RouterLink>
     </div>
     <small v-if="particulars">{{ particulars }}</small>
     <div class="row">
       <StatusBadge v-if="alert.status !== 'open'" :status="alert.status" />
       <StatusBadge v-else :status="alert.severity" />
-      <RouterLink class="button small quiet" :to="replay" :aria-label="t.replay" :title="t.replay"><History /></RouterLink>
       <span v-if="can('dispatcher')" class="row end answers">
         <button v-if="needsAnswer(alert)" class="small" @click="$emit('acknowledge')"><Check />{{ t.acknowledge }}</button>
         <button class="small quiet" @click="$emit('dismiss')">{{ t.dismiss }}</button>
@@ -64,6 +64,9 @@ li {
 }
 .grow {
   font-weight: 500;
+}
+a {
+  margin: -4px -10px -4px -4px;
 }
 .answers {
   gap: 2px;
