@@ -1,4 +1,5 @@
 import type { Conflict, Fence, Layer, Suggestion } from "@api";
+import { formatDuration } from "@/i18n/duration";
 import { formatHeight, formatNumber, timeZone } from "@/i18n/format";
 import { language } from "@/shell/preferences";
 import { computed } from "vue";
@@ -28,11 +29,7 @@ export const describeConflict = ({ kind, id, reason }: Conflict, fences: Fence[]
 
 export function describeSuggestion({ kind, shiftSeconds = 0, ...band }: Suggestion): string {
   if (kind === "height") return t.flyAt(formatBand(band));
-  const minutes = Math.ceil(Math.abs(shiftSeconds) / 60);
-  const lengths = { day: Math.floor(minutes / 1440), hour: Math.floor(minutes / 60) % 24, minute: minutes % 60 };
-  const shift = Object.entries(lengths)
-    .flatMap(([unit, count]) => (count ? count.toLocaleString(language.value, { style: "unit", unit, unitDisplay: "long" }) : []))
-    .join(" ");
+  const shift = formatDuration(Math.abs(shiftSeconds), { exactly: true });
   return shiftSeconds < 0 ? t.flyEarlier(shift) : t.flyLater(shift);
 }
 

@@ -66,6 +66,6 @@ test("an approver works through the queue, and decides only on what they have re
   await details.getByText("Only a plan of higher priority").waitFor();
   await details.getByRole("button", { name: "Reject and advise" }).click();
   await dialog.getByRole("button", { name: "Reject" }).click();
-  await expect.poll(async () => (await read("photos")).closure?.reason).toMatch(/^Suggested: Fly 1 hour (earlier|later)\.$/);
+  await expect.poll(async () => (await read("photos")).closure?.reason).toMatch(/^Suggested: Fly 1 hr (earlier|later)\.$/);
   await details.getByText("It lost its approval").waitFor();
 });

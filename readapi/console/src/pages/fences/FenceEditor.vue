@@ -19,6 +19,7 @@ import { common } from "@/i18n/common";
 import { term } from "@/i18n/terms";
 import { fenceTokens } from "@/map/colours";
 import { partsOf } from "@/map/shapes";
+import ChoiceSet from "@/ui/ChoiceSet.vue";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import FormField from "@/ui/FormField.vue";
 import { toast } from "@/ui/toasts";
@@ -29,6 +30,7 @@ import ScheduleFields from "./ScheduleFields.vue";
 const { fence } = defineProps<{ fence?: Fence }>();
 const emit = defineEmits<{ renew: [] }>();
 
+const deviceKinds = ["drone", "vehicle", "equipment"] as const;
 const router = useRouter();
 const others = useLoad(async () => (await listFences()).filter(({ id }) => id !== fence?.id));
 const drawing = ref(useDrawing(fence ? partsOf(fence).map(partOf) : [blankPart("polygon")]));
@@ -102,12 +104,7 @@ const save = useAction(async () => {
         <h3>{{ t.validity }}</h3>
         <WindowFields v-model:start="form.start" v-model:end="form.end" :hints="[fence ? '' : t.startHint, t.endHint]" />
         <ScheduleFields v-model="form.schedule" />
-        <h3>{{ t.binds }}</h3>
-        <div class="row" role="group" :aria-label="t.binds">
-          <label v-for="kind in ['drone', 'vehicle', 'equipment']" :key="kind" class="row grow">
-            <input v-model="form.deviceKinds" type="checkbox" :value="kind" />{{ term("deviceKind", kind) }}
-          </label>
-        </div>
+        <ChoiceSet v-model="form.deviceKinds" :label="t.binds" :choices="deviceKinds" :name="(kind) => term('deviceKind', kind)" />
         <FormField v-slot="field" :label="t.deviceIds" :hint="t.bindsHint(usuallyBound(form.kind))">
           <input v-bind="field" v-model="form.deviceIds" />
         </FormField>
