@@ -17,6 +17,8 @@ type Offsets map[int32]int64
 type Horizon struct {
 	Position Position
 	Intake   Offsets
+	// Queued is when those points set out for the topic, in epoch milliseconds. It stands in for a position in ?asOf=.
+	Queued int64
 }
 
 // IsZero reports whether there is nothing to wait for.
@@ -24,7 +26,7 @@ func (h Horizon) IsZero() bool { return h.Position == Position{} && len(h.Intake
 
 // Max returns a horizon that lies after both.
 func (h Horizon) Max(other Horizon) Horizon {
-	both := Horizon{h.Position.Max(other.Position), Offsets{}}
+	both := Horizon{h.Position.Max(other.Position), Offsets{}, max(h.Queued, other.Queued)}
 	maps.Copy(both.Intake, h.Intake)
 	for partition, offset := range other.Intake {
 		both.Intake[partition] = max(both.Intake[partition], offset)
@@ -42,7 +44,7 @@ func (h Horizon) String() string {
 		text = strconv.AppendInt(append(text, 'q'), int64(partition), 10)
 		text = strconv.AppendInt(append(text, '-'), h.Intake[partition], 10)
 	}
-	return string(text)
+	return string(strconv.AppendInt(append(text, 't'), h.Queued, 10))
 }
 
 // UnmarshalText reads what String wrote.
@@ -51,7 +53,12 @@ func (h *Horizon) UnmarshalText(text []byte) error {
 	if !ok {
 		return h.Position.UnmarshalText(text)
 	}
-	h.Intake = Offsets{}
+	queued, at, timed := strings.Cut(queued, "t")
+	ms, err := strconv.ParseUint(at, 10, 53)
+	if timed && err != nil {
+		return notAPosition(text)
+	}
+	h.Intake, h.Queued = Offsets{}, int64(ms)
 	for part := range strings.SplitSeq(queued, "q") {
 		var pair Position // partition and offset are written alike
 		if pair.UnmarshalText([]byte(part)) != nil || pair.Commit > math.MaxInt32 {

@@ -4,7 +4,7 @@ package events
 // whose data the act concerns, or else to the default one.
 func init() {
 	enrol(RebuildOrdered{}, RebuildCancelled{}, SwapOrdered{}, RollbackOrdered{}, FormerDiscarded{}, ViewSwapped{})
-	enrol(RepairOrdered{}, DeadLetterRetried{}, DeadLetterSkipped{}, ViewsReconciled{})
+	enrol(RepairOrdered{}, DeadLetterRetried{}, DeadLetterSkipped{}, ViewsReconciled{}, BackupTaken{})
 }
 
 // RebuildOrdered starts a new generation from zero.
@@ -60,4 +60,9 @@ type ViewsReconciled struct {
 	Checked   int `json:"checked"`
 	Differing int `json:"differing"`
 	Repaired  int `json:"repaired"`
+}
+
+// BackupTaken says who was handed a copy of the log and the secret key, and how many events its checkpoint covers.
+type BackupTaken struct {
+	Events int64 `json:"events"`
 }

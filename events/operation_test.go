@@ -8,5 +8,5 @@ func TestGoldenOperations(t *testing.T) {
 	holdToGolden(t, "operation",
 		&RebuildOrdered{true, why}, &RebuildCancelled{why}, &SwapOrdered{why}, &RollbackOrdered{why}, &FormerDiscarded{why},
 		&ViewSwapped{"tracks-1of2", 1, 2}, &RepairOrdered{"telemetry-t/d", 2, 1_800_000_000_000, 1_800_000_060_000, why},
-		&DeadLetterRetried{letter}, &DeadLetterSkipped{letter}, &ViewsReconciled{40, 2, 1})
+		&DeadLetterRetried{letter}, &DeadLetterSkipped{letter}, &ViewsReconciled{40, 2, 1}, &BackupTaken{900})
 }

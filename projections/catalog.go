@@ -52,10 +52,10 @@ func (c Catalog) rebuilding(version int) Catalog {
 // catalog returns the view's catalog, and starts one in a new store.
 func (v *View[G]) catalog(ctx context.Context) (Catalog, error) {
 	catalog, err := v.Shelf.Catalog(ctx)
-	if err != nil || catalog != (Catalog{}) {
+	if err != nil || catalog.Live.Number != 0 {
 		return catalog, err
 	}
-	first := Catalog{Live: Edition{Number: 1, Version: v.Version}}
+	first := Catalog{Live: Edition{Number: catalog.Issued + 1, Version: v.Version}}
 	return first, v.Shelf.SetCatalog(ctx, catalog, first)
 }
 

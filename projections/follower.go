@@ -27,8 +27,6 @@ const (
 	quietAfter   = 30 * time.Millisecond
 )
 
-var errDiverged = errors.New("its checkpoint names an event that the log does not hold")
-
 // follower feeds one generation. It takes batches from the bus and reads the log for whatever they miss.
 type follower[G Generation] struct {
 	view       *View[G]
@@ -46,6 +44,7 @@ type follower[G Generation] struct {
 
 	// Only its own goroutine uses these.
 	stored, applied Checkpoint
+	parked          map[events.Stream]bool // the streams of applied.Parked
 	restUntil       time.Time
 	resumed         bool
 	wasAtHead       bool
@@ -98,10 +97,6 @@ func (f *follower[G]) follows(edition Edition) bool {
 	return f != nil && f.edition.Number == edition.Number && f.edition.Version == edition.Version
 }
 
-func (f *follower[G]) diverged(edition Edition) bool {
-	return f.follows(edition) && errors.Is(f.progress.Get().failure, errDiverged)
-}
-
 // offer never blocks: a view that cannot keep up must not hold back the others, and can read the log.
 func (f *follower[G]) offer(batch bus.Batch) {
 	if f == nil {
@@ -151,7 +146,7 @@ func (f *follower[G]) follow(ctx context.Context) error {
 func (f *follower[G]) resume(ctx context.Context) error {
 	stored, err := f.generation.Checkpoint(ctx)
 	if err != nil {
-		return err
+		return diagnose(err)
 	}
 	held, err := f.log.Holds(ctx, stored.Mark)
 	if err != nil {
@@ -161,6 +156,10 @@ func (f *follower[G]) resume(ctx context.Context) error {
 		return errDiverged
 	}
 	f.stored, f.applied, f.resumed = stored, stored, true
+	f.applied.Parked, f.parked = slices.Clip(stored.Parked), map[events.Stream]bool{}
+	for _, letter := range stored.Parked {
+		f.parked[letter.Stream] = true
+	}
 	f.show(f.progress.Get().failure)
 	return nil
 }
@@ -245,13 +244,12 @@ func (f *follower[G]) take(r *events.Record) error {
 }
 
 func (f *follower[G]) apply(r *events.Record) error {
-	parked := slices.ContainsFunc(f.applied.Parked, func(d DeadLetter) bool { return d.Stream == r.Stream })
-	if parked || f.view.Keeps != nil && !f.view.Keeps(r.Stream) {
+	if f.parked[r.Stream] || f.view.Keeps != nil && !f.view.Keeps(r.Stream) {
 		return nil
 	}
 	if err := f.generation.Apply(r); err != nil {
 		slog.Error("parked a stream", "correlationId", r.Correlation, "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "error", err)
-		f.applied.Parked = append(slices.Clip(f.applied.Parked), DeadLetter{r.Stream, r.Revision, err.Error()})
+		f.applied.Parked, f.parked[r.Stream] = append(f.applied.Parked, DeadLetter{r.Stream, r.Revision, err.Error()}), true
 	} else {
 		f.trace(r)
 	}
@@ -276,7 +274,7 @@ func (f *follower[G]) store(ctx context.Context, write func(ctx context.Context,
 	if f.uncommitted() {
 		began := time.Now()
 		if err := write(ctx, f.stored, f.applied); err != nil {
-			return fmt.Errorf("commit through %s: %w", f.applied.Position, err)
+			return fmt.Errorf("commit through %s: %w", f.applied.Position, diagnose(err))
 		}
 		f.stored = f.applied
 		f.restUntil = time.Now().Add(min(max(restFactor*time.Since(began), shortestRest), longestRest))

@@ -92,6 +92,7 @@ func (f *follower[G]) release(ctx context.Context, order events.DeadLetterOrder,
 		f.applied.Skipped = append(slices.Clip(f.applied.Skipped), f.applied.Parked[at])
 	}
 	f.applied.Parked = slices.Delete(slices.Clone(f.applied.Parked), at, at+1)
+	delete(f.parked, order.Stream)
 	return History{f.log, f.applied}.Each(ctx, order.Stream, order.Revision, f.apply)
 }
 

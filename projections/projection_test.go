@@ -24,8 +24,8 @@ type store struct {
 	catalog     projections.Catalog
 	rows        map[int]revisions
 	checkpoints map[int]projections.Checkpoint
-	down        map[int]bool // generations that refuse commits
-	cured       bool         // poison can be applied
+	down        map[int]error // how generations refuse commits
+	cured       bool          // poison can be applied
 }
 
 type revisions map[events.Stream][]int64
@@ -81,8 +81,8 @@ func (g *generation) Apply(r *events.Record) error {
 func (g *generation) Commit(_ context.Context, from, to projections.Checkpoint) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.down[g.number] {
-		return errors.New("store is down")
+	if err := g.down[g.number]; err != nil {
+		return err
 	} else if g.checkpoints[g.number].Mark != from.Mark {
 		return projections.ErrMoved
 	}
@@ -110,7 +110,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{T: t, store: &store{rows: map[int]revisions{}, checkpoints: map[int]projections.Checkpoint{}, down: map[int]bool{}}, stop: func() {}}
+	w := &world{T: t, store: &store{rows: map[int]revisions{}, checkpoints: map[int]projections.Checkpoint{}, down: map[int]error{}}, stop: func() {}}
 	w.newLog()
 	w.start(1)
 	return w
@@ -133,14 +133,18 @@ func (w *world) newLog() {
 	w.log, w.lengths = log, map[events.Stream]int64{}
 }
 
-func (w *world) start(version int) {
+func (w *world) start(version int, changes ...func(*projections.View[*generation])) {
 	w.stop()
-	w.Projection = projections.New(w.log, projections.View[*generation]{
+	view := projections.View[*generation]{
 		Name: "revisions", Version: version, Kinds: events.KindsOf(events.PlanKind), Shelf: w.store,
 		Open: func(_ context.Context, number int) (*generation, error) {
 			return &generation{store: w.store, number: number}, nil
 		},
-	})
+	}
+	for _, change := range changes {
+		change(&view)
+	}
+	w.Projection = projections.New(w.log, view)
 	ctx, cancel := context.WithCancel(w.Context())
 	var running sync.WaitGroup
 	running.Go(func() { w.Projection.Run(ctx) })
@@ -204,10 +208,10 @@ func TestOutageSkipsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Live, 1, revisions{a: {1}})
-	w.store.do(func() { w.store.down[1] = true })
+	w.store.do(func() { w.store.down[1] = errDown })
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Stalled, 1, revisions{a: {1}})
-	w.store.do(func() { w.store.down[1] = false })
+	w.store.do(func() { w.store.down[1] = nil })
 	w.expect(projections.Live, 1, revisions{a: {1, 2}})
 }
 
@@ -242,13 +246,13 @@ func TestOldGenerationServesUntilRebuilt(t *testing.T) {
 	w := newWorld(t)
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Live, 1, revisions{a: {1}})
-	w.store.do(func() { w.store.down[2] = true })
+	w.store.do(func() { w.store.down[2] = errDown })
 	w.must(w.Order(w.Context(), &events.RebuildOrdered{}))
 	w.Offer(w.add(a, "E"))
 	w.expect(projections.Stalled, 1, revisions{a: {1, 2}})
 
 	w.start(1) // the rebuild outlives a restart
-	w.store.do(func() { w.store.down[2] = false })
+	w.store.do(func() { w.store.down[2] = nil })
 	w.expect(projections.Live, 2, revisions{a: {1, 2}})
 }
 

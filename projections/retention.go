@@ -1,6 +1,7 @@
 package projections
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,6 +19,8 @@ type Retention[G Generation] struct {
 	For time.Duration
 	// GrainMs divides every time at which the view is cut.
 	GrainMs int64
+	// Grace is how long a reader may go by an earlier cut. It is dropAfter by default.
+	Grace time.Duration
 	// Floor tells a generation that has just been opened what it need not store.
 	Floor func(generation G, from int64)
 	// Trim deletes a stream's rows before a time. It runs beside the follower.
@@ -42,7 +45,7 @@ func (p *Projection[G]) trim(ctx context.Context) {
 	var trimmed Edition
 	await.Forever(ctx, "trim view "+p.view.Name, func(ctx context.Context) error {
 		edition := p.Catalog().Live
-		if !await.Sleep(ctx, dropAfter) || edition == trimmed || edition.KeptFrom == 0 {
+		if !await.Sleep(ctx, cmp.Or(p.view.Retention.Grace, dropAfter)) || edition == trimmed || edition.KeptFrom == 0 {
 			return nil
 		}
 		streams, err := p.Subjects(ctx, TheLog)

@@ -71,10 +71,10 @@ func (p *Projection[G]) supervise(ctx context.Context) error {
 // advance returns what the catalog should say next.
 func (p *Projection[G]) advance(ctx context.Context, now *cast[G], c Catalog) (Catalog, error) {
 	switch {
-	case c.Next.Number == 0 && (c.Live.Version < p.view.Version || now.live.diverged(c.Live)),
-		c.Next.Number != 0 && (c.Next.Version < p.view.Version || now.next.diverged(c.Next)):
+	case c.Next.Number == 0 && (c.Live.Version < p.view.Version || now.liveIsLost(c.Live)),
+		c.Next.Number != 0 && (c.Next.Version < p.view.Version || now.next.failsWith(c.Next, errDiverged)):
 		c = c.rebuilding(p.view.Version)
-		slog.Info("rebuilding a view that does not match this release or this log", "view", p.view.Name)
+		slog.Info("rebuilding a view that is damaged, or does not match this release or this log", "view", p.view.Name)
 	case !now.next.follows(c.Next) || !now.next.progress.Get().wasAtHead:
 	case c.Hold:
 		c.Ready = true
@@ -82,7 +82,7 @@ func (p *Projection[G]) advance(ctx context.Context, now *cast[G], c Catalog) (C
 		if err := now.overtake(ctx); err != nil {
 			return c, err
 		}
-		if now.live.diverged(c.Live) {
+		if now.liveIsLost(c.Live) {
 			c.Live = Edition{} // not worth keeping
 		}
 		c = Catalog{Live: c.Next, Former: c.Live, Issued: c.issued()}
@@ -150,7 +150,7 @@ func (p *Projection[G]) followerOf(ctx context.Context, edition Edition) (*follo
 	}
 	generation, err := p.view.Open(ctx, edition.Number)
 	if err != nil {
-		return nil, err
+		return nil, diagnose(err)
 	}
 	if p.view.Retention.Floor != nil {
 		p.view.Retention.Floor(generation, edition.KeptFrom)
@@ -161,7 +161,7 @@ func (p *Projection[G]) followerOf(ctx context.Context, edition Edition) (*follo
 	}
 	f.changed = func() {
 		p.cast.Update(func(c *cast[G]) {
-			if c.live != f && f.progress.Get().wasAtHead && !c.catalog.Ready || f.diverged(edition) {
+			if c.live != f && f.progress.Get().wasAtHead && !c.catalog.Ready || f.failsWith(edition, errDiverged) {
 				p.review.Send()
 			}
 		})

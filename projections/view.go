@@ -57,7 +57,7 @@ type Generation interface {
 
 // Shelf is the part of a view's store that knows its generations.
 type Shelf interface {
-	// Catalog returns what is stored, which is zero for a new store.
+	// Catalog returns what is stored. For a new store that is zero, but for Issued if generations have outlived their catalog.
 	Catalog(ctx context.Context) (Catalog, error)
 	// SetCatalog replaces the catalog, or returns ErrMoved.
 	SetCatalog(ctx context.Context, from, to Catalog) error

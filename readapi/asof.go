@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -28,18 +27,18 @@ type AsOf struct{ cut *history.Cut }
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (a *AsOf) UnmarshalText(text []byte) error {
 	var (
-		moment   Moment
-		position events.Position
+		moment  Moment
+		horizon events.Horizon
 	)
 	switch {
 	case moment.UnmarshalText(text) == nil:
 		a.cut = &history.Cut{Time: moment.at.UnixMilli()}
-	case position.UnmarshalText(text) == nil && position.String() == string(text): // 2030-05 is a month
-		a.cut = &history.Cut{Position: &position}
-	case strings.HasPrefix(string(text), "q"):
-		return fmt.Errorf("%q is a place in the intake queue; pass a time, or the position of a command or an event", text)
-	default:
+	case horizon.UnmarshalText(text) != nil || horizon.String() != string(text): // 2030-05 is a month
 		return fmt.Errorf("%q is not an RFC 3339 time with its zone, epoch milliseconds or a log position", text)
+	case len(horizon.Intake) > 0:
+		a.cut = &history.Cut{Time: horizon.Queued}
+	default:
+		a.cut = &history.Cut{Position: &horizon.Position}
 	}
 	return nil
 }
@@ -159,7 +158,9 @@ func (in *deviceQuery) past(caller *domain.Caller) pastList[domain.Device] {
 		candidates: func(a *authority.Authority) []string {
 			return existing(a.Crafts, in.AsOf.cut, func(c *authority.Craft) bool { return caller.SeesDevice(&c.Device) && is(c.Kind, in.Kind) })
 		},
-		keeps: func(d *domain.Device) bool { return is(d.Status, in.Status) && is(d.OwnerID, in.OwnerID) },
+		keeps: func(d *domain.Device) bool {
+			return caller.SeesDevice(d) && is(d.Status, in.Status) && is(d.OwnerID, in.OwnerID)
+		},
 	}
 }
 

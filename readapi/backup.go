@@ -14,6 +14,7 @@ import (
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/backup"
 	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/rest"
 )
 
@@ -27,13 +28,18 @@ func (p *proofs) routeBackup(api *rest.API, source *backup.Source) {
 				return nil, domain.Refuse(domain.NotFound, "log_not_embedded", "the log is on a server; back it up with that server's tools, and keep the secret key")
 			}
 			var snapshot *backup.Snapshot
+			var taken events.BackupTaken
 			if err := p.sealed(ctx, *in, func(_ context.Context, tree *merkle.Sealed) (err error) {
+				taken.Events = tree.Size
 				snapshot, err = source.Take(tree)
 				return err
 			}); err != nil {
 				return nil, err
 			}
-			slog.Info("handing out a backup, which holds the secret key", "actor", caller.Actor())
+			// A log that can no longer be written is the one that most needs a backup.
+			if _, err := projections.Record(ctx, p.Log, domain.DefaultTenant, "backup", caller.UserID, &taken); err != nil {
+				slog.Warn("handing out a backup that could not be recorded", "actor", caller.Actor(), "error", err)
+			}
 			download := rest.Download("skyledger-"+time.Now().UTC().Format("20060102-150405")+".zip", zipType, func(w io.Writer) error {
 				return errors.Join(snapshot.Write(w), snapshot.Close())
 			})

@@ -122,14 +122,26 @@ func (r *Reads) positionOf(ctx context.Context, after events.Horizon) (events.Po
 
 // stageOf returns what must pass a position for a view to show everything that follows from it.
 func (r *Reads) stageOf(view projections.Handle) Stage {
-	if view == r.Views.Alerts {
-		return carriedAlerts{r}
+	if r.showsAlerts(view) {
+		return carriedAlerts{r, view}
 	}
 	return view
 }
 
+func (r *Reads) showsAlerts(view projections.Handle) bool {
+	return view == r.Views.Alerts || view == r.Views.History
+}
+
+// followsPoints reports whether points that wait in intake have yet to change a view.
+func (r *Reads) followsPoints(view projections.Handle) bool {
+	return view == r.Views.Latest || view == r.Views.Tracks || view == r.Views.Fleet || r.showsAlerts(view)
+}
+
 // carriedAlerts is the way of an incident: to its alert's stream, and from there to the view.
-type carriedAlerts struct{ *Reads }
+type carriedAlerts struct {
+	*Reads
+	view Stage
+}
 
 func (c carriedAlerts) Await(ctx context.Context, position events.Position) error {
 	if err := c.Carrier.Await(ctx, position); err != nil {
@@ -140,5 +152,5 @@ func (c carriedAlerts) Await(ctx context.Context, position events.Position) erro
 	if err != nil {
 		return err
 	}
-	return c.Views.Alerts.Await(ctx, head.Position)
+	return c.view.Await(ctx, head.Position)
 }

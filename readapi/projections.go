@@ -83,12 +83,12 @@ func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []Proje
 			atHead := logErr == nil && r.stageOf(view).Await(waiting, head.Position) == nil
 			item, lag := Projection{Name: view.Name(), Status: view.Status(ctx), CaughtUp: atHead}, time.Duration(0)
 			if reached := item.Position; !atHead {
-				if carried := r.Carrier.Reached(); view == r.Views.Alerts && carried.Before(reached) {
+				if carried := r.Carrier.Reached(); r.showsAlerts(view) && carried.Before(reached) {
 					reached = carried
 				}
 				lag = projections.Lag(ctx, r.Log, reached)
 			}
-			if view == r.Views.Latest || view == r.Views.Tracks || view == r.Views.Alerts {
+			if r.followsPoints(view) {
 				item.CaughtUp, lag = atHead && drained, max(lag, queued)
 			}
 			if logErr != nil {

@@ -58,12 +58,12 @@ func (s *Sink) Close() error {
 
 func (s *Sink) send(round []*recorder.Delivery) {
 	err := s.link.Use(func(producer sarama.SyncProducer, topic string, partitions int32) error {
+		horizon := events.Horizon{Intake: events.Offsets{}, Queued: time.Now().UnixMilli()}
 		messages := s.compose(round, topic, partitions)
 		if err := producer.SendMessages(messages); err != nil {
 			return err
 		}
 		// The round's deliveries share their answer. Waiting for a neighbour's partition costs little.
-		horizon := events.Horizon{Intake: events.Offsets{}}
 		for _, m := range messages {
 			horizon.Intake[m.Partition] = max(horizon.Intake[m.Partition], m.Offset+1)
 		}

@@ -47,7 +47,7 @@ func onPebble(t testing.TB) *backend {
 	}
 	behind := func(edit func(*pebble.DB) error) {
 		must(t, b.log.Close())
-		db, err := pebbledb.Open(dir, 1<<20, false)
+		db, err := pebbledb.Open(dir, 1<<20)
 		must(t, err)
 		must(t, edit(db))
 		must(t, db.Close())

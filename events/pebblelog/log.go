@@ -59,7 +59,7 @@ type tip struct {
 
 // Open opens or creates the log in dir.
 func Open(dir string) (*Log, error) {
-	db, err := pebbledb.Open(dir, cacheBytes, false)
+	db, err := pebbledb.Open(dir, cacheBytes)
 	if err != nil {
 		return nil, err
 	}

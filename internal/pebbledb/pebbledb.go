@@ -12,13 +12,24 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 )
 
-// Open opens or creates the database in dir. Tables never span two values of a key's first byte,
+// Open opens or creates the database in dir. A corrupt file ends the process.
+func Open(dir string, cacheBytes int64) (*pebble.DB, error) { return open(dir, options(cacheBytes)) }
+
+// OpenDerived is for data that can be made again. It has no write-ahead log, so a crash takes it back to its last flush.
+// A corrupt file only fails what reads it, and is told to corrupt.
+func OpenDerived(dir string, cacheBytes int64, corrupt func(path string)) (*pebble.DB, error) {
+	opts := options(cacheBytes)
+	opts.DisableWAL = true
+	opts.L0CompactionThreshold = 16 // every save spans all devices, so every merge rewrites a whole level
+	opts.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) { corrupt(info.Path) }}
+	return open(dir, opts)
+}
+
+// options keeps a table from spanning two values of a key's first byte,
 // so keys that only grow under their prefix are moved between levels and not rewritten.
-// Derived data goes without a write-ahead log: a crash takes it back to its last flush.
-func Open(dir string, cacheBytes int64, derived bool) (*pebble.DB, error) {
+func options(cacheBytes int64) *pebble.Options {
 	opts := &pebble.Options{
 		FormatMajorVersion:          pebble.FormatValueSeparation,
-		DisableWAL:                  derived,
 		CacheSize:                   cacheBytes,
 		MemTableSize:                4 << 20,
 		MemTableStopWritesThreshold: 3,
@@ -31,13 +42,13 @@ func Open(dir string, cacheBytes int64, derived bool) (*pebble.DB, error) {
 	opts.Levels[0].BlockSize = 32 << 10
 	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
 	opts.Levels[1].Compression = func() *sstable.CompressionProfile { return &dense }
-	if derived {
-		// Every save spans all devices, so every merge rewrites a whole level.
-		opts.L0CompactionThreshold = 16
-	}
 	opts.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
 		return pebble.SpanPolicy{}, PrefixEnd(start[:min(1, len(start))]), nil
 	}
+	return opts
+}
+
+func open(dir string, opts *pebble.Options) (*pebble.DB, error) {
 	db, err := pebble.Open(dir, opts)
 	if err != nil {
 		return nil, fmt.Errorf("open %s (is another process using it?): %w", dir, err)

@@ -4,13 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/skyledger/skyledger/internal/pebbledb"
+	"github.com/skyledger/skyledger/internal/wire"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -51,31 +54,43 @@ type DB struct {
 	savedAt    time.Time
 	quiet      *time.Timer
 	closed     bool
+	corrupt    atomic.Pointer[string] // a file that a read or a compaction has found so
 }
 
 // Open opens or creates a generation.
 func (s Shelf) Open(generation int, memory Memory) (*DB, error) {
-	disk, err := pebbledb.Open(s.pathOf(generation), cacheBytes, true)
-	if err != nil {
-		return nil, err
+	db := &DB{memory: memory, savedAt: time.Now()}
+	disk, err := pebbledb.OpenDerived(s.pathOf(generation), cacheBytes, func(path string) { db.corrupt.Store(&path) })
+	if pebble.IsCorruptionError(err) {
+		return nil, fmt.Errorf("%w: %w", wire.ErrMalformed, err)
+	} else if err != nil {
+		return nil, errors.Join(db.Damage(), err)
 	}
-	db := &DB{Pebble: disk, memory: memory, savedAt: time.Now()}
+	db.Pebble = disk
 	stored, err := pebbledb.Get(disk, checkpointKey)
 	if err == nil && stored != nil {
 		err = json.Unmarshal(stored, &db.checkpoint)
 	}
 	if err != nil {
-		return nil, errors.Join(err, disk.Close())
+		return nil, errors.Join(db.Damage(), err, disk.Close())
 	}
 	db.quiet = time.AfterFunc(quietAfter, db.saveWhileQuiet)
 	return db, nil
+}
+
+// Damage returns wire.ErrMalformed once a file is known to be corrupt, which has the view rebuilt.
+func (db *DB) Damage() error {
+	if path := db.corrupt.Load(); path != nil {
+		return fmt.Errorf("%s: %w", *path, wire.ErrMalformed)
+	}
+	return nil
 }
 
 // Checkpoint implements projections.PointStore.
 func (db *DB) Checkpoint(context.Context) (projections.Checkpoint, error) {
 	db.RLock()
 	defer db.RUnlock()
-	return db.checkpoint, nil
+	return db.checkpoint, db.Damage()
 }
 
 // Add implements projections.PointStore.
@@ -84,6 +99,8 @@ func (db *DB) Add(_ context.Context, reports []projections.Report, from, to proj
 	defer db.Unlock()
 	if from.Mark != db.checkpoint.Mark {
 		return projections.ErrMoved
+	} else if err := db.Damage(); err != nil {
+		return err
 	}
 	// Saving first keeps memory bounded while the disk refuses.
 	enough := min(max(leastUnsaved, worthwhileEach*db.memory.Unsaved()), mostUnsaved)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/skyledger/skyledger/internal/seal"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -27,9 +28,21 @@ func (s Shelf) pathOf(generation int) string {
 func (s Shelf) Catalog(context.Context) (projections.Catalog, error) {
 	var catalog projections.Catalog
 	stored, err := os.ReadFile(s.catalogPath())
-	// A catalog that is gone, or that a power cut tore, costs only a rebuild.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && json.Unmarshal(stored, &catalog) != nil {
-		return projections.Catalog{}, nil
+		return s.uncatalogued()
+	}
+	return catalog, err
+}
+
+// uncatalogued lets go of any generations that are there, since nothing says what they hold.
+func (s Shelf) uncatalogued() (catalog projections.Catalog, _ error) {
+	entries, err := os.ReadDir(string(s))
+	if errors.Is(err, fs.ErrNotExist) {
+		return catalog, nil
+	}
+	for _, entry := range entries {
+		number, _ := strconv.Atoi(entry.Name()) // or else it is no generation
+		catalog.Issued = max(catalog.Issued, number)
 	}
 	return catalog, err
 }
@@ -42,16 +55,10 @@ func (s Shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) err
 		return projections.ErrMoved
 	}
 	text, err := json.Marshal(to)
-	if err == nil {
-		err = os.MkdirAll(string(s), 0o700)
-	}
-	if err == nil {
-		err = os.WriteFile(s.catalogPath()+".new", text, 0o600)
-	}
 	if err != nil {
 		return err
 	}
-	return os.Rename(s.catalogPath()+".new", s.catalogPath())
+	return seal.WriteDurably(s.catalogPath(), text) // it says what a retention has deleted
 }
 
 // Drop implements projections.Shelf.

@@ -24,7 +24,7 @@ func Embedded(dir string) projections.View[Generation] {
 			return nil, err
 		}
 		if err := store.load(); err != nil {
-			return nil, errors.Join(err, store.Close())
+			return nil, errors.Join(store.Damage(), err, store.Close())
 		}
 		return store, nil
 	})

@@ -34,6 +34,7 @@ func TestSearchAndExportEvents(t *testing.T) {
 	w := common.tenant(t)
 	pilot, approver := w.user("airman", "pilot"), w.user("reviewer", "approver")
 	pilot.drones("x", "d2")
+	w.create("/rules", object{"type": "OVERSPEED", "deviceKinds": list{"vehicle"}, "above": 30})
 	before := w.instant()
 	approver.command("/devices/x/approve", nil)
 	approver.create("/fences", w.noFly("x"))
@@ -47,7 +48,7 @@ func TestSearchAndExportEvents(t *testing.T) {
 		"actor=reviewer&resource=device":             {"DeviceApproved"},
 		"actor=Reviewer":                             nil,
 		"type=DeviceRegistered&actor=airman":         {"DeviceRegistered", "DeviceRegistered"},
-		"resource=rule":                              nil,
+		"resource=rule":                              {"RuleCreated"},
 		fmt.Sprint("from=", before+1):                {"DeviceApproved", "FenceCreated", "FenceRetired"},
 		fmt.Sprint("resourceId=x&to=", before):       {"DeviceRegistered"},
 		"from=2001-01-01T00:00:00Z&to=1000000000000": nil,
@@ -89,6 +90,7 @@ func TestAsOfShowsWhatStood(t *testing.T) {
 	approver.command("/devices/d1/approve", nil)
 	w.create("/fences", w.noFly("f1"))
 	position := pilot.post("/plans", w.plan("p1", "d1")).Header.Get("Log-Position")
+	ofAPoint := w.post("/telemetry", w.report("d3", 0, object{"battery": 90})).Header.Get("Log-Position")
 	at := w.instant()
 
 	read := func(suffix string) map[string]list {
@@ -116,13 +118,15 @@ func TestAsOfShowsWhatStood(t *testing.T) {
 	w.create("/fences", w.noFly("f2"))
 	pilot.drones("d4")
 	same(t, "as of a position", read("&asOf="+position), stood)
+	same(t, "as of a point", read("&asOf="+ofAPoint), stood)
 	same(t, "as of a time", read(fmt.Sprint("&asOf=", at)), stood)
 
 	w.patch("/devices/d2", object{"ownerId": "other"})
 	pilot.lists("/devices?asOf="+position, "d1")
+	other.lists("/devices?asOf="+position, "d3")
 	pilot.get("/devices/d2?asOf="+position).refused(http.StatusNotFound, "device_not_found")
 	w.lists("/devices?asOf=2001-01-01T00:00:00Z")
-	for _, bad := range []string{"yesterday", "2030-05", "2030-05-01", "99999999999999-0", "q0-1"} {
+	for _, bad := range []string{"yesterday", "2030-05", "2030-05-01", "99999999999999-0", "q0-1", "q0-1tx"} {
 		w.get("/plans?asOf=" + bad).blames("asOf")
 	}
 }

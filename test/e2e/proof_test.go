@@ -137,6 +137,8 @@ func TestEvidenceProvesAFlightAndNothingElse(t *testing.T) {
 
 	period := auditor.unzip(withQuery(withQuery("/devices/d1/evidence", "from", w.at(20).Format(time.RFC3339)), "to", w.at(40).Format(time.RFC3339)))
 	same(t, "the period's track", period.track(t), list{home.moved(1, 0), stadium})
+	afterwards := auditor.unzip(withQuery("/devices/d1/evidence", "from", w.at(41).Format(time.RFC3339)))
+	same(t, "a breach that began earlier and goes on", strings.Contains(afterwards.text("events.ndjson"), "FENCE_BREACH"), true)
 	invoke(t, true, `"intact":true`, "audit", "verify", period.save(t), "--json", "--key", saved(t, auditor.get("/audit/key").Body))
 	invoke(t, true, "Intact", "audit", "verify", bundle.save(t), "--key", key)
 	invoke(t, false, "--key is needed", "audit", "verify", bundle.save(t))
@@ -165,6 +167,8 @@ func TestBackupRestoresAllAndRollingBackShows(t *testing.T) {
 	early := saved(t, w.get("/audit/checkpoint").Body)
 	invoke(t, true, `"key":"skyledger-`, append([]string{"backup", file, "--json"}, server...)...)
 	invoke(t, false, "exists", append([]string{"backup", file}, server...)...)
+
+	same(t, "the record", pick(d.host(t).list("/events?resource=operation"), "type", "actor"), list{object{"type": "BackupTaken", "actor": "admin"}})
 
 	w.drones("after-the-backup")
 	late := saved(t, w.get("/audit/checkpoint").Body)

@@ -73,7 +73,7 @@ func (h tamperer) sql(statements ...string) {
 
 func (h tamperer) pebble(view string, work func(*pebble.DB) error) {
 	h.Helper()
-	db, err := pebbledb.Open(filepath.Join(h.d.dataDir(), "views", view, "1"), 1<<20, true)
+	db, err := pebbledb.Open(filepath.Join(h.d.dataDir(), "views", view, "1"), 1<<20)
 	must(h.T, err)
 	must(h.T, errors.Join(work(db), db.Flush(), db.Close()))
 }
