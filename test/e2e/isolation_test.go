@@ -29,7 +29,7 @@ func (w tenant) queries(path string, op operation) []string {
 	always := map[string]string{"from": from.Format(layout), "to": to.Format(layout), "at": w.at(30).Format(layout), "bbox": "113,22,115,23"}
 	filters := map[string][]string{
 		"deviceId": {"d1"}, "fenceId": {"stadium"}, "pilotId": {"admin"}, "ownerId": {"admin"}, "resourceId": {"p1"},
-		"decidedBy": {"reviewer"}, "actor": {"reviewer"}, "asOf": {to.Format(layout)},
+		"ruleId": {"slow"}, "decidedBy": {"reviewer"}, "actor": {"reviewer"}, "asOf": {to.Format(layout)},
 	}
 	if path == "/latest" {
 		filters["near"] = []string{fmt.Sprint(stadium[0], ",", stadium[1])}
@@ -103,9 +103,9 @@ func TestNoListTellsOfOthers(t *testing.T) {
 		before = append(before, look(o.actor, o.role))
 	}
 	empty := look(w.actor, "admin")
+	w.create("/rules", merge(speedLimit(1), object{"id": "slow", "deviceKinds": list{"drone"}}))
 	w.fly()
 	w.read("/latest") // so that the last position lies after every point
-	w.create("/rules", speedLimit(30))
 	w.idleWebhook()
 	filled := look(w.actor, "admin")
 	for i, o := range outsiders {
