@@ -66,6 +66,7 @@ export const eventNames: Record<string, string> = defineMessages(
     DeadLetterRetried: "Dead letter retried",
     DeadLetterSkipped: "Dead letter skipped",
     ViewsReconciled: "Views reconciled",
+    BackupTaken: "Backup taken",
   },
   {
     TenantCreated: "创建租户",
@@ -130,6 +131,7 @@ export const eventNames: Record<string, string> = defineMessages(
     DeadLetterRetried: "重试死信",
     DeadLetterSkipped: "跳过死信",
     ViewsReconciled: "视图对账",
+    BackupTaken: "下载备份",
   },
 );
 
