@@ -13,7 +13,7 @@ import (
 	"github.com/skyledger/skyledger/projections"
 )
 
-const alertsVersion = 2
+const alertsVersion = 1
 
 // Alerts is one generation of the view of alerts. While an incident merely goes on, only the
 // telemetry counts it, so that count is kept in a narrow table of its own and joined in.
