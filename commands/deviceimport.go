@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,7 +60,11 @@ func (c *Commands) routeDeviceImport(api *rest.API) {
 }
 
 func (c *Commands) changesIn(file *deviceSheet, importer *deviceImporter) ([]*change[domain.Device], error) {
-	padded := c.paddedIDs(importer.req)
+	var padded map[string]string
+	// Only a sheet with a number for an id is worth a look at the whole fleet.
+	if slices.ContainsFunc(file.rows, func(row deviceRow) bool { return allDigits(row.cells["id"]) }) {
+		padded = c.paddedIDs(importer.req)
+	}
 	changes, rowOf := make([]*change[domain.Device], len(file.rows)), map[string]int{}
 	for i, row := range file.rows {
 		id, claim := row.cells["id"], new(events.Identifiers)
@@ -87,13 +92,15 @@ func (c *Commands) paddedIDs(req *request) map[string]string {
 	padded := map[string]string{}
 	c.registry.Read(req.tenant, func(a *authority.Authority) {
 		for _, craft := range a.Fleet {
-			if craft.ID[0] == '0' && strings.Trim(craft.ID, "0123456789") == "" && req.caller.SeesDevice(&craft.Device) {
+			if craft.ID[0] == '0' && allDigits(craft.ID) && req.caller.SeesDevice(&craft.Device) {
 				padded[strings.TrimLeft(craft.ID, "0")] = craft.ID
 			}
 		}
 	})
 	return padded
 }
+
+func allDigits(id string) bool { return strings.Trim(id, "0123456789") == "" }
 
 type deviceImporter struct {
 	req  *request

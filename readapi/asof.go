@@ -107,17 +107,23 @@ func listAsOf[A any, P domain.Aggregate[A]](ctx context.Context, r *Reads, calle
 	}
 	var ids []string
 	r.Registry.Read(caller.Tenant, func(a *authority.Authority) { ids = of.candidates(a) })
-	ids = slices.DeleteFunc(ids, func(id string) bool { return id <= after.ID })
-	slices.Sort(ids)
 
 	var items []A
-	err = r.eachStream(ctx, caller.Tenant, of.kind, ids, func(records []events.Record) (bool, error) {
-		state, err := domain.Fold[A, P](cut.Of(records))
-		if P(&state).Identity().Exists() && of.keeps(&state) {
-			items = append(items, state)
+	// Not every candidate is kept, so it may take more of them to fill the page.
+	for last, n := after.ID, in.Limit+1; err == nil && len(items) <= in.Limit; n *= 16 {
+		next := idsAfter(slices.Values(ids), last, n)
+		if len(next) == 0 {
+			break
 		}
-		return len(items) <= in.Limit, err
-	})
+		last = next[len(next)-1]
+		err = r.eachStream(ctx, caller.Tenant, of.kind, next, func(records []events.Record) (bool, error) {
+			state, err := domain.Fold[A, P](cut.Of(records))
+			if P(&state).Identity().Exists() && of.keeps(&state) {
+				items = append(items, state)
+			}
+			return len(items) <= in.Limit, err
+		})
+	}
 	return listOf(items, in.Limit, byID[A, P]), err
 }
 

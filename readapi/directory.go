@@ -3,7 +3,6 @@ package readapi
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -25,16 +24,21 @@ func (r *Reads) routeDirectory(api *rest.API) {
 		})
 	rest.Register(api, get("getTenant", "/tenants/{id}", "Get a tenant and its policy", rest.EveryRole...),
 		func(_ context.Context, caller *domain.Caller, in *One) (*found[domain.Tenant], error) {
-			return foundIf(true, r.tenantsOf(caller)[in.ID], "tenant", in.ID)
+			var tenant domain.Tenant
+			r.Registry.Read(in.ID, func(a *authority.Authority) { tenant = a.Tenant })
+			return foundIf(seesTenant(caller, in.ID), tenant, "tenant", in.ID)
 		})
 
 	rest.Register(api, get("listUsers", "/users", "List users", events.Auditor),
-		func(_ context.Context, caller *domain.Caller, in *Paged) (*listed[domain.User], error) {
-			return pageOf(r.usersOf(caller), in)
+		func(_ context.Context, caller *domain.Caller, in *Paged) (page *listed[domain.User], err error) {
+			r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
+				page, err = pageBy(a.Users, in, func(user *domain.User) domain.User { return *user })
+			})
+			return page, err
 		})
 	rest.Register(api, get("getUser", "/users/{id}", "Get a user", events.Auditor),
 		func(_ context.Context, caller *domain.Caller, in *One) (*found[domain.User], error) {
-			return foundIf(true, r.usersOf(caller)[in.ID], "user", in.ID)
+			return foundIf(true, r.Registry.User(caller.Tenant, in.ID), "user", in.ID)
 		})
 }
 
@@ -42,7 +46,7 @@ func (r *Reads) tenantsOf(caller *domain.Caller) map[string]domain.Tenant {
 	visible := map[string]domain.Tenant{}
 	r.Registry.ReadAll(func(tenants map[string]*authority.Authority) {
 		for id, a := range tenants {
-			if id == caller.Tenant || caller.Tenant == domain.DefaultTenant && caller.Is(events.Admin) {
+			if seesTenant(caller, id) {
 				visible[id] = a.Tenant
 			}
 		}
@@ -50,26 +54,23 @@ func (r *Reads) tenantsOf(caller *domain.Caller) map[string]domain.Tenant {
 	return visible
 }
 
-func (r *Reads) usersOf(caller *domain.Caller) map[string]domain.User {
-	users := map[string]domain.User{}
-	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {
-		for id, user := range a.Users {
-			users[id] = *user
-		}
-	})
-	return users
+func seesTenant(caller *domain.Caller, id string) bool {
+	return id == caller.Tenant || caller.Tenant == domain.DefaultTenant && caller.Is(events.Admin)
 }
 
 func pageOf[A any, P domain.Aggregate[A]](all map[string]A, in *Paged) (*listed[A], error) {
+	return pageBy[A, A, P](all, in, func(item A) A { return item })
+}
+
+// pageBy sorts and copies only what makes the page.
+func pageBy[V, A any, P domain.Aggregate[A]](all map[string]V, in *Paged, itemOf func(V) A) (*listed[A], error) {
 	after, err := in.place()
 	if err != nil {
 		return nil, err
 	}
 	var items []A
-	for _, id := range slices.Sorted(maps.Keys(all)) {
-		if id > after.ID && len(items) <= in.Limit {
-			items = append(items, all[id])
-		}
+	for _, id := range idsAfter(maps.Keys(all), after.ID, in.Limit+1) {
+		items = append(items, itemOf(all[id]))
 	}
 	return listOf(items, in.Limit, byID[A, P]), nil
 }

@@ -124,16 +124,24 @@ func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *lates
 		}
 		in.Near[0], in.Near[1] = in.CRS.ToWGS84(in.Near[0], in.Near[1])
 		search.Within = new(geo.BoxOfWay(in.Near[0], in.Near[1], in.Near[0], in.Near[1]).Widen(in.RadiusM))
+	} else {
+		search.First, search.AfterID = in.Limit+1, after.ID
 	}
 
 	var hits []hit
 	for _, slice := range r.Views.Latest.Parts {
 		found, err := query(ctx, r, slice, in.Fresh, func(view latest.Generation) ([]hit, error) {
-			sightings, err := view.Store.Find(ctx, caller.Tenant, search)
-			if err != nil {
-				return nil, err
+			// Filters may thin out the first few, and it then takes more to fill the page.
+			for search := search; ; search.First *= 16 {
+				sightings, err := r.sightings(ctx, view.Store, caller, search)
+				if err != nil {
+					return nil, err
+				}
+				hits := r.hitsAmong(sightings, caller, in, hit{place: after}, now)
+				if len(hits) > in.Limit || search.First == 0 || len(sightings) != search.First {
+					return withStates(ctx, view.Store, caller.Tenant, hits)
+				}
 			}
-			return withStates(ctx, view.Store, caller.Tenant, r.hitsAmong(sightings, caller, in, hit{place: after}, now))
 		})
 		if err != nil {
 			return nil, err
@@ -153,17 +161,13 @@ func (r *Reads) listLatest(ctx context.Context, caller *domain.Caller, in *lates
 }
 
 func withStates(ctx context.Context, store latest.Store, tenant string, hits []hit) ([]hit, error) {
-	streams := make([]events.Stream, len(hits))
-	for i, h := range hits {
-		streams[i] = events.TelemetryKind.Stream(tenant, h.ID)
-	}
-	states, err := store.Get(ctx, streams...)
+	states, err := statesOf(ctx, store, tenant, hits, func(h hit) string { return h.ID })
 	if err != nil {
 		return nil, err
 	}
 	for i := range hits {
 		if hits[i].state = &states[i]; states[i].Heard == 0 {
-			return nil, fmt.Errorf("the state of %s vanished while it was read", streams[i])
+			return nil, fmt.Errorf("the state of %s vanished while it was read", events.TelemetryKind.Stream(tenant, hits[i].ID))
 		}
 	}
 	return hits, nil

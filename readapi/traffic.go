@@ -129,8 +129,7 @@ func (r *radar) sweep(ctx context.Context, caller *domain.Caller) (*traffic, err
 		}
 	}
 	if len(contacts) > r.limit {
-		slices.SortFunc(contacts, onlineFirst)
-		contacts = contacts[:r.limit]
+		contacts = firstOf(slices.Values(contacts), r.limit, onlineFirst)
 	}
 
 	shown, changed := make(map[string]contact, len(contacts)), make([][]contact, len(r.Views.Latest.Parts))
@@ -169,7 +168,7 @@ func (r *radar) contacts(ctx context.Context, caller *domain.Caller) (contacts [
 	search, now := latest.Search{Within: &r.box}, time.Now()
 	for slice, part := range r.Views.Latest.Parts {
 		sightings, err := query(ctx, r.Reads, part, Fresh{}, func(view latest.Generation) ([]latest.Sighting, error) {
-			return view.Store.Find(ctx, caller.Tenant, search)
+			return r.sightings(ctx, view.Store, caller, search)
 		})
 		if err != nil {
 			return nil, err
@@ -190,12 +189,8 @@ func (r *radar) blips(ctx context.Context, tenant string, slice int, contacts []
 	if len(contacts) == 0 {
 		return nil, nil
 	}
-	streams := make([]events.Stream, len(contacts))
-	for i, c := range contacts {
-		streams[i] = events.TelemetryKind.Stream(tenant, c.DeviceID)
-	}
 	states, err := query(ctx, r.Reads, r.Views.Latest.Parts[slice], Fresh{}, func(view latest.Generation) ([]latest.State, error) {
-		return view.Store.Get(ctx, streams...)
+		return statesOf(ctx, view.Store, tenant, contacts, func(c contact) string { return c.DeviceID })
 	})
 	blips := make([]blip, len(states))
 	for i := range states {

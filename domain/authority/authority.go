@@ -4,6 +4,7 @@ package authority
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
@@ -48,10 +49,11 @@ type Authority struct {
 	// ActiveRules counts the rules that are not retired.
 	ActiveRules int
 
-	booked   geo.Index[*Block]
-	rulebook *rulebook // nil until the first rule
-	policies timeline[events.Policy]
-	flownBy  map[string]map[string]bool // user → devices
+	booked     geo.Index[*Block]
+	rulebook   *rulebook // nil until the first rule
+	policies   timeline[events.Policy]
+	flownBy    map[string]map[string]bool // user → devices
+	plannedFor map[string][]*domain.Plan  // by each device that a plan has ever named
 
 	versions      map[string][]*Zone // by fence
 	transient     map[string]bool    // the few fences that have not simply held since their start
@@ -73,6 +75,7 @@ func New() *Authority {
 		OpenPlans:     map[string]*domain.Plan{},
 		Bookings:      map[string]*Booking{},
 		flownBy:       map[string]map[string]bool{},
+		plannedFor:    map[string][]*domain.Plan{},
 		transient:     map[string]bool{},
 		versions:      map[string][]*Zone{},
 		keepInByClass: map[events.DeviceClass][]*Zone{},
@@ -116,7 +119,10 @@ func (a *Authority) Evolve(e events.Event, r *events.Record) error {
 }
 
 func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Record) {
-	plan.Evolve(e, r)
+	former := plan.DeviceID
+	if plan.Evolve(e, r); plan.DeviceID != former && (former == "" || !slices.Contains(a.plannedFor[plan.DeviceID], plan)) {
+		a.plannedFor[plan.DeviceID] = append(a.plannedFor[plan.DeviceID], plan)
+	}
 	switch e.(type) {
 	case *events.PlanDisplaced, *events.PlanContested:
 		a.LastSetback = r.Position
@@ -129,6 +135,14 @@ func (a *Authority) evolvePlan(plan *domain.Plan, e events.Event, r *events.Reco
 		a.follow(booking, plan, e)
 	}
 }
+
+// PlansOf lists a device's plans, open or closed.
+func (a *Authority) PlansOf(deviceID string) []*domain.Plan {
+	return slices.DeleteFunc(slices.Clone(a.plannedFor[deviceID]), func(plan *domain.Plan) bool { return plan.DeviceID != deviceID })
+}
+
+// CountFlownBy is the length of FlownBy.
+func (a *Authority) CountFlownBy(userID string) int { return len(a.flownBy[userID]) }
 
 // PositionOf returns the place in the log at which the tenant came to have a basis.
 func (a *Authority) PositionOf(basis int64) events.Position {

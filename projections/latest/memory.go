@@ -33,6 +33,7 @@ func Embedded(dir string) projections.View[Generation] {
 type memoryStore struct {
 	*embedded.DB
 	states states
+	roll   roll
 }
 
 func (s *memoryStore) load() error {
@@ -56,17 +57,23 @@ func (s *memoryStore) Get(_ context.Context, streams ...events.Stream) ([]State,
 	return found, nil
 }
 
-// Find looks at every device, which takes less than an index would take from ingest.
+// Find has no index by place or time: looking at every device takes less than one would take from ingest.
 func (s *memoryStore) Find(_ context.Context, tenant string, search Search) ([]Sighting, error) {
 	s.RLock()
 	defer s.RUnlock()
 	var found []Sighting
-	for _, h := range s.states.byTenant[tenant] {
+	devices := s.states.byTenant[tenant]
+	if search.First > 0 {
+		devices = s.roll.after(tenant, search.AfterID, devices)
+	}
+	for _, h := range devices {
 		if h.Heard < max(search.HeardSince, 1) {
 			continue
 		}
 		if at := h.Sighting(h.deviceID); search.covers(at) {
-			found = append(found, at)
+			if found = append(found, at); len(found) == search.First {
+				break
+			}
 		}
 	}
 	return found, nil

@@ -25,6 +25,9 @@ type Store interface {
 type Search struct {
 	HeardSince int64
 	Within     *geo.Box
+	// First, if set, lets a store stop at exactly so many: those whose ids come next after AfterID.
+	First   int
+	AfterID string
 }
 
 // covers reports whether a device is in the place that the search asks for.

@@ -49,12 +49,9 @@ func (a Archive) OfPlan(ctx context.Context, planID string, now int64) (*Flight,
 func (a Archive) OfDevice(ctx context.Context, deviceID string, from, to, now int64) (*Flight, error) {
 	var planIDs []string
 	a.Registry.Read(a.Tenant, func(tenant *authority.Authority) {
-		for id, plan := range tenant.Plans {
-			if plan.DeviceID != deviceID {
-				continue
-			}
+		for _, plan := range tenant.PlansOf(deviceID) {
 			if first, last := periodOf(plan, now); first <= to && from <= last {
-				planIDs = append(planIDs, id)
+				planIDs = append(planIDs, plan.ID)
 			}
 		}
 	})

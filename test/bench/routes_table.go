@@ -60,7 +60,8 @@ var routeSteps = []step{
 	{call: "GET /devices?ownerId=$new"},
 	{call: "GET /devices?kind=vehicle"},
 	{call: "GET /devices", as: newUser},
-	{call: "GET /devices?limit=10&asOf=$soon"},
+	// A list of the past looks at every device in memory for its candidates.
+	{call: "GET /devices?limit=10&asOf=$soon", linear: true},
 	{call: "GET /devices/$drone"},
 	{call: "GET /devices/$drone/events"},
 

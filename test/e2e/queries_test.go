@@ -70,6 +70,10 @@ func TestFilters(t *testing.T) {
 	w.sees("/latest?online=true", "a", "b", "c", "van")
 	w.sees("/latest?online=false")
 	w.sees("/latest?kind=vehicle", "van")
+	// The first few by id do not pass these filters.
+	w.sees("/latest?kind=vehicle&limit=1", "van")
+	w.command("/devices/van/suspend", nil)
+	w.lists("/devices?status=suspended&limit=1&asOf=2200-01-01T00:00:00Z", "van")
 }
 
 func nearQuery(p place) string { return fmt.Sprintf("/latest?near=%v,%v", p[0], p[1]) }
