@@ -28,7 +28,7 @@ type area struct {
 
 var (
 	region    = area{areaSide, fenceCount, fenceRadiusM}
-	cityBlock = area{300 * unitsPerMetreNorth, 3, 20}
+	cityBlock = area{300 * unitsPerMetreNorth, 1, 20} // with its margin, the fence covers up to a sixth
 	continent = area{40 * unitsPerDegree, fenceCount, 20 * fenceRadiusM}
 
 	otherAreas = map[string]area{"block": cityBlock, "continent": continent}
