@@ -94,10 +94,10 @@ func TestNear(t *testing.T) {
 func TestPagesAddUpToTheList(t *testing.T) {
 	t.Parallel()
 	w := city(t)
-	// Three points with one time straddle a page's end.
-	w.send(w.flying("a", 1, stadium), w.flying("a", 1, stadium, object{"battery": 79}), w.flying("a", 1, stadium, object{"battery": 78}))
 	w.command("/devices/a/suspend", nil)
 	w.command("/devices/a/approve", nil)
+	// Three points with one time straddle a page's end. They go last, since every list below waits for the last write.
+	w.send(w.flying("a", 1, stadium), w.flying("a", 1, stadium, object{"battery": 79}), w.flying("a", 1, stadium, object{"battery": 78}))
 
 	for _, path := range []string{"/users", "/devices", "/fences", "/plans", "/alerts", "/latest", "/devices/a/track", "/devices/a/events", "/events"} {
 		whole := w.list(path)
