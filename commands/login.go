@@ -90,10 +90,16 @@ func (l logins) byUser(ctx context.Context, tenant, userID string, secret []byte
 		}})
 }
 
+// user includes a password or an invitation that another node has just written. While the log is down, the command fails later.
+func (l logins) user(ctx context.Context, tenant, userID string) domain.User {
+	l.registry.Refresh(ctx)
+	return l.registry.User(tenant, userID)
+}
+
 // prove returns the hash that a user's password matches.
 func (l logins) prove(ctx context.Context, call *Call, tenant, userID, guess string) ([]byte, error) {
 	address, _, _ := net.SplitHostPort(call.http.RemoteAddr())
-	user := l.registry.User(tenant, userID)
+	user := l.user(ctx, tenant, userID)
 	return user.PasswordHash(), l.passwords.Check(ctx, password.Guesser{Tenant: tenant, UserID: userID, Address: address}, guess, user.PasswordHash())
 }
 
@@ -159,7 +165,7 @@ func (l logins) accept(ctx context.Context, _ *Call, _ *domain.Caller, form acce
 		return u.AcceptInvitation(form.Code.Hash(), now)
 	}
 	// Asking first spares a stranger's request the hashing.
-	if _, err := decide(new(l.registry.User(tenant, userID)), time.Now()); err != nil {
+	if _, err := decide(new(l.user(ctx, tenant, userID)), time.Now()); err != nil {
 		return nil, err
 	}
 	hash, err := l.passwords.Hash(ctx, form.Password)

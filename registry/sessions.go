@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"context"
 	"crypto/rand"
 	"strings"
 	"time"
@@ -38,7 +39,19 @@ func (r *Registry) User(tenant, id string) (user domain.User) {
 }
 
 // Resume returns the holder of a session.
-func (r *Registry) Resume(pass Pass) (domain.Caller, error) {
+func (r *Registry) Resume(ctx context.Context, pass Pass) (domain.Caller, error) {
+	r.Freshen(ctx)
+	if caller, err := r.sessionOf(pass); err == nil {
+		return caller, nil
+	}
+	// Another node may have opened it a moment ago.
+	if !r.Refresh(ctx) {
+		return domain.Caller{}, errLogDown
+	}
+	return r.sessionOf(pass)
+}
+
+func (r *Registry) sessionOf(pass Pass) (domain.Caller, error) {
 	tenant, userID := pass.Holder()
 	user := r.User(tenant, userID)
 	id, ok := user.Session(pass.Hash(), time.Now())

@@ -38,7 +38,7 @@ func (api *API) Session(r *http.Request) (domain.Caller, error) {
 	if err := checkOrigin(r); err != nil {
 		return domain.Caller{}, err
 	}
-	return api.registry.Resume(registry.Pass(cookie.Value))
+	return api.registry.Resume(r.Context(), registry.Pass(cookie.Value))
 }
 
 // checkOrigin refuses a command that another site's page had a browser send.
