@@ -3,9 +3,13 @@ package commands
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"reflect"
 	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -27,8 +31,27 @@ type deviceChange struct {
 	PilotIDs    *[]string           `json:"pilotIds,omitempty" maxItems:"1000" uniqueItems:"true"`
 	Identifiers *events.Identifiers `json:"identifiers,omitempty"`
 	AltRef      *events.Datum       `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff"`
-	Ground      *events.Height      `json:"ground,omitempty"`
+	Ground      groundChange        `json:"ground,omitzero" required:"false" doc:"null removes it."`
 	JT808       *events.Terminal    `json:"jt808,omitempty"`
+}
+
+// groundChange tells null from a field that was left out.
+type groundChange struct {
+	sent   bool
+	height *events.Height
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (g *groundChange) UnmarshalJSON(text []byte) error {
+	g.sent = true
+	return json.Unmarshal(text, &g.height)
+}
+
+// Schema implements huma.SchemaProvider.
+func (groundChange) Schema(schemas huma.Registry) *huma.Schema {
+	height := *schemas.Schema(reflect.TypeFor[events.Height](), false, "")
+	height.Nullable = true
+	return &height
 }
 
 func (c *deviceChange) over(profile events.DeviceProfile) events.DeviceProfile {
@@ -38,7 +61,9 @@ func (c *deviceChange) over(profile events.DeviceProfile) events.DeviceProfile {
 	overwrite(&profile.Identifiers, c.Identifiers)
 	overwrite(&profile.JT808, c.JT808)
 	overwrite(&profile.AltRef, c.AltRef)
-	profile.Ground = cmp.Or(c.Ground, profile.Ground)
+	if c.Ground.sent {
+		profile.Ground = c.Ground.height
+	}
 	return profile
 }
 
