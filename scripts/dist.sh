@@ -6,13 +6,15 @@ version=$1
 shift
 export CGO_ENABLED=0
 
-# The licences of the modules that go into the binary ask to travel with it.
+# The licences of the modules and npm packages that go into the binary ask to travel with it.
 licences() {
   go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/skyledger | sort -u |
     while read -r module dir; do
       printf '\n==== %s\n\n' "$module"
       find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
     done
+  printf '\n==== The web console\n\n'
+  gzip -dc readapi/console/bundle/dist/licences.txt.gz
 }
 
 rm -rf dist

@@ -27,6 +27,8 @@ var bundle embed.FS
 const (
 	dist = "bundle/dist"
 	page = "/index.html"
+	// licences has the notices of the npm packages in the bundle.
+	licences = "/licences.txt"
 
 	// streetTiles is asked only once a user switches it on.
 	streetTiles = "https://tile.openstreetmap.org"
@@ -48,6 +50,7 @@ func Route(api *rest.API, reg *registry.Registry) {
 	api.Get("/static/*", func(w http.ResponseWriter, r *http.Request) {
 		send(w, r, r.URL.Path, "public, max-age=31536000, immutable") // a name has its content's hash
 	})
+	api.Get(licences, func(w http.ResponseWriter, r *http.Request) { send(w, r, licences, "no-cache") })
 	api.ServePages(func(w http.ResponseWriter, r *http.Request) {
 		// While the log is down, the last known tiles will do.
 		reg.Refresh(r.Context())

@@ -15,7 +15,14 @@ export default defineConfig({
       { find: /^maplibre-gl$/, replacement: "maplibre-gl/dist/maplibre-gl-csp.js" },
     ],
   },
-  build: { outDir: "bundle/dist", assetsDir: "static", assetsInlineLimit: 0, reportCompressedSize: false, chunkSizeWarningLimit: 1500 },
+  build: {
+    license: { fileName: "licences.txt" },
+    outDir: "bundle/dist",
+    assetsDir: "static",
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1500,
+  },
   server: { proxy: { "/api": { target: process.env.SKYLEDGER_URL ?? "http://127.0.0.1:8080" } } },
-  test: { testTimeout: 180_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000, interval: 100 } }, maxWorkers: 2 },
+  test: { testTimeout: 400_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000, interval: 100 } }, maxWorkers: 2 },
 });

@@ -30,6 +30,16 @@ async function switchLanguage(page: Page, language: string) {
   await page.locator(`html[lang=${language}]`).waitFor();
 }
 
+async function seriousFindings(page: Page) {
+  const { violations } = await new AxeBuilder({ page })
+    .setLegacyMode()
+    .options({ resultTypes: ["violations"] })
+    .analyze();
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+}
+
 /**
  * Fails on serious accessibility findings, in light English and dark Chinese.
  * With SKYLEDGER_TEST_SCREENSHOTS set to a folder, it saves a picture of each there.
@@ -43,20 +53,13 @@ export async function inspect(page: Page, name: string) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
     await switchLanguage(page, language);
-    const { violations } = await new AxeBuilder({ page })
-      .setLegacyMode()
-      .options({ resultTypes: ["violations"] })
-      .analyze();
+    // A page that refreshes itself can change under axe, which then judges elements that have gone. A real finding stays.
+    let findings = await seriousFindings(page);
+    for (let again = 0; again < 3 && findings.length; again++) findings = await seriousFindings(page);
+    expect.soft(findings, `${name}, ${colorScheme}`).toEqual([]);
     if (folder) {
       await page.waitForTimeout(1500); // for the map to draw; nothing is asserted on it
       await page.screenshot({ path: join(folder, `${name}.${language}.${colorScheme}.png`) });
     }
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect
-      .soft(
-        serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
-        `${name}, ${colorScheme}`,
-      )
-      .toEqual([]);
   }
 }

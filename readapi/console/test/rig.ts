@@ -66,9 +66,11 @@ async function openSite(browser: Browser, adminToken: string, flags: string[]) {
     /** Allows console errors that the test provokes, such as /status of 409/. */
     tolerate: (...patterns: RegExp[]) => tolerated.push(...patterns),
     async close() {
+      // What a page says while it is torn down is no fault.
+      const found = faults.filter((fault) => !tolerated.some((pattern) => pattern.test(fault)));
       await Promise.all(contexts.map((context) => context.close()));
       await server.stop();
-      expect(faults.filter((fault) => !tolerated.some((pattern) => pattern.test(fault)))).toEqual([]);
+      expect(found).toEqual([]);
     },
   };
 }

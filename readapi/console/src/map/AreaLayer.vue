@@ -15,7 +15,7 @@ export interface Area {
 
 <script setup lang="ts">
 import { colour } from "@/shell/preferences";
-import { featureOf, outlinesOf, type Footprint } from "./shapes";
+import { featureOf, middleOf, outlinesOf, pointAt, type Footprint } from "./shapes";
 import { labels, useLayers, type Layer } from "./useLayers";
 
 const props = defineProps<{ areas: Area[]; labelsFromZoom?: number }>();
@@ -23,9 +23,12 @@ const emit = defineEmits<{ pick: [id: string] }>();
 
 function features() {
   const colours = new Map([...new Set(props.areas.map(({ token }) => token))].map((token) => [token, colour(token)]));
-  return props.areas.flatMap(({ footprints, token, label, ...look }) =>
-    outlinesOf(footprints).map((shape, i) => featureOf(shape, { ...look, colour: colours.get(token), ...(i === 0 && { label }) })),
-  );
+  return props.areas.flatMap(({ footprints, token, label, ...look }) => {
+    const outlines = outlinesOf(footprints);
+    // On a point of its own, since the map would label a polygon once in each tile that it touches.
+    const name = label && outlines[0] ? [pointAt(middleOf(outlines[0]), { id: look.id, label })] : [];
+    return [...outlines.map((shape) => featureOf(shape, { ...look, colour: colours.get(token) })), ...name];
+  });
 }
 
 const outline = (dashed: boolean): Layer => ({

@@ -1,6 +1,7 @@
 import type { Fence, Geometry as ApiGeometry } from "@api";
 import type { Feature, GeoJsonProperties, Geometry, LineString, MultiPolygon, Point, Polygon, Position } from "geojson";
 import buffer from "@turf/buffer";
+import polylabel from "polylabel";
 
 export type Shape = Point | LineString | Polygon | MultiPolygon;
 export type Box = [west: number, south: number, east: number, north: number];
@@ -23,6 +24,20 @@ export const outlinesOf = (footprints: Footprint[]) =>
     }
     return outlines.get(footprint)!;
   });
+
+const middles = new WeakMap<Shape, Position>();
+
+/** Returns a place well inside an outline, or inside its first part. */
+export function middleOf(shape: Shape): Position {
+  if (shape.type === "Point") return shape.coordinates;
+  if (shape.type === "LineString") return shape.coordinates[0]!;
+  if (!middles.has(shape)) {
+    const rings = (shape.type === "Polygon" ? shape.coordinates : shape.coordinates[0]) as [number, number][][];
+    const extent = (axis: number) => rings[0]!.reduce((far, at) => Math.max(far, Math.abs(at[axis]! - rings[0]![0]![axis]!)), 0);
+    middles.set(shape, polylabel(rings, Math.min(extent(0), extent(1)) / 20).slice(0, 2));
+  }
+  return middles.get(shape)!;
+}
 
 export const partsOf = (fence: Footprint & Pick<Fence, "layers">): Footprint[] => [fence, ...(fence.layers ?? [])];
 

@@ -11,6 +11,7 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useTemplateRef, watch, watchEffect } from "vue";
 import { formatClock, formatDate, formatInstant, formatNumber, timeZone } from "@/i18n/format";
+import { words } from "@/i18n/register";
 import { colour, language } from "@/shell/preferences";
 
 const props = withDefaults(
@@ -47,7 +48,7 @@ function options(width: number): uPlot.Options {
       { ...axis, values: (_, ticks) => ticks.map((value) => formatNumber(value, "", 2)) },
     ],
     series: [
-      { label: props.label, value: (_, at) => (at === null ? "" : formatInstant(at)) },
+      { label: words.time, value: (_, at) => (at === null ? "" : formatInstant(at)) },
       ...props.series.map(({ label }, i): uPlot.Series => {
         const stroke = colour(tokens[i % tokens.length]!);
         return { label, stroke, width: 1.5, value: (_, value) => (value === null ? props.unit : formatNumber(value, props.unit, 2)) };

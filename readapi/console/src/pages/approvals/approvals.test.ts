@@ -50,12 +50,14 @@ test("an approver works through the queue, and decides only on what they have re
   await waiveAll();
   await dialog.getByRole("button", { name: "Approve" }).click();
   await details.getByRole("heading", { name: /photos|survey/ }).waitFor();
-  await site.settled();
-  expect((await read("rescue")).approval).toMatchObject({
-    reason: "A missing child",
-    waived: { fences: [{ id: "stadium" }] },
-    displaced: [{ planId: "survey" }],
-  });
+  await expect.poll(async () => (await read("survey")).status).toBe("pending");
+  await expect
+    .poll(async () => (await read("rescue")).approval)
+    .toMatchObject({
+      reason: "A missing child",
+      waived: { fences: [{ id: "stadium" }] },
+      displaced: [{ planId: "survey" }],
+    });
 
   await page.getByRole("button", { name: "Approve newcomer" }).click();
   await dialog.getByRole("button", { name: "Approve" }).click();

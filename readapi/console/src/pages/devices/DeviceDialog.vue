@@ -35,14 +35,15 @@ const form = reactive({
 function profile(): DeviceChange {
   const open = { model: form.model, ownerId: form.ownerId, pilotIds: parseIds(form.pilotIds) };
   const identifiers = Object.fromEntries(Object.entries(form.identifiers).filter(([, value]) => value));
-  const ground = form.groundM === "" ? undefined : { m: form.groundM, ref: form.groundRef };
+  const ground = form.groundM === "" ? null : { m: form.groundM, ref: form.groundRef };
   return vetted ? open : { ...open, identifiers, ground, altRef: form.altRef };
 }
 
 const save = useAction(async () => {
   const { id, kind } = form;
-  if (seen) await api.PATCH("/api/v1/devices/{id}", { params: { path: { id }, header: ifMatch(seen) }, body: profile() });
-  else await api.POST("/api/v1/devices", { body: { id, kind, ...profile() } });
+  const body = profile();
+  if (seen) await api.PATCH("/api/v1/devices/{id}", { params: { path: { id }, header: ifMatch(seen) }, body });
+  else await api.POST("/api/v1/devices", { body: { id, kind, ...body, ground: body.ground ?? undefined } });
   emit("close");
   emit("saved", id);
 });
@@ -94,7 +95,7 @@ const save = useAction(async () => {
         <summary>{{ t.heights }}</summary>
         <FieldRow>
           <FormField v-slot="field" :label="t.groundM">
-            <input v-bind="field" v-model="form.groundM" type="number" step="any" :required="!!seen?.ground" />
+            <input v-bind="field" v-model="form.groundM" type="number" step="any" />
           </FormField>
           <FormField v-slot="field" :label="t.groundRef">
             <select v-bind="field" v-model="form.groundRef">

@@ -2,9 +2,10 @@
 import type { Device } from "@api";
 import { ref } from "vue";
 import { api, body } from "@/api/client";
+import { upload } from "@/api/upload";
 import { term } from "@/i18n/terms";
 import FormField from "@/ui/FormField.vue";
-import { kinds, upload } from "./device";
+import { kinds } from "./device";
 import ImportDialog from "./ImportDialog.vue";
 import { t } from "./messages";
 

@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { ref } from "vue";
 import { api, body } from "@/api/client";
+import { upload } from "@/api/upload";
 import { formatInstant, formatNumber, timeZone as tenantZone } from "@/i18n/format";
 import FieldRow from "@/ui/FieldRow.vue";
 import FormField from "@/ui/FormField.vue";
-import { upload } from "./device";
 import ImportDialog from "./ImportDialog.vue";
 import { t } from "./messages";
 

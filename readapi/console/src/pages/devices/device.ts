@@ -8,6 +8,3 @@ export const readingUnits = { alt: " m", speed: " m/s", battery: "%" };
 export type Reading = keyof typeof readingUnits;
 
 export const manages = (device: Device) => can("admin") || (can("pilot") && device.ownerId === session.value?.caller.userId);
-
-/** Spread into a call whose body is the file as it is. */
-export const upload = (file: File) => ({ body: "", bodySerializer: () => file, headers: { "Content-Type": "application/octet-stream" } });

@@ -6,8 +6,9 @@ const csv = (...lines: string[]) => ({ name: "upload.csv", mimeType: "text/csv",
 test("an admin imports, finds, approves and equips a device, and gets its log back as a track", async (site) => {
   site.tolerate(/status of 404 .*\/latest\b/, /status of 409/); // no point yet; a plate that is taken
   const pilot = await site.user("pilot");
-  await pilot.POST("/api/v1/devices", { body: { id: "quad", kind: "drone", model: "<b>Heron</b>" } });
+  await pilot.POST("/api/v1/devices", { body: { id: "quad", kind: "drone", model: "<b>Heron</b>", ground: { m: 12, ref: "amsl" } } });
   const stored = async () => (await site.admin.GET("/api/v1/devices/{id}", { params: { path: { id: "quad" } } })).data!;
+  await site.settled();
   const page = await site.visit("/devices", "admin");
   const dialog = page.getByRole("dialog");
   const press = (name: string) => dialog.getByRole("button", { name, exact: true }).click();
@@ -35,11 +36,14 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
   await press("Save");
   await dialog.getByRole("alert").waitFor();
   await dialog.getByLabel("Plate").clear();
+  await dialog.locator("summary").click();
+  await dialog.getByRole("spinbutton").clear();
   await dialog.getByLabel("Remote ID").fill("1581F5FHD");
   await press("Save");
   await page.getByRole("definition").getByText("1581F5FHD").waitFor();
   await site.settled();
   expect(await stored()).toMatchObject({ status: "active", ownerId: "pilot", identifiers: { remoteId: "1581F5FHD" } });
+  expect(await stored()).not.toHaveProperty("ground");
 
   await page.getByRole("button", { name: "Issue a token" }).click();
   const headers = { Authorization: `Bearer ${await dialog.getByLabel("Token").inputValue()}` };
@@ -56,6 +60,7 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
   await dialog.getByLabel("Time zone").fill("Asia/Shanghai");
   await press("Import");
   await dialog.getByText("Points accepted: 3, from 1 May 2024, 00:00:07").waitFor();
+  await site.settled();
   await press("Close");
   await page.getByRole("img", { name: "Height" }).waitFor();
   await page.getByLabel("Metric", { exact: true }).selectOption("temperature");

@@ -9,6 +9,7 @@ import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf } from "@/airspace/parts";
 import { listFences } from "@/airspace/reads";
 import StaleNote from "@/airspace/StaleNote.vue";
+import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import WindowFields from "@/airspace/WindowFields.vue";
 import { nameOf } from "@/airspace/words";
@@ -46,6 +47,7 @@ const form = reactive({
   deviceIds: fence?.deviceIds?.join(" ") ?? "",
 });
 
+const markSaved = useDraft(() => [form, drawing.value.parts]);
 const leave = (id = fence?.id) => router.push({ path: "/fences", query: { fence: id } });
 
 const save = useAction(async () => {
@@ -64,6 +66,7 @@ const save = useAction(async () => {
     ? await body(api.PUT("/api/v1/fences/{id}", { params: { path: { id: fence.id }, header: ifMatch(fence) }, body: terms }))
     : ((await body(api.POST("/api/v1/fences", { body: terms }))) as Fence);
   toast(common.saved);
+  markSaved();
   await leave(saved.id);
 });
 </script>

@@ -56,6 +56,9 @@ test("an approver imports, draws, edits, exports and retires fences", async (sit
 
   await page.getByRole("link", { name: "Edit" }).click();
   await page.getByLabel("Name").fill("Big arena");
+  const asked = new Promise((resolve) => page.once("dialog", (question) => question.dismiss().then(() => resolve(question.message()))));
+  await page.getByRole("button", { name: "Cancel" }).click();
+  expect(await asked).toMatch(/not saved/);
   await page.getByRole("button", { name: "Save" }).click();
   await details.getByRole("heading", { name: "Big arena" }).waitFor();
   expect(await read("arena")).toEqual({ ...drawn, name: "Big arena", version: 2, updatedAt: expect.any(String) });

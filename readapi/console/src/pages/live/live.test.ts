@@ -64,18 +64,24 @@ test(
 
     await breach.getByRole("button", { name: "Acknowledge" }).click();
     await breach.getByText("by dispatcher").waitFor();
-    expect(await alerts("acknowledged")).toMatchObject([{ deviceId: "courier" }]);
+    await expect.poll(() => alerts("acknowledged")).toMatchObject([{ deviceId: "courier" }]);
     await breach.getByRole("button", { name: "Dismiss" }).click();
     await page.getByLabel("Reason").fill("Cleared by phone");
     await page.setViewportSize({ width: 820, height: 1180 });
     await inspect(page, "live-tablet");
     await page.getByRole("dialog").getByRole("button", { name: "Dismiss" }).click();
     await breach.waitFor({ state: "detached" });
-    expect(await alerts("dismissed")).toMatchObject([{ dismissal: { by: "dispatcher", reason: "Cleared by phone" } }]);
+    await expect.poll(() => alerts("dismissed")).toMatchObject([{ dismissal: { by: "dispatcher", reason: "Cleared by phone" } }]);
 
     site.tolerate(/net::ERR_/);
+    const lost = page.getByText("The connection to the server is lost");
+    await page.route("**/latest/stream?*", (route) => route.abort());
+    await page.getByRole("button", { name: "Zoom out" }).click(); // a new view needs a new stream
+    await lost.waitFor();
+    await page.unrouteAll({ behavior: "wait" });
+    await lost.waitFor({ state: "detached" });
     await site.stopServer();
-    await page.getByText("The connection to the server is lost").waitFor();
+    await lost.waitFor();
   },
   { flags: ["--silence-drone=1h"] },
 );

@@ -13,6 +13,7 @@ import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf, type Part } from "@/airspace/parts";
 import { listFences } from "@/airspace/reads";
 import StaleNote from "@/airspace/StaleNote.vue";
+import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import WindowFields from "@/airspace/WindowFields.vue";
 import { api, body, ifMatch, refusedWith } from "@/api/client";
@@ -70,6 +71,7 @@ const takeMission = useAction(async (file: File) => {
   terms.ground = mission.ground;
 });
 
+const markSaved = useDraft(() => [id.value, terms, drawing.value.parts]);
 const leave = (to = plan?.id) => router.push({ path: "/plans", query: { plan: to } });
 
 const submit = useAction(async () => {
@@ -80,6 +82,7 @@ const submit = useAction(async () => {
       : api.POST("/api/v1/plans", { body: { ...flight.value, id: id.value || undefined } }),
   );
   toast(t.now(saved.id, term("status", saved.status)));
+  markSaved();
   await leave(saved.id);
 });
 </script>

@@ -19,8 +19,9 @@ test("an admin sees why a source won, prefers another, exports the mileage, and 
   const page = await site.visit("/reports", "admin");
   const dialog = page.getByRole("dialog");
   const cells = () => page.getByRole("cell").allInnerTexts();
-  await page.getByLabel("From").fill("2024-05-01");
+  // The end first, so that no period which runs up to today is asked for.
   await page.getByLabel("To", { exact: true }).fill("2024-05-03");
+  await page.getByLabel("From").fill("2024-05-01");
   await expect.poll(cells).toEqual(["2 May 2024", "van", "dash", "Odometer", "Odometer over track", "3.3 km"]);
   await inspect(page, "mileage");
   await page.getByRole("button", { name: "Odometer over track" }).click();

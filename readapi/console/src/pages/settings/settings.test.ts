@@ -1,7 +1,7 @@
 import { expect, inspect, test } from "@rig";
 
 test("an admin sets GCJ-02 tiles, which the policy then allows and the map is shifted to", async (site) => {
-  const tile = "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+  const tile = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==", "base64");
   const beijing = { lng: 116.3975, lat: 39.9087 };
   await site.admin.POST("/api/v1/devices", { body: { id: "mast", kind: "equipment" } });
   await site.admin.POST("/api/v1/telemetry", { body: { deviceId: "mast", ts: Date.now(), ...beijing } });
@@ -12,7 +12,7 @@ test("an admin sets GCJ-02 tiles, which the policy then allows and the map is sh
   site.tolerate(/^outside request https:\/\/tiles\.example\//);
   await page.context().route("https://tiles.example/**", async (route) => {
     asked.push(new URL(route.request().url()).pathname);
-    await route.fulfill({ body: Buffer.from(await (await fetch(tile)).arrayBuffer()), headers: { "Access-Control-Allow-Origin": "*" } });
+    await route.fulfill({ body: tile, headers: { "Access-Control-Allow-Origin": "*" } });
   });
   await page.getByLabel("Time zone").fill("Asia/Shanghai");
   await page.getByRole("button", { name: "Save policy" }).click();

@@ -16,10 +16,10 @@ test("an invited user chooses a password, changes it, signs out and in, and is s
   await page.getByLabel("Current password").fill("the first password");
   expect(await page.getByRole("navigation").getByRole("link").count()).toBe(0);
   await choose(password);
-  await page.getByText("Your password is changed").waitFor();
+  await expect.poll(() => page.getByLabel("Current password").inputValue()).toBe("");
   await inspect(page, "account");
   await page.getByRole("button", { name: "Sign out" }).click();
-  await page.waitForURL("/sign-in");
+  await page.getByText("No password, or forgotten it?").waitFor();
 
   await page.goto("/settings");
   await page.getByLabel("User").fill("gateway");

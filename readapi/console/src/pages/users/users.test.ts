@@ -11,7 +11,7 @@ test("an admin creates and invites a user, changes their roles while they sign i
   await page.keyboard.type("night-shift");
   await dialog.getByRole("checkbox", { name: /^Dispatcher/ }).check();
   await press("Create");
-  await dialog.getByLabel("Token").waitFor();
+  await dialog.getByLabel("Token", { exact: true }).waitFor();
   await page.keyboard.press("Escape");
   await page.getByRole("button", { name: "Invite" }).click();
   const link = new URL(await dialog.getByLabel("Invitation link").inputValue());
