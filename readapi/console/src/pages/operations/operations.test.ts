@@ -12,6 +12,7 @@ test(
     const { admin } = site;
     await site.user("operator");
     await admin.POST("/api/v1/devices", { body: ["survey", "courier"].map((id) => ({ id, kind: "drone" as const })) });
+    await site.settled();
 
     const page = await site.visit("/operations", "operator");
     const dialog = page.getByRole("dialog");

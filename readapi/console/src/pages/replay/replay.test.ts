@@ -75,6 +75,7 @@ test(
     await page.getByLabel("Playback speed").selectOption("300");
     await page.getByRole("button", { name: "Play", exact: true }).click();
     await reading("Height", "80 m");
+    await page.getByRole("button", { name: "Play", exact: true }).waitFor(); // it has stopped at the end
 
     // The server had heard nothing of it then.
     const answer = page.waitForResponse(/airspace\?.*clock=known/);
