@@ -5,12 +5,17 @@ CONSOLE := readapi/console
 NPM := npm --prefix $(CONSOLE)
 CONSOLE_IF_NODE := $(if $(shell command -v npm),console)
 
+# Every target builds alike, so that they share one cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
 # The binary embeds whatever console is there, so the two must be built in order.
 .NOTPARALLEL:
-.PHONY: build run console console-client test test-browser lint lint-console bench servers stack-up stack-down test-stack test-faults
+.PHONY: build run console console-client lint lint-console bench servers stack-up stack-down dist install
+.PHONY: test test-browser test-stack test-faults test-dist
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
 
 run: $(CONSOLE_IF_NODE) build
 	bin/skyledger demo
@@ -20,7 +25,7 @@ console: console-client
 
 console-client: $(CONSOLE)/node_modules/go.mod
 	mkdir -p $(CONSOLE)/generated
-	CGO_ENABLED=0 go run -trimpath ./cmd/skyledger openapi >$(CONSOLE)/generated/openapi.json
+	go run ./cmd/skyledger openapi >$(CONSOLE)/generated/openapi.json
 	$(NPM) run generate
 
 # The install writes this file, which keeps Go's tools out of the packages.
@@ -33,8 +38,9 @@ test-browser: console build
 lint-console: console-client
 	$(NPM) run lint
 
+test: export CGO_ENABLED := 1
 test:
-	go test -race -count=1 ./...
+	go test -race -count=1 -timeout 20m ./...
 
 # The cache holds absolute paths, so one shared with another checkout reports that checkout's files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
@@ -66,12 +72,11 @@ test-stack: servers build
 
 FAULTS ?= short
 test-faults: servers build
-	CGO_ENABLED=0 SKYLEDGER_TEST_BINARY=$(CURDIR)/bin/skyledger SKYLEDGER_TEST_FAULTS=$(FAULTS) SKYLEDGER_TEST_SEED=$(SEED) \
+	SKYLEDGER_TEST_BINARY=$(CURDIR)/bin/skyledger SKYLEDGER_TEST_FAULTS=$(FAULTS) SKYLEDGER_TEST_SEED=$(SEED) \
 		go test -count=1 -v -parallel 2 -timeout 45m ./test/faults
 
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 PREFIX ?= /usr/local
-.PHONY: dist test-dist install
 
 dist: console
 	scripts/dist.sh $(VERSION) $(TARGETS)

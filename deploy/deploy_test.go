@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+
+	"github.com/skyledger/skyledger/test/rig"
 )
 
 var (
@@ -17,11 +19,11 @@ var (
 )
 
 func TestSettingsExist(t *testing.T) {
-	// Listing the folder tells go test's cache that the result depends on it.
-	if _, err := os.ReadDir("../cmd/skyledger"); err != nil {
+	binary, err := rig.Binary()
+	if err != nil {
 		t.Fatal(err)
 	}
-	help, err := exec.CommandContext(t.Context(), "go", "run", "../cmd/skyledger", "serve", "--help").CombinedOutput()
+	help, err := exec.CommandContext(t.Context(), binary, "serve", "--help").CombinedOutput()
 	if err != nil {
 		t.Fatalf("serve --help: %v\n%s", err, help)
 	}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"golang.org/x/time/rate"
 )
 
 // Open opens or creates the database in dir. A corrupt file ends the process.
@@ -96,8 +98,11 @@ func (quietLogger) Infof(format string, args ...any) {
 	slog.Debug("pebble: " + fmt.Sprintf(format, args...))
 }
 
+// complaints are spaced out, since Pebble tries a full disk again without a pause.
+var complaints = rate.Sometimes{First: 10, Interval: time.Second}
+
 func (quietLogger) Errorf(format string, args ...any) {
-	slog.Error("pebble: " + fmt.Sprintf(format, args...))
+	complaints.Do(func() { slog.Error("pebble: " + fmt.Sprintf(format, args...)) })
 }
 
 // Fatalf must not return: after a failed write, only opening the database again tells what the disk holds.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/test/rig"
 )
 
@@ -23,24 +24,14 @@ type actor struct {
 	writes *journal // shared by the actors of a test, so each reads what the others wrote
 }
 
-// journal is the Log-Positions that a test was given. They are opaque, so none is taken to cover
-// another until a read has waited for both.
-type journal struct {
-	positions []string
-	awaited   int
-}
+// journal is the farthest of the Log-Positions that a test was given, so that one wait covers them all.
+type journal struct{ farthest events.Horizon }
 
 func (j *journal) note(header http.Header) {
-	if position := header.Get("Log-Position"); position != "" && !slices.Contains(j.positions, position) {
-		j.positions = append(j.positions, position)
+	var given events.Horizon
+	if given.UnmarshalText([]byte(header.Get("Log-Position"))) == nil {
+		j.farthest = j.farthest.Max(given)
 	}
-}
-
-// due returns the positions that no read has waited for, or else the last.
-func (j *journal) due() []string {
-	due := j.positions[max(0, min(j.awaited, len(j.positions)-1)):]
-	j.awaited = len(j.positions)
-	return due
 }
 
 func (a actor) in(t *testing.T) actor {
@@ -133,16 +124,12 @@ func (a actor) send(points ...object) {
 }
 
 // get reads after all that the test has written.
-func (a actor) get(path string) (last answer) {
+func (a actor) get(path string) answer {
 	a.t.Helper()
-	due := a.writes.due()
-	if len(due) == 0 {
-		return a.do(http.MethodGet, path, nil)
+	if after := a.writes.farthest; !after.IsZero() {
+		path = withQuery(path, "after", after.String())
 	}
-	for _, position := range due {
-		last = a.do(http.MethodGet, withQuery(path, "after", position), nil)
-	}
-	return last
+	return a.do(http.MethodGet, path, nil)
 }
 
 // read is a get that must answer 200.
