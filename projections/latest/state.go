@@ -135,12 +135,14 @@ func (s *State) Merged() (merged events.Point, older map[string]int64) {
 // Clone returns a copy that later merges leave alone.
 func (s *State) Clone() State { return State{s.Heard, slices.Clone(s.points)} }
 
-// AppendTo appends the state's stored form.
+// AppendTo appends the state's stored form. Of the points' receipt times it keeps the newest one's.
 func (s *State) AppendTo(buf []byte) []byte {
 	buf = wire.AppendUint(buf, s.Heard)
 	trail := events.Trail{Time: s.Heard}
 	for i := range s.points {
-		buf = trail.Append(buf, &s.points[i])
+		if buf = trail.Append(buf, &s.points[i]); i == 0 {
+			buf = wire.AppendInt(buf, s.points[0].Received-s.Heard)
+		}
 	}
 	return buf
 }
@@ -151,7 +153,9 @@ func Decode(stored []byte) (State, error) {
 	s := State{Heard: int64(in.Uint())}
 	for trail := (events.Trail{Time: s.Heard}); in.More() || len(s.points) == 0; {
 		s.points = append(s.points, events.Point{})
-		trail.Read(&in, &s.points[len(s.points)-1])
+		if trail.Read(&in, &s.points[len(s.points)-1]); len(s.points) == 1 {
+			s.points[0].Received = s.Heard + in.Int()
+		}
 	}
 	return s, in.Err()
 }
