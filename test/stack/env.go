@@ -2,14 +2,6 @@ package stack
 
 import "os"
 
-const dirVariable = "SKYLEDGER_TEST_STACK_DIR"
-
-// FromEnv returns the stack that the tests were given by `make test-stack` or `make stack-up`.
-// Without one, Start, Stop and Kill return ErrNotOurs.
-func FromEnv() Stack {
-	return Stack{Dir: os.Getenv(dirVariable)}
-}
-
 // Variable returns the name of the environment variable that points tests at the server.
 func (n Name) Variable() string {
 	return "SKYLEDGER_TEST_" + string(n)
@@ -27,14 +19,13 @@ func (s Stack) External(name Name) bool {
 
 // TestEnv returns the variables, each NAME=VALUE, that point tests at the stack.
 func (s Stack) TestEnv() ([]string, error) {
-	env, err := s.collect(func(server *server) []string {
+	return s.collect(func(server *server) []string {
 		env := []string{server.name.Variable() + "=" + server.kind.url(server)}
 		if server.kind.testEnv != nil {
 			env = append(env, server.kind.testEnv(server)...)
 		}
 		return env
 	})
-	return append(env, dirVariable+"="+s.Dir), err
 }
 
 // ProductEnv returns the variables, each NAME=VALUE, that run Skyledger on the stack.
