@@ -2,6 +2,9 @@ package stack
 
 import "os"
 
+// dirVariable turns on the tests that are too slow for a plain `make test`, which ask servers.URL for "STACK_DIR".
+const dirVariable = "SKYLEDGER_TEST_STACK_DIR"
+
 // Variable returns the name of the environment variable that points tests at the server.
 func (n Name) Variable() string {
 	return "SKYLEDGER_TEST_" + string(n)
@@ -19,13 +22,14 @@ func (s Stack) External(name Name) bool {
 
 // TestEnv returns the variables, each NAME=VALUE, that point tests at the stack.
 func (s Stack) TestEnv() ([]string, error) {
-	return s.collect(func(server *server) []string {
+	env, err := s.collect(func(server *server) []string {
 		env := []string{server.name.Variable() + "=" + server.kind.url(server)}
 		if server.kind.testEnv != nil {
 			env = append(env, server.kind.testEnv(server)...)
 		}
 		return env
 	})
+	return append(env, dirVariable+"="+s.Dir), err
 }
 
 // ProductEnv returns the variables, each NAME=VALUE, that run Skyledger on the stack.
