@@ -21,9 +21,9 @@ const (
 
 	// A paced view rests this many times as long as its last commit took, within these bounds,
 	// or until the bus falls quiet.
-	restFactor   = 12
+	restFactor   = 24
 	shortestRest = 100 * time.Millisecond
-	longestRest  = time.Second
+	longestRest  = 2 * time.Second
 	quietAfter   = 30 * time.Millisecond
 )
 

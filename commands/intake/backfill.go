@@ -43,6 +43,10 @@ func (f *Fair) Deliver(ctx context.Context, d *recorder.Delivery) {
 		f.sink.Deliver(ctx, d)
 		return
 	}
+	if len(d.Points) <= backfillSlice {
+		d.Err = f.feed(ctx, d)
+		return
+	}
 	// Oldest first, so that no slice has to correct what the one before it found.
 	order := make([]int, len(d.Points))
 	for i := range order {

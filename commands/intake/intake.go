@@ -156,10 +156,13 @@ func (in *Intake) resolve(caller *domain.Caller, b *Batch) (complete bool) {
 			} else if len(claim.DeviceID) == 0 || string(claim.DeviceID) == caller.DeviceID {
 				craft = a.Crafts[caller.DeviceID]
 			}
-			if craft != nil && claim.HasAlt {
+			crafts = append(crafts, craft)
+		}
+		// In a loop of their own, the cache misses of a large fleet overlap.
+		for i, craft := range crafts {
+			if claim := &b.claims[i]; craft != nil && claim.HasAlt {
 				claim.SetAlt(&b.delivery.Points[i], craft.AltRef)
 			}
-			crafts = append(crafts, craft)
 		}
 	})
 	b.delivery.Crafts = crafts

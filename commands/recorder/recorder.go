@@ -48,6 +48,9 @@ type Recorder struct {
 	history history
 	writer  writer
 	round   []*device
+
+	found     []*device
+	readAhead int64 // only so that the compiler keeps those reads
 }
 
 // device is a dossier, and the work that waits on it.
@@ -86,11 +89,10 @@ func (r *Recorder) Record(ctx context.Context, deliveries []*Delivery) {
 	}
 	round := r.round[:0]
 	for _, delivery := range deliveries {
-		for i, craft := range delivery.Crafts {
-			if craft == nil {
+		for i, d := range r.devicesOf(delivery.Crafts) {
+			if d == nil {
 				continue
 			}
-			d := r.deviceOf(craft)
 			if len(d.waiting) == 0 {
 				round = append(round, d)
 			}
@@ -118,6 +120,25 @@ func (r *Recorder) Record(ctx context.Context, deliveries []*Delivery) {
 	for _, delivery := range deliveries {
 		delivery.Horizon.Position, delivery.Err = reached, errors.Join(delivery.Err, err)
 	}
+}
+
+// devicesOf finds them in a loop of its own, and reads ahead what a decision will, so that the cache misses of a large fleet overlap.
+func (r *Recorder) devicesOf(crafts []*authority.Craft) []*device {
+	r.found = r.found[:0]
+	for _, craft := range crafts {
+		var d *device
+		if craft != nil {
+			d = r.deviceOf(craft)
+		}
+		r.found = append(r.found, d)
+	}
+	for _, d := range r.found {
+		if d != nil {
+			fix := &d.state.LastFix
+			r.readAhead += d.revision + d.state.Numbered + fix.Time + fix.Values[events.Speed] + fix.Values[events.Seq] + int64(len(fix.Frame)) + d.snapshotRevision + d.dirtySince
+		}
+	}
+	return r.found
 }
 
 func (r *Recorder) deviceOf(craft *authority.Craft) *device {

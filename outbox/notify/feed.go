@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"sort"
+	"sync/atomic"
 	"time"
 
 	"github.com/skyledger/skyledger/events"
@@ -15,7 +16,8 @@ const (
 	bytesPerPage  = 256 << 10
 	windowBytes   = 4 << 20
 	// linger keeps telemetry, which grows the log without pause, from making the watch spin.
-	linger = 25 * time.Millisecond
+	linger     = 25 * time.Millisecond
+	readerGone = 10 * time.Second
 )
 
 // Feed watches the log once, for any number of readers. Those who keep up are served from
@@ -24,6 +26,8 @@ type Feed struct {
 	log      events.Log
 	registry *registry.Registry
 	recent   await.Value[*window] // nil until the watch has begun
+	lastWait atomic.Int64         // when a reader last stopped waiting, in epoch milliseconds
+	waiting  atomic.Int64         // readers
 }
 
 // window is every notification between two positions. It is replaced, and never changed.
@@ -38,6 +42,11 @@ func NewFeed(log events.Log, reg *registry.Registry) *Feed { return &Feed{log: l
 
 // Await blocks until there may be notifications after a position, or ctx ends.
 func (f *Feed) Await(ctx context.Context, after events.Position) error {
+	f.waiting.Add(1)
+	defer func() {
+		f.lastWait.Store(time.Now().UnixMilli())
+		f.waiting.Add(-1)
+	}()
 	return f.recent.Until(ctx, func(w *window) bool { return w != nil && after.Before(w.through) })
 }
 
@@ -56,17 +65,23 @@ func (f *Feed) Next(ctx context.Context, after events.Position) (page []*Notific
 // Run watches the log from its head, until ctx ends.
 func (f *Feed) Run(ctx context.Context) {
 	var reached events.Position
-	await.Success(ctx, "find the head of the log", func(ctx context.Context) error {
+	skipToHead := func(ctx context.Context) error {
 		head, err := f.log.Head(ctx)
 		if err == nil {
 			reached = head.Position
 			f.recent.Set(&window{after: reached, through: reached})
 		}
 		return err
-	})
+	}
+	await.Success(ctx, "find the head of the log", skipToHead)
 	await.Forever(ctx, "watch for notifications", func(ctx context.Context) error {
 		if err := f.log.Wait(ctx, reached); err != nil {
 			return err
+		}
+		// With no reader nothing is prepared, and whoever comes next reads the log.
+		if f.waiting.Load() == 0 && time.Since(time.UnixMilli(f.lastWait.Load())) > readerGone {
+			defer await.Sleep(ctx, linger)
+			return skipToHead(ctx)
 		}
 		page, through, backlog, err := f.read(ctx, reached)
 		if err != nil {
