@@ -15,7 +15,7 @@ export GOFLAGS += -trimpath
 .PHONY: test test-browser test-stack test-faults test-dist
 
 build:
-	go build -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
+	go build -pgo cmd/skyledger/ingest.pgo -ldflags "-X main.version=$(VERSION)" -o bin/skyledger ./cmd/skyledger
 
 run: $(CONSOLE_IF_NODE) build
 	bin/skyledger demo

@@ -19,7 +19,7 @@ RUN npm run generate && npm run build
 FROM source AS build
 COPY --from=console /console/bundle/dist readapi/console/bundle/dist
 ARG VERSION=dev
-RUN go build -trimpath -ldflags "-X main.version=${VERSION}" -o /out/skyledger ./cmd/skyledger
+RUN go build -trimpath -pgo cmd/skyledger/ingest.pgo -ldflags "-X main.version=${VERSION}" -o /out/skyledger ./cmd/skyledger
 
 # Alpine brings the public certificate authorities, and wget for the health check.
 FROM alpine:3.22

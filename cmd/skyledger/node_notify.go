@@ -17,7 +17,7 @@ import (
 type notifying struct {
 	MaxStreams     int             `group:"Notifications" default:"1000" help:"How many live streams this process serves at once."`
 	SecretKey      string          `group:"Notifications" placeholder:"TEXT" help:"Signs checkpoints and evidence, and encrypts webhook secrets and signing keys; the same on every node. Set it by its variable. A lone node can keep its own in the data folder."`
-	WebhookAllow   []netip.Prefix  `group:"Notifications" placeholder:"CIDR,..." help:"Loopback, private and other inner addresses that webhooks may be sent to."`
+	WebhookAllow   []netip.Prefix  `group:"Notifications" placeholder:"CIDR" help:"Loopback, private and other inner addresses that webhooks may be sent to."`
 	WebhookRetries []time.Duration `group:"Notifications" default:"5s,30s,2m,10m,30m,1h" help:"The pause before each retry of a webhook. After the last, a notification is dead-lettered."`
 }
 

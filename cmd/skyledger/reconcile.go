@@ -25,7 +25,7 @@ type narrowing struct {
 type reconcileCommand struct {
 	operator
 	narrowing
-	View   []string `env:"-" placeholder:"NAME,..." help:"Only these views."`
+	View   []string `env:"-" placeholder:"NAME" help:"Only these views."`
 	Repair bool     `env:"-" help:"Mend what differs."`
 	explained
 }

@@ -28,7 +28,7 @@ type serveCommand struct {
 	stores `embed:""`
 	Roles  []string `default:"api,intake,relay,projections" enum:"api,intake,relay,projections" help:"The work that this process does."`
 	Slices int      `default:"1" help:"Split latest state and tracks into this many parts. The same on every node."`
-	Slice  []int    `placeholder:"N,..." help:"The parts that this process may run, from 1. All by default."`
+	Slice  []int    `placeholder:"N" help:"The parts that this process may run, from 1. All by default."`
 
 	SilenceDrone     time.Duration `default:"30s" help:"How long a drone may go unheard and be online. After it, an airborne one has lost its link."`
 	SilenceVehicle   time.Duration `default:"5m" help:"Likewise for a vehicle."`

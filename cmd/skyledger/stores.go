@@ -32,16 +32,16 @@ type stores struct {
 	Redis  string `group:"Stores" placeholder:"URL" help:"Latest state: redis://…, rediss://… or redis+cluster://…."`
 	Mongo  string `group:"Stores" placeholder:"URL" help:"Tracks: mongodb://…."`
 	MySQL  string `group:"Stores" name:"mysql" placeholder:"URL" help:"Reports: mysql://…."`
-	Prefix string `group:"Stores" default:"skyledger" help:"Starts every Kafka topic and group, and every Redis key."`
+	Prefix string `group:"Stores" default:"skyledger" help:"Starts every Kafka topic and group, every Redis key, and our MQTT topics."`
 
-	Kafka           []string `group:"Kafka" placeholder:"HOST:PORT,..." help:"Brokers, for intake and the bus."`
+	Kafka           []string `group:"Kafka" placeholder:"HOST:PORT" help:"Brokers, for intake and the bus."`
 	KafkaTLS        bool     `group:"Kafka" name:"kafka-tls" help:"Use TLS."`
 	KafkaCA         string   `group:"Kafka" name:"kafka-ca" placeholder:"FILE" help:"Use TLS, and trust the certificates in this PEM file."`
 	KafkaSASL       string   `group:"Kafka" name:"kafka-sasl" default:"" enum:",plain,scram-sha-256,scram-sha-512" placeholder:"MECHANISM" help:"plain, scram-sha-256 or scram-sha-512."`
 	KafkaUser       string   `group:"Kafka" help:"User for SASL."`
 	KafkaPassword   string   `group:"Kafka" help:"Password for SASL. Set it by its variable."`
 	KafkaPartitions int32    `group:"Kafka" default:"4" help:"Partitions of new topics, and so the most intake processes that can share the work."`
-	KafkaReplicas   int16    `group:"Kafka" help:"Replicas of new topics. By default three, or as many as there are brokers."`
+	KafkaReplicas   int16    `group:"Kafka" placeholder:"N" help:"Replicas of new topics. By default three, or as many as there are brokers."`
 	PublishPoints   bool     `group:"Kafka" help:"Also publish every point as JSON, for other systems."`
 }
 
