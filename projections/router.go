@@ -38,7 +38,7 @@ func (p *Projection[G]) route(ctx context.Context, from bus.Bus) error {
 	}
 	router.AddConsumerHandler(p.view.Name, topic, subscriber, func(msg *message.Message) error {
 		// Decoded here, since an unmarshaler's error would have the consumer meet the same record for ever.
-		if batch, err := bus.Decode(msg.Payload); err != nil {
+		if batch, err := bus.Open(msg); err != nil {
 			slog.Warn("skipped an unreadable batch; the log will fill the gap", "view", p.view.Name, "error", err)
 		} else {
 			p.Offer(batch)

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A delivery with this many late points is a backfill.
+	// A delivery with this many late points of one device is a backfill.
 	backfillFrom  = 32
 	backfillSlice = 1024
 	// backfillRoom is how many such points a live one can find ahead of it.
@@ -39,7 +39,7 @@ func NewFair(sink Sink, drain Drain) *Fair {
 
 // Deliver implements Sink. After an error a backfill may be partly recorded; sending it again adds the rest.
 func (f *Fair) Deliver(ctx context.Context, d *recorder.Delivery) {
-	if !isBackfill(d.Points) {
+	if !isBackfill(d) {
 		f.sink.Deliver(ctx, d)
 		return
 	}
@@ -86,12 +86,19 @@ func (f *Fair) feed(ctx context.Context, slice *recorder.Delivery) error {
 	return nil
 }
 
-func isBackfill(points []events.Point) bool {
-	late := 0
-	for i := 0; i < len(points) && late < backfillFrom; i++ {
-		if points[i].Flags&events.Late != 0 {
-			late++
+// isBackfill is false for a gateway that is merely behind, with a point or two of each device.
+func isBackfill(d *recorder.Delivery) bool {
+	first, late, ofFirst := -1, 0, 0
+	for i := range d.Points {
+		if d.Points[i].Flags&events.Late == 0 {
+			continue
+		}
+		if late++; first < 0 {
+			first = i
+		}
+		if d.Crafts[i] == d.Crafts[first] {
+			ofFirst++
 		}
 	}
-	return late == backfillFrom
+	return ofFirst >= backfillFrom || late > backfillSlice
 }

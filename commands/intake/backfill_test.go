@@ -59,6 +59,15 @@ func TestLivePointsPassABackfillStorm(t *testing.T) {
 			t.Errorf("%d live points passed, behind %d late ones", len(sink.times[live.Origin]), ahead)
 		}
 
+		behind := newestFirst(100, events.Late)
+		for i := range behind.Crafts {
+			behind.Crafts[i] = new(authority.Craft)
+		}
+		go fair.Deliver(t.Context(), behind)
+		if synctest.Wait(); len(sink.times[behind.Origin]) != 100 {
+			t.Error("one late point of each device was taken for a backfill")
+		}
+
 		close(sink.open)
 		synctest.Wait()
 		for _, d := range storm {

@@ -7,40 +7,48 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-const batchFormat = 1
+const (
+	batchFormat = 1
+	// envelopeBytes is about what an event takes besides its stream and its data.
+	envelopeBytes = 8
+)
 
-// Batch holds every event that lies after one mark of the log, through another.
+// Batch holds every event that lies after one mark of the log, through another. Views share it, so it never changes.
 type Batch struct {
 	After, Through events.Mark
 	kinds          events.Kinds
-	packed         []byte
+	records        []events.Record
+	packed         []byte // in their place, after a journey
 }
 
 // Builder collects the events of a batch.
 type Builder struct {
 	Batch
-	packer events.Packer
+	data []byte // of the records
+	size int
 }
 
-// Reset starts an empty batch that follows a mark.
+// Reset starts an empty batch that follows a mark, with room for one like the last.
 func (b *Builder) Reset(after events.Mark) {
-	*b = Builder{Batch: Batch{After: after, Through: after, packed: b.packed[:0]}}
+	records, data := len(b.records), len(b.data)
+	*b = Builder{
+		Batch: Batch{After: after, Through: after, records: make([]events.Record, 0, records+records/4)},
+		data:  make([]byte, 0, data+data/4),
+	}
 }
 
 // Add appends the log's next event, without its secret.
 func (b *Builder) Add(r *events.Record) {
-	public := *r
-	public.Secret = nil
-	b.packed = wire.AppendField(b.packed, r.Stream)
-	b.packed = wire.AppendUint(b.packed, r.Position.Commit-b.Through.Position.Commit)
-	b.packed = wire.AppendUint(b.packed, r.Position.Offset)
-	b.packed = b.packer.Append(b.packed, &public)
+	b.records, b.data = append(b.records, *r), append(b.data, r.Data...)
+	kept, end := &b.records[len(b.records)-1], len(b.data)
+	kept.Data, kept.Secret = b.data[end-len(r.Data):end:end], nil
+	b.size += len(r.Stream) + len(r.Data) + envelopeBytes
 	b.kinds |= 1 << r.Stream.Kind()
 	b.Through = r.Mark()
 }
 
-// Size is the batch's length in bytes, give or take its header.
-func (b *Batch) Size() int { return len(b.packed) }
+// Size is about how many bytes the batch would take on the wire.
+func (b *Builder) Size() int { return b.size }
 
 // Each visits the batch's events of the given kinds that lie after a position.
 func (b *Batch) Each(after events.Position, kinds events.Kinds, visit events.Visitor) error {
@@ -48,12 +56,11 @@ func (b *Batch) Each(after events.Position, kinds events.Kinds, visit events.Vis
 		return nil
 	}
 	r := events.Record{Position: b.After.Position}
-	for in := wire.NewReader(b.packed); in.More(); {
-		r.Stream = events.Stream(in.Text())
-		r.Position = events.Position{Commit: r.Position.Commit + in.Uint(), Offset: in.Uint()}
-		events.Unpack(&in, &r)
-		if err := in.Err(); err != nil {
-			return fmt.Errorf("batch through %s: %w", b.Through.Position, err)
+	for i, in := 0, wire.NewReader(b.packed); i < len(b.records) || in.More(); i++ {
+		if i < len(b.records) {
+			r = b.records[i]
+		} else if unpack(&in, &r); in.Err() != nil {
+			return fmt.Errorf("batch through %s: %w", b.Through.Position, in.Err())
 		}
 		if after.Before(r.Position) && kinds.Has(r.Stream.Kind()) {
 			if err := visit(&r); err != nil {
@@ -64,16 +71,32 @@ func (b *Batch) Each(after events.Position, kinds events.Kinds, visit events.Vis
 	return nil
 }
 
+func unpack(in *wire.Reader, r *events.Record) {
+	r.Stream = events.Stream(in.Text())
+	r.Position = events.Position{Commit: r.Position.Commit + in.Uint(), Offset: in.Uint()}
+	events.Unpack(in, r)
+}
+
 func (b *Batch) encode() []byte {
-	buf := append(make([]byte, 0, len(b.packed)+96), batchFormat)
+	var (
+		packed []byte
+		packer events.Packer
+	)
+	commit := b.After.Position.Commit
+	for i := range b.records {
+		r := &b.records[i]
+		packed = wire.AppendUint(wire.AppendUint(wire.AppendField(packed, r.Stream), r.Position.Commit-commit), r.Position.Offset)
+		packed, commit = packer.Append(packed, r), r.Position.Commit
+	}
+	buf := append(make([]byte, 0, len(packed)+96), batchFormat)
 	for _, mark := range [...]events.Mark{b.After, b.Through} {
 		buf = append(wire.AppendUint(wire.AppendUint(buf, mark.Position.Commit), mark.Position.Offset), mark.ID[:]...)
 	}
-	return wire.AppendField(wire.AppendUint(buf, b.kinds), b.packed)
+	return wire.AppendField(wire.AppendUint(buf, b.kinds), packed)
 }
 
-// Decode reads the payload of a message. The batch shares its bytes.
-func Decode(payload []byte) (Batch, error) {
+// decode returns a batch that shares the payload's bytes.
+func decode(payload []byte) (Batch, error) {
 	var b Batch
 	in := wire.NewReader(payload)
 	if format := in.Uint(); format != batchFormat {

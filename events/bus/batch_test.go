@@ -27,7 +27,7 @@ func TestBatchCarriesEventsWithoutTheirSecrets(t *testing.T) {
 	if bytes.Contains(payload, secret) {
 		t.Error("a secret reached the bus")
 	}
-	batch, err := Decode(payload)
+	batch, err := decode(payload)
 	if err != nil || batch.After != builder.After || batch.Through != records[3].Mark() {
 		t.Fatalf("got a batch from %v through %v, %v", batch.After, batch.Through, err)
 	}
@@ -39,7 +39,7 @@ func TestBatchCarriesEventsWithoutTheirSecrets(t *testing.T) {
 	if diff := cmp.Diff([]events.Record{records[1], records[3]}, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
-	if _, err := Decode(payload[:len(payload)-1]); err == nil {
+	if _, err := decode(payload[:len(payload)-1]); err == nil {
 		t.Error("a truncated batch was taken")
 	}
 }

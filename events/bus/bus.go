@@ -3,6 +3,7 @@
 package bus
 
 import (
+	"context"
 	"io"
 	"log/slog"
 	"time"
@@ -31,8 +32,15 @@ func Logger() watermill.LoggerAdapter {
 	return watermill.NewSlogLoggerWithLevelMapping(slog.Default(), map[slog.Level]slog.Level{slog.LevelInfo: slog.LevelDebug})
 }
 
-func (b *Batch) message() *message.Message {
-	return message.NewMessage(b.Through.ID.String(), b.encode())
+// Within a process a message carries its batch as it is, which spares every view the unpacking.
+type batchKey struct{}
+
+// Open returns the batch of a message.
+func Open(msg *message.Message) (Batch, error) {
+	if batch, ok := msg.Context().Value(batchKey{}).(Batch); ok {
+		return batch, nil
+	}
+	return decode(msg.Payload)
 }
 
 type embedded struct{ channel *gochannel.GoChannel }
@@ -41,10 +49,14 @@ type embedded struct{ channel *gochannel.GoChannel }
 func NewEmbedded() Bus {
 	// Without blocking, GoChannel neither keeps order nor bounds its goroutines.
 	// With it, a handler that published would deadlock; none does.
-	return embedded{gochannel.NewGoChannel(gochannel.Config{BlockPublishUntilSubscriberAck: true}, watermill.NopLogger{})}
+	return embedded{gochannel.NewGoChannel(gochannel.Config{BlockPublishUntilSubscriberAck: true, PreserveContext: true}, watermill.NopLogger{})}
 }
 
-func (b embedded) Publish(batch *Batch) error { return b.channel.Publish(topicName, batch.message()) }
+func (b embedded) Publish(batch *Batch) error {
+	msg := message.NewMessage(batch.Through.ID.String(), nil)
+	msg.SetContext(context.WithValue(context.Background(), batchKey{}, *batch))
+	return b.channel.Publish(topicName, msg)
+}
 
 func (embedded) Linger() time.Duration { return 8 * time.Millisecond }
 

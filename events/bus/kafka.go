@@ -31,11 +31,12 @@ func NewKafka(cluster *kafkaconn.Cluster) (Bus, error) {
 
 // Publish takes no context because Watermill's publisher would ignore it. The cluster's timeouts bound it.
 func (b kafkaBus) Publish(batch *Batch) error {
-	if batch.Size() > kafkaconn.MaxMessageBytes {
+	payload := batch.encode()
+	if len(payload) > kafkaconn.MaxMessageBytes {
 		return nil // one huge event must not stop the rest; views will read it from the log
 	}
 	return b.Use(func(publisher *kafka.Publisher, topic string, _ int32) error {
-		return publisher.Publish(topic, batch.message())
+		return publisher.Publish(topic, message.NewMessage(batch.Through.ID.String(), payload))
 	})
 }
 

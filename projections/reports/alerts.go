@@ -151,7 +151,11 @@ func (v *Alerts) List(ctx context.Context, page Page, afterMs int64, f AlertFilt
 	if page.AfterID != "" {
 		after = condition{"started_ms <= ? AND (started_ms < ? OR id < ?)", []any{afterMs, afterMs, page.AfterID}}
 	}
-	return v.find(ctx, page.Limit, v.within(page.Tenant), after, v.matching(f))
+	order := "started_ms"
+	if f.DeviceIDs != nil {
+		order += " + 0" // or the database would rather walk all of the tenant's alerts than sort a pilot's few
+	}
+	return v.find(ctx, order, page.Limit, v.within(page.Tenant), after, v.matching(f))
 }
 
 func (v *Alerts) matching(f AlertFilter) condition {
@@ -165,18 +169,18 @@ func (v *Alerts) matching(f AlertFilter) condition {
 
 // Get returns an alert, which is zero when there is none.
 func (v *Alerts) Get(ctx context.Context, tenant, id string) (domain.Alert, error) {
-	found, err := v.find(ctx, 1, v.within(tenant), condition{"id = ?", []any{id}})
+	found, err := v.find(ctx, "started_ms", 1, v.within(tenant), condition{"id = ?", []any{id}})
 	if len(found) == 0 {
 		return domain.Alert{}, err
 	}
 	return found[0], err
 }
 
-func (v *Alerts) find(ctx context.Context, limit int, conditions ...condition) ([]domain.Alert, error) {
+func (v *Alerts) find(ctx context.Context, order string, limit int, conditions ...condition) ([]domain.Alert, error) {
 	where := all(conditions...)
 	alerts := []domain.Alert{}
 	err := sqlkit.EachRow(ctx, v.shelf.db.read, "SELECT doc, fixes, last_ms FROM alerts LEFT JOIN alert_progress USING (generation, tenant, id) WHERE "+
-		where.text+" ORDER BY started_ms DESC, id DESC LIMIT ?", append(where.args, limit), func(row *sql.Rows) error {
+		where.text+" ORDER BY "+order+" DESC, id DESC LIMIT ?", append(where.args, limit), func(row *sql.Rows) error {
 		var alert domain.Alert
 		var fixes, last sql.NullInt64
 		err := scanJSON(row, &alert, &fixes, &last)
