@@ -15,6 +15,9 @@ const (
 	// A snapshot is taken after this many events, or when it is this old. That bounds what a load reads.
 	eventsPerSnapshot = 128
 	snapshotAge       = 30 * time.Second
+	// A large fleet falls due all at once, so its snapshots are spread over this many ticks.
+	ticksPerSweep     = 40
+	snapshotsPerWrite = 2000
 
 	// devicesPerTurn bounds how long points wait for devices to be loaded on the timers' account.
 	devicesPerTurn = 128
@@ -56,12 +59,13 @@ func (r *Recorder) WarmUp(ctx context.Context, keeper Timekeeper) (more bool) {
 func (r *Recorder) Tick(ctx context.Context, keeper Timekeeper, idle bool) {
 	round, stale := r.round[:0], time.Now().Add(-snapshotAge).UnixMilli()
 	var due []*device
+	quota := max(snapshotsPerWrite, len(r.all)/ticksPerSweep)
 	r.registry.ReadAll(func(map[string]*authority.Authority) {
 		for _, d := range r.all {
 			if d.loaded && watch.Timed(d.craft, &d.state) {
 				round = append(round, d)
 			}
-			if d.dirty() && (idle || d.dirtySince < stale) {
+			if d.dirty() && (idle || d.dirtySince < stale && len(due) < quota) {
 				due = append(due, d)
 			}
 		}
@@ -87,7 +91,7 @@ func (r *Recorder) Forget(ctx context.Context) {
 func (d *device) dirty() bool { return d.loaded && d.revision > d.snapshotRevision }
 
 func (r *Recorder) snapshot(ctx context.Context, devices []*device) {
-	for part := range slices.Chunk(devices, 2000) {
+	for part := range slices.Chunk(devices, snapshotsPerWrite) {
 		var memos []events.Memo
 		for _, d := range part {
 			if d.dirty() {

@@ -14,7 +14,7 @@ const fleetVersion = 1
 // That bounds what a start after a crash must read from the log again.
 const (
 	leastUnsavedPoints = 250_000
-	mostUnsavedPoints  = 5_000_000
+	mostUnsavedPoints  = 4_300_000 // not the 5 million of latest and tracks, so that their saves seldom coincide
 	pointsPerDevice    = 64
 	mostUnsavedRows    = 20_000
 )
