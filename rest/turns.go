@@ -45,7 +45,7 @@ func (t *turns) take(ctx context.Context, caller *domain.Caller, work func()) er
 		if queue.Acquire(ctx, 1) != nil {
 			return errNoTurn
 		}
-		defer queue.Release(1) //nolint:gocritic // all are held until the work is done
+		defer queue.Release(1) // all are held until the work is done
 	}
 	work()
 	return nil

@@ -152,7 +152,7 @@ func (s *story) keep(answer rig.Response, field string) (bool, error) {
 
 // ask reads an answer to its end, or a live stream to its first event.
 func ask(ctx context.Context, client rig.Client, method, path string, body []byte) (answer rig.Response, err error) {
-	opened, err := client.Open(ctx, method, path, body)
+	opened, err := client.Open(ctx, method, path, body) //nolint:bodyclose // cleanUp does
 	if err != nil {
 		return answer, err
 	}

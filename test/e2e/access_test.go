@@ -98,10 +98,7 @@ var access = map[string]string{
 }
 
 // allow adds a feature's routes to the table, from beside that feature's tests.
-func allow(routes map[string]string) bool {
-	maps.Copy(access, routes)
-	return true
-}
+func allow(routes map[string]string) { maps.Copy(access, routes) }
 
 func admits(route, role string) bool { return slices.Contains(strings.Fields(access[route]), role) }
 

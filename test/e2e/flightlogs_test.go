@@ -10,10 +10,12 @@ import (
 	"time"
 )
 
-var _ = allow(map[string]string{
-	"POST /devices/import":      "admin pilot",
-	"POST /devices/{id}/import": "admin pilot gateway device",
-})
+func init() {
+	allow(map[string]string{
+		"POST /devices/import":      "admin pilot",
+		"POST /devices/{id}/import": "admin pilot gateway device",
+	})
+}
 
 func TestImportingALogTwiceAddsNothing(t *testing.T) {
 	t.Parallel()

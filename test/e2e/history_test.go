@@ -11,14 +11,16 @@ import (
 	"time"
 )
 
-var _ = allow(map[string]string{
-	"GET /events/export":         "admin auditor",
-	"GET /plans/{id}/timeline":   "admin auditor",
-	"GET /devices/{id}/timeline": "admin auditor",
-	"GET /airspace":              watchers,
-	"GET /airspace/tracks":       watchers,
-	"GET /airspace/presence":     watchers,
-})
+func init() {
+	allow(map[string]string{
+		"GET /events/export":         "admin auditor",
+		"GET /plans/{id}/timeline":   "admin auditor",
+		"GET /devices/{id}/timeline": "admin auditor",
+		"GET /airspace":              watchers,
+		"GET /airspace/tracks":       watchers,
+		"GET /airspace/presence":     watchers,
+	})
+}
 
 // instant returns a time after all that has been recorded, and before all that will be.
 func (w tenant) instant() int64 {

@@ -7,14 +7,16 @@ import (
 	"testing"
 )
 
-var _ = allow(map[string]string{
-	"POST /session/end":                anyUser,
-	"POST /me/password":                anyUser,
-	"POST /users/{id}/invitations":     "admin",
-	"POST /users/{id}/password/revoke": "admin",
-	"PUT /tenants/{id}/tiles":          "admin",
-	"GET /latest/stream":               watchers,
-})
+func init() {
+	allow(map[string]string{
+		"POST /session/end":                anyUser,
+		"POST /me/password":                anyUser,
+		"POST /users/{id}/invitations":     "admin",
+		"POST /users/{id}/password/revoke": "admin",
+		"PUT /tenants/{id}/tiles":          "admin",
+		"GET /latest/stream":               watchers,
+	})
+}
 
 const firstPassword, secondPassword = "correct horse 电池", "another long password"
 

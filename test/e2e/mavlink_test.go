@@ -14,10 +14,12 @@ import (
 	"github.com/skyledger/skyledger/test/wiretest"
 )
 
-var _ = allow(map[string]string{
-	"PUT /devices/{id}/signing-key":         "admin pilot",
-	"POST /devices/{id}/signing-key/remove": "admin pilot",
-})
+func init() {
+	allow(map[string]string{
+		"PUT /devices/{id}/signing-key":         "admin pilot",
+		"POST /devices/{id}/signing-key/remove": "admin pilot",
+	})
+}
 
 func TestMAVLink(t *testing.T) {
 	t.Parallel()

@@ -21,7 +21,9 @@ import (
 
 const metricsToken = "the-token-of-the-scraper"
 
-var _ = allow(map[string]string{"GET /health": "operator"})
+func init() {
+	allow(map[string]string{"GET /health": "operator"})
+}
 
 // visit asks one process for a page outside the API.
 func visit(t *testing.T, p *rig.Server, token, path string) rig.Response {

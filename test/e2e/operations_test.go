@@ -20,19 +20,21 @@ import (
 	"github.com/skyledger/skyledger/test/rig"
 )
 
-var _ = allow(map[string]string{
-	"GET /projections/{name}":                     "operator",
-	"GET /projections/{name}/diff":                "operator",
-	"POST /projections/{name}/swap":               "operator",
-	"POST /projections/{name}/cancel":             "operator",
-	"POST /projections/{name}/rollback":           "operator",
-	"POST /projections/{name}/discard":            "operator",
-	"POST /projections/{name}/dead-letters/retry": "operator",
-	"POST /projections/{name}/dead-letters/skip":  "operator",
-	"GET /dead-letters":                           "operator",
-	"POST /reconcile":                             "operator",
-	"GET /operations":                             "operator",
-})
+func init() {
+	allow(map[string]string{
+		"GET /projections/{name}":                     "operator",
+		"GET /projections/{name}/diff":                "operator",
+		"POST /projections/{name}/swap":               "operator",
+		"POST /projections/{name}/cancel":             "operator",
+		"POST /projections/{name}/rollback":           "operator",
+		"POST /projections/{name}/discard":            "operator",
+		"POST /projections/{name}/dead-letters/retry": "operator",
+		"POST /projections/{name}/dead-letters/skip":  "operator",
+		"GET /dead-letters":                           "operator",
+		"POST /reconcile":                             "operator",
+		"GET /operations":                             "operator",
+	})
+}
 
 // operate runs an operator's command with --json, checks its exit code, and returns what it printed.
 func (d *deployment) operate(t *testing.T, exitCode int, args ...string) (lines []object) {

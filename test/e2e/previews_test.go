@@ -2,10 +2,12 @@ package e2e
 
 import "testing"
 
-var _ = allow(map[string]string{
-	"POST /fences/import/preview": "admin approver",
-	"POST /plans/import/preview":  "admin pilot",
-})
+func init() {
+	allow(map[string]string{
+		"POST /fences/import/preview": "admin approver",
+		"POST /plans/import/preview":  "admin pilot",
+	})
+}
 
 func TestAPreviewForetellsAnImportAndWritesNothing(t *testing.T) {
 	t.Parallel()

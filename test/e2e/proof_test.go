@@ -15,16 +15,18 @@ import (
 	"time"
 )
 
-var _ = allow(map[string]string{
-	"GET /audit/key":             anyUser,
-	"GET /audit/checkpoint":      "admin auditor operator",
-	"GET /audit/consistency":     "admin auditor operator",
-	"GET /audit/status":          "operator",
-	"POST /audit/verify":         "operator",
-	"GET /plans/{id}/evidence":   "admin auditor",
-	"GET /devices/{id}/evidence": "admin auditor",
-	"GET /backup":                "operator",
-})
+func init() {
+	allow(map[string]string{
+		"GET /audit/key":             anyUser,
+		"GET /audit/checkpoint":      "admin auditor operator",
+		"GET /audit/consistency":     "admin auditor operator",
+		"GET /audit/status":          "operator",
+		"POST /audit/verify":         "operator",
+		"GET /plans/{id}/evidence":   "admin auditor",
+		"GET /devices/{id}/evidence": "admin auditor",
+		"GET /backup":                "operator",
+	})
+}
 
 // invoke runs the command line, and checks how it exits and what it says.
 func invoke(t *testing.T, succeeds bool, says string, args ...string) {

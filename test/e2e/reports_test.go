@@ -6,20 +6,22 @@ import (
 	"time"
 )
 
-var _ = allow(map[string]string{
-	"PUT /sources":                      "admin",
-	"GET /reports/mileage":              watchers,
-	"GET /reports/trips":                watchers,
-	"GET /reports/flight-hours":         watchers,
-	"GET /reports/active-devices":       watchers,
-	"GET /reports/ranking":              watchers,
-	"GET /reports/plans":                watchers,
-	"GET /reports/approvers":            "admin approver dispatcher auditor",
-	"GET /reports/alerts":               watchers,
-	"GET /devices/{id}/metrics":         watchers,
-	"GET /devices/{id}/metrics/history": watchers,
-	"GET /devices/{id}/alarms":          watchers,
-})
+func init() {
+	allow(map[string]string{
+		"PUT /sources":                      "admin",
+		"GET /reports/mileage":              watchers,
+		"GET /reports/trips":                watchers,
+		"GET /reports/flight-hours":         watchers,
+		"GET /reports/active-devices":       watchers,
+		"GET /reports/ranking":              watchers,
+		"GET /reports/plans":                watchers,
+		"GET /reports/approvers":            "admin approver dispatcher auditor",
+		"GET /reports/alerts":               watchers,
+		"GET /devices/{id}/metrics":         watchers,
+		"GET /devices/{id}/metrics/history": watchers,
+		"GET /devices/{id}/alarms":          watchers,
+	})
+}
 
 // reading is a point at an RFC 3339 time.
 func reading(deviceID, at string, readings ...object) object {

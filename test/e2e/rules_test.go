@@ -5,14 +5,16 @@ import (
 	"testing"
 )
 
-var _ = allow(map[string]string{
-	"POST /rules":             "admin approver dispatcher",
-	"PUT /rules/{id}":         "admin approver dispatcher",
-	"POST /rules/{id}/retire": "admin approver dispatcher",
-	"GET /rules":              "admin approver dispatcher auditor",
-	"GET /rules/{id}":         "admin approver dispatcher auditor",
-	"GET /rules/{id}/events":  "admin auditor",
-})
+func init() {
+	allow(map[string]string{
+		"POST /rules":             "admin approver dispatcher",
+		"PUT /rules/{id}":         "admin approver dispatcher",
+		"POST /rules/{id}/retire": "admin approver dispatcher",
+		"GET /rules":              "admin approver dispatcher auditor",
+		"GET /rules/{id}":         "admin approver dispatcher auditor",
+		"GET /rules/{id}/events":  "admin auditor",
+	})
+}
 
 func speedLimit(above float64) object {
 	return object{"type": "OVERSPEED", "deviceKinds": list{"vehicle"}, "above": above}

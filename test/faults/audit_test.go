@@ -13,19 +13,18 @@ import (
 	"github.com/skyledger/skyledger/test/rig"
 )
 
-// command runs the program as the deployment's operator, and returns what it printed.
-func (d *deployment) command(t *testing.T, args ...string) ([]byte, error) {
+// command runs the program as the deployment's operator.
+func (d *deployment) command(t *testing.T, args ...string) error {
 	binary, err := rig.Binary()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	cmd := exec.CommandContext(patiently(t), binary, args...)
 	cmd.Env = []string{"SKYLEDGER_URL=" + d.operator().BaseURL, "SKYLEDGER_TOKEN=" + d.operator().Token}
-	said, err := cmd.CombinedOutput()
-	if err != nil {
-		err = fmt.Errorf("%v: %w: %.2000s", args, err, said)
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%v: %w: %.2000s", args, err, said)
 	}
-	return said, err
+	return nil
 }
 
 // witness keeps the first key and the last checkpoint, and fails unless the log has only grown since.
@@ -38,22 +37,19 @@ func (d *deployment) witness(t *testing.T) error {
 		}
 		must(t, os.WriteFile(key, answer, 0o600))
 	}
-	_, err := d.command(t, "audit", "checkpoint", filepath.Join(d.kept, "checkpoint"), "--key", key)
-	return err
+	return d.command(t, "audit", "checkpoint", filepath.Join(d.kept, "checkpoint"), "--key", key)
 }
 
 // reconcile compares every row of the views with what a replay of the log gives.
 func (d *deployment) reconcile(t *testing.T) error {
-	_, err := d.command(t, "reconcile")
-	return err
+	return d.command(t, "reconcile")
 }
 
 // audited tries again where a server may be busy. An altered log or a wrong row would stay as it is.
 func audited(t *testing.T, w world) {
 	eventually(t, "the log extends its last checkpoint", func() error { return w.witness(t) })
 	eventually(t, "the log verifies", func() error {
-		_, err := w.command(t, "audit", "verify", "--url", w.operator().BaseURL)
-		return err
+		return w.command(t, "audit", "verify", "--url", w.operator().BaseURL)
 	})
 	eventually(t, "the views agree with the log", func() error { return w.reconcile(t) })
 }

@@ -154,15 +154,14 @@ func (a *assassin) inBackup(t *testing.T) {
 	var took time.Duration
 	eventually(t, "a backup is made", func() error {
 		began := time.Now()
-		_, err := a.command(t, "backup", whole)
+		err := a.command(t, "backup", whole)
 		took = time.Since(began)
 		return err
 	})
 
 	var backup errgroup.Group
 	backup.Go(func() error {
-		_, err := a.command(t, "backup", struck)
-		return err
+		return a.command(t, "backup", struck)
 	})
 	dawdle(t, a.draw, took)
 	a.kill(t)
@@ -172,6 +171,6 @@ func (a *assassin) inBackup(t *testing.T) {
 		must(t, errors.Join(err, expect(len(files) == 1, "a failed backup has left %v", files)))
 		struck = whole
 	}
-	_, err := a.command(t, "restore", struck, "--data", filepath.Join(dir, "restored"))
+	err := a.command(t, "restore", struck, "--data", filepath.Join(dir, "restored"))
 	must(t, errors.Join(err, os.RemoveAll(dir)))
 }
