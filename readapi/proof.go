@@ -87,7 +87,7 @@ func (p *proofs) sealed(ctx context.Context, fresh Fresh, use func(context.Conte
 	if _, altered := errors.AsType[*merkle.LogFinding](err); altered {
 		return domain.Refuse(domain.Conflict, "log_altered", "the log differs from what was sealed; an operator finds the place at GET /audit/status")
 	} else if errors.Is(err, merkle.ErrNoSecret) {
-		return domain.Refuse(domain.Unavailable, "secret_key_required", "the server can keep no key in its data folder; start it with SKYLEDGER_SECRET_KEY")
+		return domain.Refuse(domain.Conflict, "secret_key_required", "the server can keep no key in its data folder; start it with SKYLEDGER_SECRET_KEY")
 	} else if err != nil && waiting.Err() != nil {
 		return domain.Refuse(domain.Unavailable, "seal_behind", "the proofs were not ready within %s; GET /audit/status says whether sealing is behind", longestProof)
 	}
