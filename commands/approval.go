@@ -70,7 +70,7 @@ func (c *Commands) reserve(ctx context.Context, req *request, decide func(*autho
 			return e, nil
 		}}
 	// Approvals of one tenant would only make each other retry.
-	turn := c.turnOf(req.tenant)
+	turn := &c.stewardshipOf(req.tenant).reserving
 	turn.Lock()
 	err := execute(ctx, c, req, airspace, ch)
 	turn.Unlock()

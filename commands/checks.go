@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -17,7 +16,7 @@ import (
 func (c *Commands) routeChecks(api *rest.API) {
 	handle(api, post("checkPlan", "/plans/check", "Check a flight without submitting it", events.Pilot, events.Approver).Heavy(), c.checkPlan)
 
-	preflight := using(http.MethodGet, post("preflight", "/plans/{id}/preflight", "Ask whether a plan may start now", events.Pilot, events.Approver, events.Dispatcher))
+	preflight := get("preflight", "/plans/{id}/preflight", "Ask whether a plan may start now", events.Pilot, events.Approver, events.Dispatcher)
 	rest.Register(api, preflight, c.preflight)
 }
 
@@ -29,13 +28,6 @@ func (c *Commands) checkPlan(_ context.Context, req *request, body newPlan) (*an
 		return nil, err
 	}
 	return &answer[authority.Explanation]{Body: *explanation}, nil
-}
-
-// aside makes a decision that checks geometry, and needs only the tenant's policy, without holding up the registry.
-func aside[T any](a *authority.Authority, decide func(events.Policy) (T, error)) (result T, err error) {
-	policy := a.Tenant.Policy
-	a.Aside(func() { result, err = decide(policy) })
-	return result, err
 }
 
 func explain(caller *domain.Caller, a *authority.Authority, body newPlan, now time.Time) (*authority.Explanation, error) {

@@ -134,10 +134,7 @@ func (r deviceRow) over(d *domain.Device) ([]byte, error) {
 
 // blame puts a row and a column in the place of a refusal's field.
 func (s *deviceSheet) blame(row deviceRow, err error) error {
-	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
-		err = domain.InvalidField(problem.Errors[0].Field, "%s", problem.Errors[0].Detail)
-	}
-	refusal, ok := errors.AsType[*domain.Refusal](err)
+	refusal, ok := errors.AsType[*domain.Refusal](firstFault(err))
 	if !ok {
 		return err
 	}

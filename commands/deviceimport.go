@@ -20,11 +20,9 @@ type deviceImportQuery struct {
 }
 
 type deviceImport struct {
-	Imported  int      `json:"imported" doc:"The devices in the file: the sum of the other counts."`
-	Created   int      `json:"created"`
-	Updated   int      `json:"updated"`
-	Unchanged int      `json:"unchanged"`
-	Warnings  []string `json:"warnings,omitempty"`
+	Imported int `json:"imported" doc:"The devices in the file: the sum of the other counts."`
+	ImportTally
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 func (c *Commands) routeDeviceImport(api *rest.API) {
@@ -42,20 +40,11 @@ func (c *Commands) routeDeviceImport(api *rest.API) {
 		if err != nil {
 			return nil, err
 		}
-		// The head, since a read after it must also show the devices that this import left as they were.
-		head, err := c.log.Head(ctx)
 		result := deviceImport{Imported: len(changes), Warnings: file.warnings}
 		for _, ch := range changes {
-			switch {
-			case ch.position == events.Position{}:
-				result.Unchanged++
-			case ch.state.Version == 1:
-				result.Created++
-			default:
-				result.Updated++
-			}
+			result.count(ch.position, ch.state.Version)
 		}
-		return &answer[deviceImport]{Position: head.Position.String(), Body: result}, err
+		return answerImport(ctx, c.log, result)
 	})
 }
 

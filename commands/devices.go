@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"reflect"
 	"time"
 
@@ -76,7 +75,7 @@ func (c *Commands) routeDevices(api *rest.API) {
 	handleCreation(api, c, post("registerDevices", "/devices", "Register a device, or an array of them", events.Pilot), devices,
 		func(body *newDevice) *string { return body.ID }, registerDevice)
 
-	handle(api, using(http.MethodPatch, post("changeDevice", "/devices/{id}", "Change a device that you own", events.Pilot)),
+	handle(api, patch("changeDevice", "/devices/{id}", "Change a device that you own", events.Pilot),
 		func(ctx context.Context, req *request, body deviceChange) (*answer[domain.Device], error) {
 			return run(ctx, c, req, devices, onDevice(req, func(d *domain.Device, a *authority.Authority) (events.Event, error) {
 				profile := body.over(d.DeviceProfile)
@@ -135,6 +134,15 @@ func onDevice(req *request, decide func(*domain.Device, *authority.Authority) (e
 		}
 		return decide(d, a)
 	}}
+}
+
+// managedDevice returns the device in the request's path. It is an error unless the caller owns it or is an admin.
+func (c *Commands) managedDevice(req *request) (device domain.Device, err error) {
+	c.registry.Read(req.tenant, func(a *authority.Authority) { device = a.Device(req.id) })
+	if !req.caller.SeesDevice(&device) {
+		return device, domain.Missing("device", req.id)
+	}
+	return device, device.CheckManagedBy(req.caller)
 }
 
 // claimIdentifiers refuses what another item of the same request has asked for.

@@ -1,21 +1,16 @@
-// Package commands is the write side. Each command loads state derived from the log,
-// has the domain decide, and appends the outcome.
 package commands
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"hash/maphash"
-	"log/slog"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/registry"
+	"github.com/skyledger/skyledger/rest"
 )
 
 // maxAttempts is how many rivals a command outlasts on one stream. Each conflict means that one of them won.
@@ -25,23 +20,6 @@ var (
 	errKeyReused = domain.Refuse(domain.Invalid, "idempotency_key_reused", "this Idempotency-Key was used for a different request")
 	errContended = domain.Refuse(domain.Overloaded, "contended", "too many others are changing this at once; try again")
 )
-
-// Commands carries out every business command.
-type Commands struct {
-	log      events.Log
-	registry *registry.Registry
-
-	// Requests with one Idempotency-Key take turns.
-	keyLocks [256]sync.Mutex
-	keySeed  maphash.Seed
-
-	stewardships sync.Map // by tenant
-}
-
-// New returns the write side of a log.
-func New(log events.Log, reg *registry.Registry) *Commands {
-	return &Commands{log: log, registry: reg, keySeed: maphash.MakeSeed()}
-}
 
 // change is a command to one aggregate. Decide gets a copy of its state, which is zero when it is new,
 // and returns no event when there is nothing to do.
@@ -96,142 +74,22 @@ func execute[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req
 	return errContended
 }
 
-type execution[A any, P domain.Aggregate[A]] struct {
-	*Commands
-	req     *request
-	of      aggregate[A]
-	changes []*change[A]
+// run executes one change and answers with its aggregate.
+func run[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req *request, of aggregate[A], ch *change[A]) (*answer[A], error) {
+	if err := execute[A, P](ctx, c, req, of, ch); err != nil {
+		return nil, err
+	}
+	return &answer[A]{ETag: rest.ETag(P(&ch.state).Identity().Version), Position: ch.position.String(), Body: ch.state}, nil
 }
 
-func (x *execution[A, P]) attempt(ctx context.Context) error {
-	if err := x.registry.CatchUp(ctx); err != nil {
-		return err
-	}
-	earlier := x.registry.Request(x.req.actor, x.req.key)
-	if err := x.replay(ctx, earlier); err != nil {
-		return err
-	}
-
-	origin := x.req.origin(time.Now())
-	var writes []write[A]
-	for _, ch := range x.changes {
-		if ch.done {
-			continue
+// onExisting is a change to the aggregate in the request's path, which must exist.
+func onExisting[A any, P domain.Aggregate[A]](req *request, noun string, decide func(P, *authority.Authority) (events.Event, error)) *change[A] {
+	return &change[A]{id: req.id, decide: func(state *A, a *authority.Authority, _ time.Time) (events.Event, error) {
+		if !P(state).Identity().Exists() {
+			return nil, domain.Missing(noun, req.id)
 		}
-		w, err := x.decide(ch, origin)
-		if err != nil {
-			if len(x.registry.Request(x.req.actor, x.req.key).Written) > len(earlier.Written) {
-				return events.ErrConflict // this very request has just landed, through another node
-			}
-			return domain.Within(ch.place, err)
-		}
-		if ch.done = w.event == nil; !ch.done {
-			writes = append(writes, w)
-		}
-	}
-	// Once it is decided, a caller who hangs up does not stop it halfway.
-	return x.commit(context.WithoutCancel(ctx), writes)
-}
-
-func (x *execution[A, P]) replay(ctx context.Context, earlier registry.Request) error {
-	if x.of.load != nil {
-		written, err := x.of.load(ctx)
-		if err != nil {
-			return err
-		}
-		if earlier.Hash == "" {
-			earlier = written
-		}
-	}
-	if earlier.Hash != "" && earlier.Hash != x.req.hash {
-		return errKeyReused
-	}
-	for _, ch := range x.changes {
-		stream := x.of.kind.Stream(x.req.tenant, ch.id)
-		if ch.done || earlier.Written[stream] == 0 {
-			continue
-		}
-		from, through := int64(1), earlier.Written[stream]
-		if x.of.restore != nil {
-			from = through
-		}
-		records, err := x.log.ReadStream(ctx, stream, from, int(through-from+1))
-		if err == nil && x.of.restore != nil {
-			ch.state = x.of.restore(&records[0])
-		} else if err == nil {
-			ch.state, err = domain.Fold[A, P](records)
-		}
-		if err != nil {
-			return err
-		}
-		ch.position, ch.done, ch.replayed = records[len(records)-1].Position, true, true
-	}
-	return nil
-}
-
-type write[A any] struct {
-	*change[A]
-	event events.Event
-	events.Append
-}
-
-// concernsIntake reports whether the event changes something that intake has already admitted points by.
-func (w write[A]) concernsIntake() bool {
-	switch w.event.(type) {
-	case *events.TokenRevoked, *events.UserRevoked, *events.UserRolesChanged, *events.TenantRevoked,
-		*events.DeviceSigningKeySet, *events.DeviceSigningKeyRemoved, *events.DeviceChanged:
-		return true
-	}
-	return false
-}
-
-func (x *execution[A, P]) decide(ch *change[A], origin *events.Origin) (w write[A], err error) {
-	x.registry.Read(x.req.tenant, func(a *authority.Authority) {
-		ch.state = x.of.current(a, ch.id)
-		w.event, err = ch.decide(&ch.state, a, origin.RecordedAt)
-	})
-	version := P(&ch.state).Identity().Version
-	err = x.req.precondition(version, err)
-	if err != nil || w.event == nil {
-		return w, err
-	}
-
-	record, err := events.Encode(w.event, origin)
-	record.Secret = ch.secret
-	w.change, w.Append = ch, events.Append{Stream: x.of.kind.Stream(x.req.tenant, ch.id), Expected: version, Records: []events.Record{record}}
-	return w, err
-}
-
-func (x *execution[A, P]) commit(ctx context.Context, writes []write[A]) error {
-	if len(writes) == 0 {
-		return nil
-	}
-	appends := make([]events.Append, len(writes))
-	for i, w := range writes {
-		appends[i] = w.Append
-	}
-	var conflict error
-	for i, outcome := range x.log.Append(ctx, appends) {
-		switch w := writes[i]; {
-		case errors.Is(outcome.Err, events.ErrConflict):
-			conflict = outcome.Err
-		case errors.Is(outcome.Err, events.ErrTooLarge):
-			return domain.Within(w.place, domain.Refuse(domain.TooLarge, "event_too_large", "it is more than the log takes in one event; simplify its geometry"))
-		case outcome.Err != nil:
-			return fmt.Errorf("append to %s: %w", w.Stream, outcome.Err)
-		default:
-			P(&w.state).Evolve(w.event, &w.Records[0])
-			w.position, w.done = outcome.Position, true
-		}
-	}
-	if slices.ContainsFunc(writes, write[A].concernsIntake) {
-		time.Sleep(x.registry.Staleness) // by then, every node's intake has seen it
-	}
-	// So that the next point, which does not wait for the registry, meets this change.
-	if err := x.registry.CatchUp(ctx); err != nil {
-		slog.Warn("could not read back a command's events", "error", err)
-	}
-	return conflict
+		return decide(state, a)
+	}}
 }
 
 // held returns a copy of an aggregate in the registry, which is zero when there is none.
@@ -240,4 +98,11 @@ func held[A any](state *A) A {
 		return *new(A)
 	}
 	return *state
+}
+
+// aside makes a decision that checks geometry, and needs only the tenant's policy, without holding up the registry.
+func aside[T any](a *authority.Authority, decide func(events.Policy) (T, error)) (result T, err error) {
+	policy := a.Tenant.Policy
+	a.Aside(func() { result, err = decide(policy) })
+	return result, err
 }

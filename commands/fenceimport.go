@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"reflect"
 	"time"
@@ -23,13 +22,11 @@ type fenceImportQuery struct {
 }
 
 type fenceImport struct {
-	Imported  int      `json:"imported" doc:"The zones in the file: the sum of the other counts."`
-	Created   int      `json:"created"`
-	Updated   int      `json:"updated"`
-	Unchanged int      `json:"unchanged"`
-	Retired   int      `json:"retired" doc:"Fences that were retired before, and stay so."`
-	IDs       []string `json:"ids" nullable:"false" doc:"In the file's order."`
-	Warnings  []string `json:"warnings,omitempty" doc:"How the file was read where it was unclear."`
+	Imported int `json:"imported" doc:"The zones in the file: the sum of the other counts."`
+	ImportTally
+	Retired  int      `json:"retired" doc:"Fences that were retired before, and stay so."`
+	IDs      []string `json:"ids" nullable:"false" doc:"In the file's order."`
+	Warnings []string `json:"warnings,omitempty" doc:"How the file was read where it was unclear."`
 }
 
 func (c *Commands) routeFenceImport(api *rest.API) {
@@ -79,27 +76,16 @@ func (c *Commands) importFences(ctx context.Context, req *request, file zonefile
 	if err := execute(ctx, c, req, fences, changes...); err != nil {
 		return nil, err
 	}
-	// The head, since a read after it must also show the fences that this import left as they were.
-	head, err := c.log.Head(ctx)
-	if err != nil {
-		return nil, err
-	}
-
 	result := fenceImport{Imported: len(changes), Warnings: file.Warnings}
 	for _, ch := range changes {
 		result.IDs = append(result.IDs, ch.id)
-		switch {
-		case ch.state.Status == domain.Retired:
+		if ch.state.Status == domain.Retired {
 			result.Retired++
-		case ch.position == events.Position{}:
-			result.Unchanged++
-		case ch.state.Version == 1:
-			result.Created++
-		default:
-			result.Updated++
+		} else {
+			result.count(ch.position, ch.state.Version)
 		}
 	}
-	return &answer[fenceImport]{Position: head.Position.String(), Body: result}, nil
+	return answerImport(ctx, c.log, result)
 }
 
 // bringUpToDate returns no event for a fence that is retired, or has these terms already.
@@ -122,13 +108,4 @@ func bringUpToDate(f *domain.Fence, terms events.FenceTerms, policy events.Polic
 		return nil, err
 	}
 	return e, nil
-}
-
-// plainJSON makes values comparable however their coordinates were spelt.
-func plainJSON(value any) (plain any, err error) {
-	text, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(text, &plain)
-	}
-	return plain, err
 }

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -31,28 +30,20 @@ func (c *Commands) routeFences(api *rest.API) {
 			}}
 		})
 
-	handle(api, using(http.MethodPut, post("changeFence", "/fences/{id}", "Replace a fence's terms from now on", events.Approver)),
+	handle(api, put("changeFence", "/fences/{id}", "Replace a fence's terms from now on", events.Approver),
 		func(ctx context.Context, req *request, body newFence) (*answer[domain.Fence], error) {
 			if err := req.checkSameID(body.ID); err != nil {
 				return nil, err
 			}
-			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence, policy events.Policy) (events.Event, error) {
-				return f.Change(body.FenceTerms, policy)
+			return run(ctx, c, req, fences, onExisting(req, "fence", func(f *domain.Fence, a *authority.Authority) (events.Event, error) {
+				return aside(a, func(policy events.Policy) (events.Event, error) { return f.Change(body.FenceTerms, policy) })
 			}))
 		})
 
 	handle(api, post("retireFence", "/fences/{id}/retire", "End a fence for good", events.Approver),
 		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Fence], error) {
-			return run(ctx, c, req, fences, onFence(req, func(f *domain.Fence, _ events.Policy) (events.Event, error) { return f.Retire(grounds) }))
+			return run(ctx, c, req, fences, onExisting(req, "fence", func(f *domain.Fence, _ *authority.Authority) (events.Event, error) {
+				return f.Retire(grounds)
+			}))
 		})
-}
-
-// onFence is a change to the fence in the request's path.
-func onFence(req *request, decide func(*domain.Fence, events.Policy) (events.Event, error)) *change[domain.Fence] {
-	return &change[domain.Fence]{id: req.id, decide: func(f *domain.Fence, a *authority.Authority, _ time.Time) (events.Event, error) {
-		if !f.Exists() {
-			return nil, domain.Missing("fence", req.id)
-		}
-		return aside(a, func(policy events.Policy) (events.Event, error) { return decide(f, policy) })
-	}}
 }

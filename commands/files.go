@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/internal/sheet"
 	"github.com/skyledger/skyledger/rest"
@@ -41,8 +43,47 @@ func checkAsPosted[B any](form rest.Form[B], body B) error {
 		return refuseFile(err)
 	}
 	_, err = form.Read(text)
+	return firstFault(err)
+}
+
+// firstFault makes a refusal of a form's problem, so that it can be given a place in a file. Other errors pass through.
+func firstFault(err error) error {
 	if problem, ok := errors.AsType[*rest.Problem](err); ok && len(problem.Errors) > 0 {
 		return domain.InvalidField(problem.Errors[0].Field, "%s", problem.Errors[0].Detail)
 	}
 	return err
+}
+
+// plainJSON makes values comparable however their coordinates were spelt.
+func plainJSON(value any) (plain any, err error) {
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(text, &plain)
+	}
+	return plain, err
+}
+
+// ImportTally counts what an import did with a file's items.
+type ImportTally struct {
+	Created   int `json:"created"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+}
+
+// count takes a change that has been executed: where it was written, if anywhere, and the version that it left.
+func (t *ImportTally) count(written events.Position, version int64) {
+	switch {
+	case written == events.Position{}:
+		t.Unchanged++
+	case version == 1:
+		t.Created++
+	default:
+		t.Updated++
+	}
+}
+
+// answerImport gives the head as its position, since a read after an import must also show what that left as it was.
+func answerImport[R any](ctx context.Context, log events.Log, result R) (*answer[R], error) {
+	head, err := log.Head(ctx)
+	return &answer[R]{Position: head.Position.String(), Body: result}, err
 }

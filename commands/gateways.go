@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -60,7 +59,7 @@ func (c *Commands) RouteGateways(api *rest.API, g *gateway.Gateway) {
 
 func (c *Commands) registerSender(ctx context.Context, req *request, tenant string, device *newDevice) (_ *answer[domain.Device], err error) {
 	if tenant != "" && tenant != req.tenant {
-		req.on(tenant)
+		req.aimAt(tenant)
 		// With no role, so that the tenant's own people approve the device.
 		req.caller = &domain.Caller{Tenant: tenant, UserID: domain.AdminUser}
 	}
@@ -88,7 +87,7 @@ type operatorPage struct {
 type operatorList[T any] struct{ Body rest.List[T] }
 
 func listForOperator[T any](api *rest.API, id, path, summary string, list func(context.Context) ([]T, error)) {
-	rest.Register(api, using(http.MethodGet, post(id, path, summary, events.Operator)),
+	rest.Register(api, get(id, path, summary, events.Operator),
 		func(ctx context.Context, _ *domain.Caller, page *operatorPage) (*operatorList[T], error) {
 			items, err := list(ctx)
 			shown := rest.List[T]{Items: items[min(page.Cursor, len(items)):]}

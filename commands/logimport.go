@@ -9,7 +9,6 @@ import (
 	"github.com/skyledger/skyledger/commands/flightlog"
 	"github.com/skyledger/skyledger/commands/intake"
 	"github.com/skyledger/skyledger/domain"
-	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/await"
 	"github.com/skyledger/skyledger/rest"
@@ -63,15 +62,6 @@ func (c *Commands) RouteLogImport(api *rest.API, in *intake.Intake) {
 			log.Points, append([]rest.Rejection{}, rejected...), log.RejectedInTotal, log.Format, events.Instant(log.From), events.Instant(log.To), log.Warnings,
 		}}, err
 	})
-}
-
-// managedDevice returns the device in the request's path. It is an error unless the caller owns it or is an admin.
-func (c *Commands) managedDevice(req *request) (device domain.Device, err error) {
-	c.registry.Read(req.tenant, func(a *authority.Authority) { device = a.Device(req.id) })
-	if !req.caller.SeesDevice(&device) {
-		return device, domain.Missing("device", req.id)
-	}
-	return device, device.CheckManagedBy(req.caller)
 }
 
 func (c *Commands) logOptions(req *request, query *logImportQuery) (options flightlog.Options, err error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/skyledger/skyledger/commands/planfile"
@@ -68,8 +67,7 @@ func (in *planImportQuery) planOf(file []byte) (body newPlan, err error) {
 }
 
 func timeParam(name, text string) (time.Time, error) {
-	// A zone's plus sign arrives as a space unless the caller escaped it.
-	at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
+	at, err := rest.ParseTime(text)
 	if err != nil {
 		return at, domain.InvalidField(name, "must be an RFC 3339 time with its zone, such as 2030-05-01T08:00:00Z")
 	}

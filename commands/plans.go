@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -26,9 +25,8 @@ type newPlan struct {
 
 func (c *Commands) routePlans(api *rest.API) {
 	handle(api, created(post("submitPlan", "/plans", "Submit a flight plan", events.Pilot)), c.submitPlan)
-	handle(api, using(http.MethodPut, post("amendPlan", "/plans/{id}", "Replace your plan's flight, which then needs approval again", events.Pilot)), c.amendPlan)
+	handle(api, put("amendPlan", "/plans/{id}", "Replace your plan's flight, which then needs approval again", events.Pilot), c.amendPlan)
 	handle(api, post("approvePlan", "/plans/{id}/approve", "Approve someone else's plan", events.Approver), c.approvePlan)
-	c.routeChecks(api)
 
 	step := func(action, summary string, decide planDecision, roles ...events.Role) {
 		handle(api, post(action+"Plan", "/plans/{id}/"+action, summary, roles...),
@@ -71,7 +69,7 @@ func (c *Commands) submitPlan(ctx context.Context, req *request, body newPlan) (
 	if err != nil {
 		return nil, err
 	}
-	return c.apply(ctx, req, &change[domain.Plan]{id: id,
+	return c.seekApproval(ctx, req, &change[domain.Plan]{id: id,
 		decide: func(p *domain.Plan, a *authority.Authority, now time.Time) (events.Event, error) {
 			flight, step, err := prepareFlight(req.caller, a, body.Flight, now)
 			if err != nil {
@@ -86,7 +84,7 @@ func (c *Commands) amendPlan(ctx context.Context, req *request, body newPlan) (*
 	if err := req.checkSameID(body.ID); err != nil {
 		return nil, err
 	}
-	return c.apply(ctx, req, onPlan(req, events.Grounds{}, func(p *domain.Plan, s domain.Step, a *authority.Authority) (events.Event, error) {
+	return c.seekApproval(ctx, req, onPlan(req, events.Grounds{}, func(p *domain.Plan, s domain.Step, a *authority.Authority) (events.Event, error) {
 		flight, step, err := prepareFlight(req.caller, a, body.Flight, s.Now)
 		if err != nil {
 			return nil, err
@@ -95,8 +93,8 @@ func (c *Commands) amendPlan(ctx context.Context, req *request, body newPlan) (*
 	}))
 }
 
-// apply puts a flight up for approval, which the tenant's policy may give at once.
-func (c *Commands) apply(ctx context.Context, req *request, ch *change[domain.Plan]) (*answer[domain.Plan], error) {
+// seekApproval puts a flight up for approval, which the tenant's policy may give at once.
+func (c *Commands) seekApproval(ctx context.Context, req *request, ch *change[domain.Plan]) (*answer[domain.Plan], error) {
 	pending, err := run(ctx, c, req, plans, ch)
 	if err != nil {
 		return nil, err

@@ -47,8 +47,8 @@ func (r *request) remember(key, method, path string, body []byte) {
 	r.key, r.hash = r.caller.Tenant+"/"+key, base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15])
 }
 
-// on aims the request at another tenant, whose own users may have the same ids as the caller.
-func (r *request) on(tenant string) {
+// aimAt has the request write to another tenant, whose own users may have the same ids as the caller.
+func (r *request) aimAt(tenant string) {
 	if r.tenant = tenant; tenant != r.caller.Tenant {
 		r.actor = r.caller.Tenant + "/" + r.caller.UserID
 	}

@@ -3,10 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,34 +13,16 @@ import (
 	"github.com/skyledger/skyledger/rest"
 )
 
-// Route adds every business command to the API.
-func (c *Commands) Route(api *rest.API) {
-	c.routeTenants(api)
-	c.routeUsers(api)
-	c.routeDevices(api)
-	c.routeDeviceImport(api)
-	c.routeFences(api)
-	c.routeFenceImport(api)
-	c.routePlans(api)
-	c.routePlanImport(api)
-	c.routeRules(api)
-	c.routeAlerts(api)
-	for path, body := range examples {
-		api.SetExample(path, body)
-	}
-}
+var get, post, put, patch = routeBy(http.MethodGet), routeBy(http.MethodPost), routeBy(http.MethodPut), routeBy(http.MethodPatch)
 
-func post(id, path, summary string, roles ...events.Role) rest.Route {
-	return rest.Route{ID: id, Method: http.MethodPost, Path: path, Summary: summary, Roles: roles}
+func routeBy(method string) func(id, path, summary string, roles ...events.Role) rest.Route {
+	return func(id, path, summary string, roles ...events.Role) rest.Route {
+		return rest.Route{ID: id, Method: method, Path: path, Summary: summary, Roles: roles}
+	}
 }
 
 func created(route rest.Route) rest.Route {
 	route.Status = http.StatusCreated
-	return route
-}
-
-func using(method string, route rest.Route) rest.Route {
-	route.Method = method
 	return route
 }
 
@@ -56,18 +35,13 @@ type answer[R any] struct {
 	Body        R
 }
 
-// run executes one change and answers with its aggregate.
-func run[A any, P domain.Aggregate[A]](ctx context.Context, c *Commands, req *request, of aggregate[A], ch *change[A]) (*answer[A], error) {
-	if err := execute[A, P](ctx, c, req, of, ch); err != nil {
-		return nil, err
-	}
-	return &answer[A]{ETag: rest.ETag(P(&ch.state).Identity().Version), Position: ch.position.String(), Body: ch.state}, nil
-}
-
 // withBody keeps an answer's headers.
 func withBody[A, R any](a *answer[A], body R) *answer[R] {
 	return &answer[R]{ETag: a.ETag, Position: a.Position, Body: body}
 }
+
+// noBody is the body of a command that takes none.
+type noBody struct{}
 
 // handle adds a command whose body is one B.
 func handle[B, R any](api *rest.API, route rest.Route, command func(context.Context, *request, B) (*answer[R], error)) {
@@ -80,64 +54,6 @@ func handle[B, R any](api *rest.API, route rest.Route, command func(context.Cont
 		}
 		return command(ctx, req, body)
 	})
-}
-
-// handleCreation adds a command that creates one aggregate from a B, or many from an array.
-func handleCreation[B, A any, P domain.Aggregate[A]](api *rest.API, c *Commands, route rest.Route, of aggregate[A],
-	idOf func(*B) *string, prepare func(*request, *B) *change[A],
-) {
-	form := rest.FormOf[B](api)
-	route.Body = form.DocOfMany(rest.MaxItems)
-	handleBytes(api, created(route), func(ctx context.Context, req *request, raw []byte) (*answer[oneOrMany[A]], error) {
-		bodies, array, err := form.ReadMany(raw)
-		if err != nil {
-			return nil, err
-		}
-		changes, seen := make([]*change[A], len(bodies)), make(map[string]bool, len(bodies))
-		for i := range bodies {
-			ch := prepare(req, &bodies[i])
-			if array {
-				ch.place = fmt.Sprintf("[%d]", i)
-			}
-			if ch.id, err = req.idFor(idOf(&bodies[i]), i); err == nil && seen[ch.id] {
-				err = domain.InvalidField("id", "%q is in the array twice", ch.id)
-			}
-			if err != nil {
-				return nil, domain.Within(ch.place, err)
-			}
-			changes[i], seen[ch.id] = ch, true
-		}
-		if err := execute[A, P](ctx, c, req, of, changes...); err != nil {
-			return nil, err
-		}
-
-		result := oneOrMany[A]{array: array}
-		var position events.Position
-		for _, ch := range changes {
-			result.items, position = append(result.items, ch.state), position.Max(ch.position)
-		}
-		return &answer[oneOrMany[A]]{ETag: rest.ETag(1), Position: position.String(), Body: result}, nil
-	})
-}
-
-// oneOrMany answers in the form that was asked in.
-type oneOrMany[A any] struct {
-	items []A
-	array bool
-}
-
-func (o oneOrMany[A]) MarshalJSON() ([]byte, error) {
-	if o.array {
-		return json.Marshal(rest.List[A]{Items: o.items})
-	}
-	return json.Marshal(o.items[0])
-}
-
-// Schema implements huma.SchemaProvider.
-func (oneOrMany[A]) Schema(schemas huma.Registry) *huma.Schema {
-	return &huma.Schema{OneOf: []*huma.Schema{
-		schemas.Schema(reflect.TypeFor[A](), true, ""), schemas.Schema(reflect.TypeFor[rest.List[A]](), true, ""),
-	}}
 }
 
 // Call is what every command takes besides its body. Huma sees it within a query's type only if it is exported.

@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -48,12 +47,12 @@ func (c *Commands) routeRules(api *rest.API) {
 			}}
 		})
 
-	handle(api, using(http.MethodPut, post("changeRule", "/rules/{id}", "Replace a rule's terms from now on", ruleSetters...)),
+	handle(api, put("changeRule", "/rules/{id}", "Replace a rule's terms from now on", ruleSetters...),
 		func(ctx context.Context, req *request, body newRule) (*answer[domain.Rule], error) {
 			if err := req.checkSameID(body.ID); err != nil {
 				return nil, err
 			}
-			return run(ctx, c, req, rules, onRule(req, func(r *domain.Rule, a *authority.Authority) (events.Event, error) {
+			return run(ctx, c, req, rules, onExisting(req, "rule", func(r *domain.Rule, a *authority.Authority) (events.Event, error) {
 				if err := body.checkDevices(a); err != nil {
 					return nil, err
 				}
@@ -63,7 +62,9 @@ func (c *Commands) routeRules(api *rest.API) {
 
 	handle(api, post("retireRule", "/rules/{id}/retire", "End a rule for good", ruleSetters...),
 		func(ctx context.Context, req *request, grounds events.Grounds) (*answer[domain.Rule], error) {
-			return run(ctx, c, req, rules, onRule(req, func(r *domain.Rule, _ *authority.Authority) (events.Event, error) { return r.Retire(grounds) }))
+			return run(ctx, c, req, rules, onExisting(req, "rule", func(r *domain.Rule, _ *authority.Authority) (events.Event, error) {
+				return r.Retire(grounds)
+			}))
 		})
 }
 
@@ -75,14 +76,4 @@ func (body *newRule) checkDevices(a *authority.Authority) error {
 		}
 	}
 	return nil
-}
-
-// onRule is a change to the rule in the request's path.
-func onRule(req *request, decide func(*domain.Rule, *authority.Authority) (events.Event, error)) *change[domain.Rule] {
-	return &change[domain.Rule]{id: req.id, decide: func(r *domain.Rule, a *authority.Authority, _ time.Time) (events.Event, error) {
-		if !r.Exists() {
-			return nil, domain.Missing("rule", req.id)
-		}
-		return decide(r, a)
-	}}
 }

@@ -21,7 +21,7 @@ var errSetupClosed = domain.Refuse(domain.Forbidden, "setup_closed",
 
 // EnsureDefaultTenant creates the default tenant and its admin, who has no token, in a new log.
 func (c *Commands) EnsureDefaultTenant(ctx context.Context) error {
-	_, err := c.found(ctx, systemRequest(domain.DefaultTenant), domain.DefaultPolicy, Grant{})
+	_, err := c.establish(ctx, systemRequest(domain.DefaultTenant), domain.DefaultPolicy, Grant{})
 	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && refusal.Objection == domain.Conflict {
 		return nil
 	}

@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"errors"
-	"net/http"
 
 	"github.com/skyledger/skyledger/commands/mavlink"
 	"github.com/skyledger/skyledger/domain"
@@ -21,7 +20,7 @@ type newSigningKey struct {
 // RouteSigning adds the commands to a device's MAVLink signing key.
 func (c *Commands) RouteSigning(api *rest.API, secrets *seal.Key) {
 	const path = "/devices/{id}/signing-key"
-	handle(api, using(http.MethodPut, post("setSigningKey", path, "Accept only signed MAVLink from a device that you own", events.Pilot)),
+	handle(api, put("setSigningKey", path, "Accept only signed MAVLink from a device that you own", events.Pilot),
 		func(ctx context.Context, req *request, body newSigningKey) (*answer[domain.Device], error) {
 			if _, err := c.managedDevice(req); err != nil {
 				return nil, err

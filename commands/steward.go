@@ -39,13 +39,13 @@ func (c *Commands) Steward(ctx context.Context) {
 
 // stewardship is what this process keeps for one tenant.
 type stewardship struct {
-	sync.Mutex // the turn to reserve
+	reserving sync.Mutex
 
 	rechecking sync.Mutex
 	rechecked  int // how many of the authority's suspects
 }
 
-func (c *Commands) turnOf(tenant string) *stewardship {
+func (c *Commands) stewardshipOf(tenant string) *stewardship {
 	s, _ := c.stewardships.LoadOrStore(tenant, new(stewardship))
 	return s.(*stewardship)
 }
@@ -83,7 +83,7 @@ func (c *Commands) confirmBookings(ctx context.Context, tenant string) error {
 
 // recheckBookings has plans give way to the fences and suspensions that have come since the last call.
 func (c *Commands) recheckBookings(ctx context.Context, tenant string) error {
-	s := c.turnOf(tenant)
+	s := c.stewardshipOf(tenant)
 	s.rechecking.Lock()
 	defer s.rechecking.Unlock()
 	var (

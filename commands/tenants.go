@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -19,22 +18,6 @@ var (
 	errNotHost = domain.Refuse(domain.Forbidden, "role_required", "this is for an admin of tenant %s", domain.DefaultTenant)
 )
 
-// PolicyChange is the parts of a policy that a request states.
-type PolicyChange struct {
-	TimeZone    *string  `json:"timeZone,omitempty" maxLength:"64" doc:"An IANA name. UTC by default."`
-	RequirePlan *bool    `json:"requirePlan,omitempty" doc:"Whether every flight needs an approved plan. True by default."`
-	CeilingM    *float64 `json:"ceilingM,omitempty" exclusiveMinimum:"0" maximum:"100000" doc:"Above ground. 120 by default."`
-	AutoApprove *bool    `json:"autoApprove,omitempty" doc:"Approve plans with no conflict and no warning on submission. False by default."`
-}
-
-func (c *PolicyChange) over(policy events.Policy) events.Policy {
-	overwrite(&policy.TimeZone, c.TimeZone)
-	overwrite(&policy.RequirePlan, c.RequirePlan)
-	overwrite(&policy.CeilingM, c.CeilingM)
-	overwrite(&policy.AutoApprove, c.AutoApprove)
-	return policy
-}
-
 type newTenant struct {
 	ID *string `json:"id,omitempty"`
 	PolicyChange
@@ -48,19 +31,7 @@ type tenantWithToken struct {
 func (c *Commands) routeTenants(api *rest.API) {
 	handle(api, created(post("createTenant", "/tenants", "Create a tenant and its admin", events.Admin)), c.createTenant)
 
-	handle(api, using(http.MethodPatch, post("changeTenant", "/tenants/{id}", "Change your own tenant's policy", events.Admin)),
-		func(ctx context.Context, req *request, body PolicyChange) (*answer[domain.Tenant], error) {
-			if req.id != req.caller.Tenant {
-				return nil, domain.Missing("tenant", req.id)
-			}
-			return run(ctx, c, req, tenants, &change[domain.Tenant]{id: req.id,
-				decide: func(t *domain.Tenant, _ *authority.Authority, _ time.Time) (events.Event, error) {
-					return t.Change(body.over(t.Policy))
-				}})
-		})
-
 	handle(api, post("revokeTenant", "/tenants/{id}/revoke", "Shut a tenant's users and devices out", events.Admin), c.revokeTenant)
-	c.routeSources(api)
 }
 
 func (c *Commands) createTenant(ctx context.Context, req *request, body newTenant) (*answer[tenantWithToken], error) {
@@ -71,13 +42,13 @@ func (c *Commands) createTenant(ctx context.Context, req *request, body newTenan
 	if err != nil {
 		return nil, err
 	}
-	req.on(id)
-	return c.found(ctx, req, body.over(domain.DefaultPolicy), newGrant())
+	req.aimAt(id)
+	return c.establish(ctx, req, body.over(domain.DefaultPolicy), newGrant())
 }
 
-// found creates a tenant, then its admin. Those are two streams, so a tenant exists only once it has
+// establish creates a tenant, then its admin. Those are two streams, so a tenant exists only once it has
 // its admin, and whoever asks for the same tenant next completes one that a crash left without.
-func (c *Commands) found(ctx context.Context, req *request, policy events.Policy, grant Grant) (*answer[tenantWithToken], error) {
+func (c *Commands) establish(ctx context.Context, req *request, policy events.Policy, grant Grant) (*answer[tenantWithToken], error) {
 	tenant, err := run(ctx, c, req, tenants, &change[domain.Tenant]{id: req.tenant,
 		decide: func(t *domain.Tenant, a *authority.Authority, _ time.Time) (events.Event, error) {
 			if t.Exists() && t.Policy == policy && a.Users[domain.AdminUser] == nil {
@@ -107,18 +78,8 @@ func (c *Commands) revokeTenant(ctx context.Context, req *request, grounds event
 	if req.caller.Tenant != domain.DefaultTenant {
 		return nil, errNotHost
 	}
-	req.on(req.id)
-	return run(ctx, c, req, tenants, &change[domain.Tenant]{id: req.id,
-		decide: func(t *domain.Tenant, _ *authority.Authority, _ time.Time) (events.Event, error) {
-			if !t.Exists() {
-				return nil, domain.Missing("tenant", req.id)
-			}
-			return t.Revoke(grounds)
-		}})
-}
-
-func overwrite[T any](field, stated *T) {
-	if stated != nil {
-		*field = *stated
-	}
+	req.aimAt(req.id)
+	return run(ctx, c, req, tenants, onExisting(req, "tenant", func(t *domain.Tenant, _ *authority.Authority) (events.Event, error) {
+		return t.Revoke(grounds)
+	}))
 }

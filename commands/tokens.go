@@ -14,9 +14,6 @@ type Grant struct {
 	TokenID string `json:"tokenId" doc:"Names the token, to revoke it."`
 }
 
-// noBody is the body of a command that takes none.
-type noBody struct{}
-
 func newGrant() Grant {
 	return Grant{Token: registry.NewToken(), TokenID: strings.ToLower(rand.Text()[:12])}
 }

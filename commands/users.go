@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -34,7 +33,7 @@ type userWithToken struct {
 func (c *Commands) routeUsers(api *rest.API) {
 	handle(api, created(post("createUser", "/users", "Create a user with a first token", events.Admin)), c.createUser)
 
-	handle(api, using(http.MethodPatch, post("changeUser", "/users/{id}", "Replace a user's roles", events.Admin)),
+	handle(api, patch("changeUser", "/users/{id}", "Replace a user's roles", events.Admin),
 		func(ctx context.Context, req *request, body UserRoles) (*answer[domain.User], error) {
 			return run(ctx, c, req, users, onUser(req, func(u *domain.User) (events.Event, error) {
 				return u.ChangeRoles(req.tenant, body.Roles)
@@ -81,12 +80,6 @@ func (c *Commands) grantUser(ctx context.Context, req *request, grant Grant, ch 
 	return withBody(user, userWithToken{user.Body, grant.shown(ch.replayed, &user.Body.Keyring)}), nil
 }
 
-// onUser is a change to the user in the request's path.
 func onUser(req *request, decide func(*domain.User) (events.Event, error)) *change[domain.User] {
-	return &change[domain.User]{id: req.id, decide: func(u *domain.User, _ *authority.Authority, _ time.Time) (events.Event, error) {
-		if !u.Exists() {
-			return nil, domain.Missing("user", req.id)
-		}
-		return decide(u)
-	}}
+	return onExisting(req, "user", func(u *domain.User, _ *authority.Authority) (events.Event, error) { return decide(u) })
 }

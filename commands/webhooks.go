@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
@@ -48,7 +47,7 @@ type webhookCommands struct {
 func (c *Commands) RouteWebhooks(api *rest.API, vault webhooks.Vault, guard webhooks.Guard) {
 	h := webhookCommands{c, vault, guard}
 	handle(api, created(post("createWebhook", "/webhooks", "Send notifications to a URL from now on", events.Admin)), h.create)
-	handle(api, using(http.MethodPatch, post("changeWebhook", "/webhooks/{id}", "Change a webhook's URL or types", events.Admin)), h.change)
+	handle(api, patch("changeWebhook", "/webhooks/{id}", "Change a webhook's URL or types", events.Admin), h.change)
 	handle(api, post("rotateWebhookSecret", "/webhooks/{id}/rotate-secret", "Replace a webhook's secret", events.Admin), h.rotate)
 	handle(api, post("redeliverWebhook", "/webhooks/{id}/redeliver", "Send a dead letter again", events.Admin), h.redeliver)
 	handle(api, post("retireWebhook", "/webhooks/{id}/retire", "End a webhook for good", events.Admin),
@@ -155,12 +154,6 @@ func (h webhookCommands) run(ctx context.Context, req *request, ch *change[domai
 	}, ch)
 }
 
-// onWebhook is a change to the webhook in the request's path.
 func onWebhook(req *request, decide func(*domain.Webhook) (events.Event, error)) *change[domain.Webhook] {
-	return &change[domain.Webhook]{id: req.id, decide: func(w *domain.Webhook, _ *authority.Authority, _ time.Time) (events.Event, error) {
-		if !w.Exists() {
-			return nil, domain.Missing("webhook", req.id)
-		}
-		return decide(w)
-	}}
+	return onExisting(req, "webhook", func(w *domain.Webhook, _ *authority.Authority) (events.Event, error) { return decide(w) })
 }

@@ -14,18 +14,21 @@ type streamQuery struct {
 }
 
 func (r *Reads) routeAudit(api *rest.API) {
-	history := func(id, path, summary string, kind events.Kind) {
-		rest.Register(api, get(id, path, summary, events.Auditor),
-			func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
-				return r.listStream(ctx, caller, kind, in)
-			})
-	}
-	history("listDeviceEvents", "/devices/{id}/events", "List what was done to a device", events.DeviceKind)
-	history("listTelemetryEvents", "/devices/{id}/telemetry/events", "List a device's telemetry as it was recorded", events.TelemetryKind)
-	history("listFenceEvents", "/fences/{id}/events", "List what was done to a fence", events.FenceKind)
-	history("listPlanEvents", "/plans/{id}/events", "List what was done to a plan", events.PlanKind)
-	history("listAlertEvents", "/alerts/{id}/events", "List what happened to an alert", events.AlertKind)
-	history("listUserEvents", "/users/{id}/events", "List what was done to a user", events.UserKind)
+	r.routeEvents(api, "listDeviceEvents", "/devices/{id}/events", "List what was done to a device", events.DeviceKind)
+	r.routeEvents(api, "listTelemetryEvents", "/devices/{id}/telemetry/events", "List a device's telemetry as it was recorded", events.TelemetryKind)
+	r.routeEvents(api, "listFenceEvents", "/fences/{id}/events", "List what was done to a fence", events.FenceKind)
+	r.routeEvents(api, "listPlanEvents", "/plans/{id}/events", "List what was done to a plan", events.PlanKind)
+	r.routeEvents(api, "listAlertEvents", "/alerts/{id}/events", "List what happened to an alert", events.AlertKind)
+	r.routeEvents(api, "listUserEvents", "/users/{id}/events", "List what was done to a user", events.UserKind)
+	r.routeEvents(api, "listRuleEvents", "/rules/{id}/events", "List what was done to a rule", events.RuleKind)
+	r.routeEvents(api, "listWebhookEvents", "/webhooks/{id}/events", "List what happened to a webhook", events.WebhookKind)
+}
+
+func (r *Reads) routeEvents(api *rest.API, id, path, summary string, kind events.Kind) {
+	rest.Register(api, get(id, path, summary, events.Auditor),
+		func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
+			return r.listStream(ctx, caller, kind, in)
+		})
 }
 
 // theLog is the stage of a read that needs no view, only that its points have left intake.

@@ -21,7 +21,7 @@ func (r *Reads) routeDeadLetters(api *rest.API) {
 	rest.Register(api, get("listParkedStreams", "/dead-letters", "List the events that views could not apply", events.Operator),
 		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[ParkedStream], error) {
 			var items []ParkedStream
-			for _, view := range r.survey(ctx, r.Views.All()...) {
+			for _, view := range r.Survey(ctx) {
 				for _, letter := range view.Parked {
 					items = append(items, ParkedStream{view.Name, letter})
 				}

@@ -2,7 +2,6 @@ package readapi
 
 import (
 	"context"
-	"maps"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -56,21 +55,4 @@ func (r *Reads) tenantsOf(caller *domain.Caller) map[string]domain.Tenant {
 
 func seesTenant(caller *domain.Caller, id string) bool {
 	return id == caller.Tenant || caller.Tenant == domain.DefaultTenant && caller.Is(events.Admin)
-}
-
-func pageOf[A any, P domain.Aggregate[A]](all map[string]A, in *Paged) (*listed[A], error) {
-	return pageBy[A, A, P](all, in, func(item A) A { return item })
-}
-
-// pageBy sorts and copies only what makes the page.
-func pageBy[V, A any, P domain.Aggregate[A]](all map[string]V, in *Paged, itemOf func(V) A) (*listed[A], error) {
-	after, err := in.place()
-	if err != nil {
-		return nil, err
-	}
-	var items []A
-	for _, id := range idsAfter(maps.Keys(all), after.ID, in.Limit+1) {
-		items = append(items, itemOf(all[id]))
-	}
-	return listOf(items, in.Limit, byID[A, P]), nil
 }

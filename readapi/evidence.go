@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -37,12 +36,8 @@ func (p *proofs) routeEvidence(api *rest.API) {
 		})
 	rest.Register(api, get("getDeviceEvidence", "/devices/{id}/evidence", "Download the same for a device and a period", events.Auditor).Heavy().Sending(zipType),
 		func(ctx context.Context, caller *domain.Caller, in *evidenceQuery) (*huma.StreamResponse, error) {
-			to := int64(math.MaxInt64)
-			if !in.To.at.IsZero() {
-				to = in.To.at.UnixMilli()
-			}
 			return p.bundle(ctx, caller, in, "", func(archive history.Archive, now int64) (*history.Flight, error) {
-				return archive.OfDevice(ctx, in.ID, max(in.From.at.UnixMilli(), 0), to, now)
+				return archive.OfDevice(ctx, in.ID, max(in.From.at.UnixMilli(), 0), in.end(), now)
 			})
 		})
 }
@@ -59,7 +54,7 @@ func (p *proofs) bundle(ctx context.Context, caller *domain.Caller, in *evidence
 	}
 	defer p.making.Release(1)
 
-	flight, err := gather(history.Archive{Log: p.Log, Registry: p.Registry, Tenant: caller.Tenant}, time.Now().UnixMilli())
+	flight, err := gather(p.archive(caller), time.Now().UnixMilli())
 	if err != nil {
 		return nil, err
 	}

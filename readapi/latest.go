@@ -173,7 +173,8 @@ func withStates(ctx context.Context, store latest.Store, tenant string, hits []h
 	return hits, nil
 }
 
-// hitsAmong returns, the first page, and one more, of the sightings that the query asks for.
+// hitsAmong returns a page of the sightings that the query asks for, and one more.
+// It is firstOf by hand, so that what cannot make the page is spared its look-ups.
 func (r *Reads) hitsAmong(sightings []latest.Sighting, caller *domain.Caller, in *latestQuery, after hit, now time.Time) (hits []hit) {
 	var cutoff *hit // what follows it cannot make the page
 	r.Registry.Read(caller.Tenant, func(a *authority.Authority) {

@@ -89,12 +89,12 @@ func routeOrder[E any](r *Reads, api *rest.API, verb string, status int, summary
 }
 
 func (r *Reads) listOperations(ctx context.Context, _ *domain.Caller, in *Paged) (*listed[events.Public], error) {
-	var before events.Position
-	if last, err := in.place(); err != nil || in.Cursor != "" && before.UnmarshalText([]byte(last.ID)) != nil {
-		return nil, errBadCursor
+	before, err := in.position()
+	if err != nil {
+		return nil, err
 	}
 	var items []events.Public
-	_, _, err := events.ReadWhile(ctx, r.Log, events.Mark{}, events.KindsOf(events.OperationKind), func(record *events.Record) (bool, error) {
+	_, _, err = events.ReadWhile(ctx, r.Log, events.Mark{}, events.KindsOf(events.OperationKind), func(record *events.Record) (bool, error) {
 		if in.Cursor != "" && !record.Position.Before(before) {
 			return false, nil
 		}
@@ -103,5 +103,5 @@ func (r *Reads) listOperations(ctx context.Context, _ *domain.Caller, in *Paged)
 		return true, err
 	})
 	slices.Reverse(items)
-	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), err
+	return listOf(items, in.Limit, byPosition), err
 }

@@ -31,7 +31,7 @@ func (r *Reads) routeProjections(api *rest.API) {
 	overview.OutlivesLog = true
 	rest.Register(api, overview,
 		func(ctx context.Context, _ *domain.Caller, _ *Fresh) (*listed[Projection], error) {
-			items := r.survey(ctx, r.Views.All()...)
+			items := r.Survey(ctx)
 			return listOf(items, len(items), nil), nil
 		})
 
@@ -66,6 +66,9 @@ func (r *Reads) Ready(ctx context.Context, views []projections.Handle) bool {
 	defer cancel()
 	return !slices.ContainsFunc(views, func(view projections.Handle) bool { return r.stageOf(view).Await(waiting, r.Floor) != nil })
 }
+
+// Survey says of every view what GET /projections does.
+func (r *Reads) Survey(ctx context.Context) []Projection { return r.survey(ctx, r.Views.All()...) }
 
 // survey never fails, since an outage is when it is needed most.
 func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []Projection {

@@ -86,6 +86,18 @@ func (r *Reads) visibleDevices(caller *domain.Caller) (ids []string) {
 	return ids
 }
 
+// visibleSet is visibleDevices as a set.
+func (r *Reads) visibleSet(caller *domain.Caller) map[string]bool {
+	if caller.Oversees() {
+		return nil
+	}
+	set := map[string]bool{}
+	for _, id := range r.visibleDevices(caller) {
+		set[id] = true
+	}
+	return set
+}
+
 func (r *Reads) seesDevice(caller *domain.Caller, id string) bool {
 	_, err := r.device(caller, id)
 	return err == nil

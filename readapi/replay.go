@@ -6,13 +6,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
-	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/projections/reports"
 	"github.com/skyledger/skyledger/readapi/history"
@@ -30,44 +28,6 @@ func (r *Reads) sweep(ctx context.Context, caller *domain.Caller, from, to, reco
 		}
 		return s, err
 	})
-}
-
-// visibleSet is visibleDevices as a set.
-func (r *Reads) visibleSet(caller *domain.Caller) map[string]bool {
-	if caller.Oversees() {
-		return nil
-	}
-	set := map[string]bool{}
-	for _, id := range r.visibleDevices(caller) {
-		set[id] = true
-	}
-	return set
-}
-
-// orLastHour fills in the ends that are missing.
-func (p *Period) orLastHour() (from, to int64, err error) {
-	end := cmp.Or(p.To.at, time.Now())
-	from, to = cmp.Or(p.From.at, end.Add(-time.Hour)).UnixMilli(), end.UnixMilli()
-	return from, max(from, to), p.check()
-}
-
-// Boxed is the parameter that names a range of longitudes and latitudes.
-type Boxed struct {
-	BBox []float64 `query:"bbox" minItems:"4" maxItems:"4" doc:"west,south,east,north. West lies beyond east across the antimeridian."`
-}
-
-func (b Boxed) box() (*geo.Box, error) {
-	if b.BBox == nil {
-		return nil, nil
-	}
-	box := geo.Box{West: b.BBox[0], South: b.BBox[1], East: b.BBox[2], North: b.BBox[3]}
-	if !(math.Abs(box.West) <= 180 && math.Abs(box.East) <= 180 && -90 <= box.South && box.South <= box.North && box.North <= 90) {
-		return nil, domain.InvalidField("bbox", "must be west,south,east,north: longitudes to ±180, latitudes to ±90, south first")
-	}
-	if box.East < box.West {
-		box.East += 360
-	}
-	return &box, nil
 }
 
 type replayQuery struct {

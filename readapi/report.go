@@ -125,10 +125,7 @@ func reportPage[T any](after place, limit int, run func(emitter[T]) error) (*rep
 			list.Next = last.cursor()
 			return errPageFull
 		}
-		if at.Rank != last.Rank || at.ID != last.ID {
-			last = at
-		}
-		if last.Skip++; at.Rank != after.Rank || at.ID != after.ID || last.Skip > after.Skip {
+		if last.step(at, after) {
 			list.Items = append(list.Items, item)
 		}
 		return nil

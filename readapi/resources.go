@@ -23,6 +23,19 @@ func (r *Reads) routeResources(api *rest.API) {
 		orAsOf(r, r.Views.Plans, events.PlanKind, (*domain.Caller).SeesPlan))
 }
 
+type found[A any] struct {
+	ETag string `header:"ETag" doc:"The resource's version, for If-Match."`
+	Body A
+}
+
+// foundIf answers with an aggregate, or with 404 when the caller may not know of it.
+func foundIf[A any, P domain.Aggregate[A]](visible bool, state A, noun, id string) (*found[A], error) {
+	if meta := P(&state).Identity(); visible && meta.Exists() {
+		return &found[A]{rest.ETag(meta.Version), state}, nil
+	}
+	return nil, domain.Missing(noun, id)
+}
+
 type table[A any] interface {
 	projections.Generation
 	Get(ctx context.Context, tenant, id string) (A, error)

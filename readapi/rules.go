@@ -7,7 +7,6 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
-	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/rest"
 )
 
@@ -29,10 +28,6 @@ func (r *Reads) routeRules(api *rest.API) {
 				}
 			})
 			return foundIf(true, rule, "rule", in.ID)
-		})
-	rest.Register(api, get("listRuleEvents", "/rules/{id}/events", "List what was done to a rule", events.Auditor),
-		func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
-			return r.listStream(ctx, caller, events.RuleKind, in)
 		})
 }
 

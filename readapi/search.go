@@ -80,9 +80,9 @@ func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *struc
 	Order string `query:"order" default:"oldest" enum:"oldest,newest" doc:"Which come first."`
 },
 ) (*listed[events.Public], error) {
-	var shown events.Position // the last of the page before
-	if last, err := in.place(); err != nil || in.Cursor != "" && shown.UnmarshalText([]byte(last.ID)) != nil {
-		return nil, errBadCursor
+	shown, err := in.position()
+	if err != nil {
+		return nil, err
 	}
 	left := reports.Stretch{After: shown}
 	filter, err := in.filter()
@@ -98,7 +98,7 @@ func (r *Reads) listEvents(ctx context.Context, caller *domain.Caller, in *struc
 	// A stretch includes its end, so going backwards finds the last one shown again.
 	items, err := r.search(ctx, caller.Tenant, left, in.Limit+2, filter)
 	items = slices.DeleteFunc(items, func(e events.Public) bool { return e.Position == shown })
-	return listOf(items, in.Limit, func(e *events.Public) place { return place{ID: e.Position.String()} }), err
+	return listOf(items, in.Limit, byPosition), err
 }
 
 type eventExportQuery struct {
@@ -129,7 +129,7 @@ func (r *Reads) exportEvents(ctx context.Context, caller *domain.Caller, in *eve
 		}
 	}
 	if in.Format == "csv" {
-		return rest.Download("events.csv", "text/csv; charset=utf-8", func(w io.Writer) error { return writeEventSheet(w, each) }), nil
+		return rest.Download("events.csv", sheet.ContentType, func(w io.Writer) error { return writeEventSheet(w, each) }), nil
 	}
 	return rest.Download("events.ndjson", "application/x-ndjson", func(w io.Writer) error {
 		lines := json.NewEncoder(w)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"time"
 
@@ -53,12 +52,8 @@ func (r *Reads) routeTimelines(api *rest.API) {
 		if err := in.check(); err != nil {
 			return nil, err
 		}
-		to := int64(math.MaxInt64)
-		if !in.To.at.IsZero() {
-			to = in.To.at.UnixMilli()
-		}
 		return r.timeline(ctx, &in.TimelineQuery, func() (*history.Flight, error) {
-			return r.archive(caller).OfDevice(ctx, in.ID, in.From.at.UnixMilli(), to, time.Now().UnixMilli())
+			return r.archive(caller).OfDevice(ctx, in.ID, in.From.at.UnixMilli(), in.end(), time.Now().UnixMilli())
 		})
 	})
 }
@@ -107,10 +102,7 @@ func (r *Reads) timeline(ctx context.Context, in *TimelineQuery, gather func() (
 			page.Next = at.cursor()
 			break
 		}
-		if ms := e.At.UnixMilli(); ms != at.Rank {
-			at = place{Rank: ms}
-		}
-		if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
+		if at.step(place{Rank: e.At.UnixMilli()}, after) {
 			page.Items = append(page.Items, e)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -94,10 +93,7 @@ func closeTrack(items []byte, next *place) *huma.StreamResponse {
 // trackPage visits up to limit points after a place, and returns the place of the last if more follow.
 // Points may share a time, so a place is a time and how many of its points have been shown.
 func (r *Reads) trackPage(ctx context.Context, stream events.Stream, in *trackQuery, after place, limit int, visit func(*events.Point)) (*place, error) {
-	from, to := max(in.From.at.UnixMilli(), after.Rank), int64(math.MaxInt64)
-	if !in.To.at.IsZero() {
-		to = in.To.at.UnixMilli()
-	}
+	from, to := max(in.From.at.UnixMilli(), after.Rank), in.end()
 	view := r.Views.Tracks.For(stream)
 	if err := r.awaitView(ctx, view, in.Fresh); err != nil {
 		return nil, err
@@ -112,10 +108,7 @@ func (r *Reads) trackPage(ctx context.Context, stream events.Stream, in *trackQu
 			next = &at
 			return false
 		}
-		if p.Time != at.Rank {
-			at = place{Rank: p.Time}
-		}
-		if at.Skip++; at.Rank != after.Rank || at.Skip > after.Skip {
+		if at.step(place{Rank: p.Time}, after) {
 			visit(p)
 			limit--
 		}

@@ -67,29 +67,14 @@ func (s *streams) routeTraffic() {
 	route := get("streamTraffic", "/latest/stream", "Follow the devices in an area, as text/event-stream", watchers...).Sending("text/event-stream")
 	route.Answer = rest.SchemaOf[traffic](s.api)
 	rest.Register(s.api, route, func(_ context.Context, caller *domain.Caller, in *trafficQuery) (*huma.StreamResponse, error) {
-		box, err := boxOf(in.Box)
-		if err != nil {
-			return nil, err
+		box, valid := geo.BoxOfEdges(in.Box)
+		if !valid {
+			return nil, errBadBox
 		}
 		return s.seat(caller, func(ctx context.Context, w http.ResponseWriter, request *http.Request) error {
 			return s.serveTraffic(ctx, w, request, &route, &radar{Reads: s.Reads, box: box, limit: in.Limit})
 		}), nil
 	})
-}
-
-func boxOf(edges []float64) (geo.Box, error) {
-	if len(edges) != 4 {
-		return geo.Box{}, errBadBox
-	}
-	box := geo.Box{West: edges[0], South: edges[1], East: edges[2], North: edges[3]}
-	onEarth := min(box.West, box.East) >= -180 && max(box.West, box.East) <= 180 && box.South >= -90 && box.North <= 90
-	if onEarth && box.South <= box.North {
-		if box.East < box.West {
-			box.East += 360
-		}
-		return box, nil
-	}
-	return box, errBadBox
 }
 
 // serveTraffic sends even when nothing has changed, so that a reader can tell a quiet sky from a dead line.

@@ -22,10 +22,6 @@ func (r *Reads) RouteWebhooks(api *rest.API, dispatcher *webhooks.Dispatcher) {
 	rest.Register(api, get("listWebhooks", "/webhooks", "List webhooks and how their deliveries fare", events.Admin), h.list)
 	rest.Register(api, get("getWebhook", "/webhooks/{id}", "Get a webhook and how its deliveries fare", events.Admin), h.get)
 	rest.Register(api, get("listDeadLetters", "/webhooks/{id}/dead-letters", "List what could not be delivered, oldest first", events.Admin), h.listDeadLetters)
-	rest.Register(api, get("listWebhookEvents", "/webhooks/{id}/events", "List what happened to a webhook", events.Auditor),
-		func(ctx context.Context, caller *domain.Caller, in *streamQuery) (*listed[events.Public], error) {
-			return r.listStream(ctx, caller, events.WebhookKind, in)
-		})
 }
 
 func (h webhookReads) list(ctx context.Context, caller *domain.Caller, in *Paged) (*listed[webhooks.WebhookReport], error) {

@@ -24,6 +24,11 @@ func (api *API) admit(r *http.Request, route *Route) (domain.Caller, error) {
 	return caller, err
 }
 
+// Readmit checks a request's token and role again, for an answer that outlasts a revocation.
+func (api *API) Readmit(r *http.Request, route *Route) (domain.Caller, error) {
+	return api.admit(r, route)
+}
+
 // authenticate goes by a bearer token or, without one, by the console's cookie.
 func (api *API) authenticate(r *http.Request) (domain.Caller, error) {
 	if token := bearerToken(r); token != "" {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -150,12 +149,4 @@ func WriteError(w http.ResponseWriter, err error) {
 	maps.Copy(w.Header(), problem.GetHeaders())
 	body, _ := json.Marshal(problem) // text and numbers always encode
 	Write(w, problem.Status, problemType, body)
-}
-
-// Write answers with a body that is ready.
-func Write(w http.ResponseWriter, status int, contentType string, body []byte) {
-	w.Header()["Content-Type"] = []string{contentType}
-	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // a caller who has left cannot be told
 }

@@ -2,6 +2,8 @@ package rest
 
 import (
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/skyledger/skyledger/events"
 )
@@ -14,6 +16,11 @@ type List[T any] struct {
 
 // ETag is the entity tag of a version.
 func ETag(version int64) string { return `"` + strconv.FormatInt(version, 10) + `"` }
+
+// ParseTime reads RFC 3339 in a query, where a zone's plus sign arrives as a space unless the caller escaped it.
+func ParseTime(text string) (time.Time, error) {
+	return time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1))
+}
 
 // Readings documents the fields that a point has both ways. Points are read and written by hand, for speed.
 type Readings struct {

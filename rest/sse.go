@@ -4,23 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
-
-	"github.com/skyledger/skyledger/domain"
 )
 
 // streamWriteTimeout is how long a reader may leave one write waiting. It also bounds how long it can hold up a shutdown.
 const streamWriteTimeout = 5 * time.Second
-
-// Readmit checks a request's token and role again, for an answer that outlasts a revocation.
-func (api *API) Readmit(r *http.Request, route *Route) (domain.Caller, error) {
-	return api.admit(r, route)
-}
-
-// Writer returns the response behind a huma context. It is the server's own, since echo's hides a failed flush.
-func Writer(ctx huma.Context) http.ResponseWriter { return humaecho.UnwrapV4(ctx).Response().Writer }
 
 // EventStream writes server-sent events. After an error, the reader is gone or too slow.
 type EventStream struct {

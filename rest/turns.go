@@ -2,8 +2,6 @@ package rest
 
 import (
 	"context"
-	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,13 +19,6 @@ const (
 )
 
 var errNoTurn = domain.Refuse(domain.Overloaded, "too_many_reads", "too many reports, exports and replays are under way; send it again")
-
-// Heavy returns the route as one that may take much time or memory, so that its requests take turns.
-// Given query parameters, only a request with one of them does.
-func (route Route) Heavy(params ...string) Route {
-	route.heavy = func(u *url.URL) bool { return len(params) == 0 || slices.ContainsFunc(params, u.Query().Has) }
-	return route
-}
 
 type turns struct{ queues sync.Map }
 

@@ -10,7 +10,6 @@ import (
 func (n *node) openConsole(context.Context) error {
 	if n.has(roleAPI) {
 		n.write.RouteLogins(n.api)
-		n.write.RouteTiles(n.api)
 		console.Route(n.api, n.registry)
 	}
 	return nil

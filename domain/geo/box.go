@@ -10,12 +10,24 @@ import (
 // a box across the antimeridian runs on past ±180.
 type Box struct{ West, South, East, North float64 }
 
-func boxOf(r s2.Rect) Box {
-	box := Box{r.Lo().Lng.Degrees(), r.Lo().Lat.Degrees(), r.Hi().Lng.Degrees(), r.Hi().Lat.Degrees()}
-	if box.East < box.West {
-		box.East += 360
+// BoxOfEdges reads GeoJSON's west, south, east and north, in which west lies beyond east across the antimeridian.
+func BoxOfEdges(edges []float64) (_ Box, valid bool) {
+	if len(edges) != 4 {
+		return Box{}, false
 	}
-	return box
+	b := Box{edges[0], edges[1], edges[2], edges[3]}
+	return b.unwrapped(), math.Abs(b.West) <= 180 && math.Abs(b.East) <= 180 && -90 <= b.South && b.South <= b.North && b.North <= 90
+}
+
+func boxOf(r s2.Rect) Box {
+	return Box{r.Lo().Lng.Degrees(), r.Lo().Lat.Degrees(), r.Hi().Lng.Degrees(), r.Hi().Lat.Degrees()}.unwrapped()
+}
+
+func (b Box) unwrapped() Box {
+	if b.East < b.West {
+		b.East += 360
+	}
+	return b
 }
 
 // BoxOfWay bounds the shortest way between two places.

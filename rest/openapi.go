@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
@@ -9,10 +10,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// Sending returns the route as one that answers in these media types, besides any Answer in JSON.
-func (route Route) Sending(mediaTypes ...string) Route {
-	route.mediaTypes = mediaTypes
-	return route
+// OpenAPI describes the routes added so far.
+func (api *API) OpenAPI() *huma.OpenAPI { return api.huma.OpenAPI() }
+
+// SetExample gives a POST route that has been added a JSON body to show, in place of one made up from its schema.
+func (api *API) SetExample(path, body string) {
+	api.huma.OpenAPI().Paths[Prefix+path].Post.RequestBody.Content["application/json"].Example = json.RawMessage(body)
 }
 
 func (route *Route) operation() huma.Operation {
