@@ -11,36 +11,44 @@ const (
 	batchFormat = 1
 	// envelopeBytes is about what an event takes besides its stream and its data.
 	envelopeBytes = 8
+
+	// A batch is held in pages, so that growing it copies nothing.
+	recordsPerPage = 64
+	bytesPerPage   = 8 << 10
 )
 
 // Batch holds every event that lies after one mark of the log, through another. Views share it, so it never changes.
 type Batch struct {
 	After, Through events.Mark
 	kinds          events.Kinds
-	records        []events.Record
+	count          int
+	pages          []*[recordsPerPage]events.Record
 	packed         []byte // in their place, after a journey
 }
 
 // Builder collects the events of a batch.
 type Builder struct {
 	Batch
-	data []byte // of the records
+	data []byte // the page that the records' data goes to
 	size int
 }
 
-// Reset starts an empty batch that follows a mark, with room for one like the last.
+// Reset starts an empty batch that follows a mark.
 func (b *Builder) Reset(after events.Mark) {
-	records, data := len(b.records), len(b.data)
-	*b = Builder{
-		Batch: Batch{After: after, Through: after, records: make([]events.Record, 0, records+records/4)},
-		data:  make([]byte, 0, data+data/4),
-	}
+	*b = Builder{Batch: Batch{After: after, Through: after}}
 }
 
 // Add appends the log's next event, without its secret.
 func (b *Builder) Add(r *events.Record) {
-	b.records, b.data = append(b.records, *r), append(b.data, r.Data...)
-	kept, end := &b.records[len(b.records)-1], len(b.data)
+	if b.count%recordsPerPage == 0 {
+		b.pages = append(b.pages, new([recordsPerPage]events.Record))
+	}
+	if len(b.data)+len(r.Data) > cap(b.data) {
+		b.data = make([]byte, 0, max(bytesPerPage, len(r.Data)))
+	}
+	b.data = append(b.data, r.Data...)
+	kept, end := b.record(b.count), len(b.data)
+	*kept, b.count = *r, b.count+1
 	kept.Data, kept.Secret = b.data[end-len(r.Data):end:end], nil
 	b.size += len(r.Stream) + len(r.Data) + envelopeBytes
 	b.kinds |= 1 << r.Stream.Kind()
@@ -56,9 +64,9 @@ func (b *Batch) Each(after events.Position, kinds events.Kinds, visit events.Vis
 		return nil
 	}
 	r := events.Record{Position: b.After.Position}
-	for i, in := 0, wire.NewReader(b.packed); i < len(b.records) || in.More(); i++ {
-		if i < len(b.records) {
-			r = b.records[i]
+	for i, in := 0, wire.NewReader(b.packed); i < b.count || in.More(); i++ {
+		if i < b.count {
+			r = *b.record(i)
 		} else if unpack(&in, &r); in.Err() != nil {
 			return fmt.Errorf("batch through %s: %w", b.Through.Position, in.Err())
 		}
@@ -70,6 +78,8 @@ func (b *Batch) Each(after events.Position, kinds events.Kinds, visit events.Vis
 	}
 	return nil
 }
+
+func (b *Batch) record(i int) *events.Record { return &b.pages[i/recordsPerPage][i%recordsPerPage] }
 
 func unpack(in *wire.Reader, r *events.Record) {
 	r.Stream = events.Stream(in.Text())
@@ -83,8 +93,8 @@ func (b *Batch) encode() []byte {
 		packer events.Packer
 	)
 	commit := b.After.Position.Commit
-	for i := range b.records {
-		r := &b.records[i]
+	for i := range b.count {
+		r := b.record(i)
 		packed = wire.AppendUint(wire.AppendUint(wire.AppendField(packed, r.Stream), r.Position.Commit-commit), r.Position.Offset)
 		packed, commit = packer.Append(packed, r), r.Position.Commit
 	}

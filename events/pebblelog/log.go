@@ -59,7 +59,7 @@ type tip struct {
 
 // Open opens or creates the log in dir.
 func Open(dir string) (*Log, error) {
-	db, err := pebbledb.Open(dir, cacheBytes)
+	db, err := pebbledb.Open(dir, cacheBytes, memoPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (s *span) cover(o *span) {
 type Index struct {
 	whole  span
 	leaf   span     // the events since the last full leaf
-	levels [][]span // the full nodes that no page holds yet
+	levels [][]byte // the full nodes that no page holds yet, packed, since every device has them in memory
 }
 
 // node is a leaf at level 0, and above that the page of its children.
@@ -67,7 +67,7 @@ func (x *Index) note(sort int, times interval) {
 }
 
 // Add takes in a stream's next event, and returns the pages that it fills.
-func (x *Index) Add(stream events.Stream, revision int64, e events.Event) (pages []events.Memo) {
+func (x *Index) Add(stream events.Stream, revision int64, e events.Event) []events.Memo {
 	switch e := e.(type) {
 	case *events.PointsRecorded:
 		for i := range e.Points {
@@ -86,29 +86,42 @@ func (x *Index) Add(stream events.Stream, revision int64, e events.Event) (pages
 	if revision%EventsPerLeaf != 0 {
 		return nil
 	}
+	return x.closeLeaf(stream, revision)
+}
+
+func (x *Index) closeLeaf(stream events.Stream, revision int64) (pages []events.Memo) {
+	var room [spansPerPage]span
 	full, count := x.leaf, revision/EventsPerLeaf
 	x.leaf = span{}
 	for level := 0; ; level++ {
 		if level == len(x.levels) {
-			x.levels = append(x.levels, nil)
+			x.levels = append(x.levels, appendSpans(nil, nil))
 		}
-		if x.levels[level] = append(x.levels[level], full); len(x.levels[level]) < spansPerPage {
+		spans := append(x.level(level, room[:0]), full)
+		if len(spans) < spansPerPage {
+			x.levels[level] = appendSpans(x.levels[level][:0], spans)
 			return pages
 		}
 		count /= spansPerPage
-		pages = append(pages, events.Memo{Key: pageKey(stream, level+1, count-1), Value: appendSpans(nil, x.levels[level])})
-		for i := range x.levels[level] {
-			full.cover(&x.levels[level][i])
+		pages = append(pages, events.Memo{Key: pageKey(stream, level+1, count-1), Value: appendSpans(nil, spans)})
+		for i := range spans {
+			full.cover(&spans[i])
 		}
-		x.levels[level] = x.levels[level][:0]
+		x.levels[level] = appendSpans(nil, nil)
 	}
+}
+
+func (x *Index) level(n int, room []span) []span {
+	in := wire.NewReader(x.levels[n])
+	return readSpans(&in, room)
 }
 
 // roots returns nodes that together cover a stream of that length.
 func (x *Index) roots(length int64) []node {
 	count := length / EventsPerLeaf
 	roots := []node{{0, count, x.leaf}}
-	for level, spans := range x.levels {
+	for level := range x.levels {
+		spans := x.level(level, nil)
 		for i, s := range spans {
 			roots = append(roots, node{level, count - int64(len(spans)-i), s})
 		}
@@ -130,22 +143,23 @@ func pageKey(stream events.Stream, level int, number int64) string {
 // AppendTo appends the index's form in a snapshot.
 func (x *Index) AppendTo(buf []byte) []byte {
 	buf = wire.AppendUint(appendSpans(buf, []span{x.whole, x.leaf}), len(x.levels))
-	for _, spans := range x.levels {
-		buf = appendSpans(buf, spans)
+	for _, packed := range x.levels {
+		buf = append(buf, packed...)
 	}
 	return buf
 }
 
 // Read is the inverse of AppendTo.
 func (x *Index) Read(in *wire.Reader) {
-	edge := readSpans(in)
+	var room [spansPerPage]span
+	edge := readSpans(in, room[:0])
 	if len(edge) != 2 {
 		in.Fail()
 		return
 	}
-	*x = Index{whole: edge[0], leaf: edge[1], levels: make([][]span, in.Count())}
+	*x = Index{whole: edge[0], leaf: edge[1], levels: make([][]byte, in.Count())}
 	for level := range x.levels {
-		x.levels[level] = readSpans(in)
+		x.levels[level] = appendSpans(nil, readSpans(in, room[:0]))
 	}
 }
 
@@ -165,8 +179,9 @@ func appendSpans(buf []byte, spans []span) []byte {
 	return buf
 }
 
-func readSpans(in *wire.Reader) []span {
-	spans := make([]span, in.Count())
+// readSpans uses the room if it is enough.
+func readSpans(in *wire.Reader, room []span) []span {
+	spans := append(room, make([]span, in.Count())...)
 	var last int64
 	for i := range spans {
 		for sort := range spans[i] {

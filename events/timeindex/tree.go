@@ -118,7 +118,7 @@ func (t Tree) walk(start, direction, reach int64) iter.Seq[*events.Point] {
 
 func (t Tree) children(parent node) []node {
 	in := wire.NewReader(t.Source.Page(pageKey(t.Stream, parent.level, parent.number)))
-	spans := readSpans(&in)
+	spans := readSpans(&in, nil)
 	if in.Err() != nil {
 		// Without the page, any child may hold anything that its parent does.
 		spans = slices.Repeat([]span{parent.span}, spansPerPage)

@@ -15,7 +15,10 @@ import (
 )
 
 // Open opens or creates the database in dir. A corrupt file ends the process.
-func Open(dir string, cacheBytes int64) (*pebble.DB, error) { return open(dir, options(cacheBytes)) }
+// Keys that begin with one of the restless bytes are often rewritten, and so are compressed lightly.
+func Open(dir string, cacheBytes int64, restless ...byte) (*pebble.DB, error) {
+	return open(dir, options(cacheBytes, restless...))
+}
 
 // OpenDerived is for data that can be made again. It has no write-ahead log, so a crash takes it back to its last flush.
 // A corrupt file only fails what reads it, and is told to corrupt.
@@ -29,7 +32,7 @@ func OpenDerived(dir string, cacheBytes int64, corrupt func(path string)) (*pebb
 
 // options keeps a table from spanning two values of a key's first byte,
 // so keys that only grow under their prefix are moved between levels and not rewritten.
-func options(cacheBytes int64) *pebble.Options {
+func options(cacheBytes int64, restless ...byte) *pebble.Options {
 	opts := &pebble.Options{
 		FormatMajorVersion:          pebble.FormatValueSeparation,
 		CacheSize:                   cacheBytes,
@@ -45,7 +48,8 @@ func options(cacheBytes int64) *pebble.Options {
 	opts.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
 	opts.Levels[1].Compression = func() *sstable.CompressionProfile { return &dense }
 	opts.Experimental.SpanPolicyFunc = func(start []byte) (pebble.SpanPolicy, []byte, error) {
-		return pebble.SpanPolicy{}, PrefixEnd(start[:min(1, len(start))]), nil
+		prefix := start[:min(1, len(start))]
+		return pebble.SpanPolicy{PreferFastCompression: len(prefix) > 0 && bytes.Contains(restless, prefix)}, PrefixEnd(prefix), nil
 	}
 	return opts
 }

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"maps"
@@ -101,7 +102,9 @@ func (v *Alerts) forgetIfAlertless(r *events.Record) error {
 func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) error {
 	values := make([]any, 0, 6*len(v.progress))
 	alertless := map[string][]string{} // by tenant
-	for key, p := range v.progress {
+	// In the order of the index, each page is visited once.
+	for _, key := range slices.SortedFunc(maps.Keys(v.progress), func(a, b incidentKey) int { return cmp.Compare(a.stream, b.stream) }) {
+		p := v.progress[key]
 		tenant, deviceID := key.stream.Split()
 		if id := domain.AlertID(deviceID, key.number); p == (progressAt{}) {
 			alertless[tenant] = append(alertless[tenant], id)
@@ -115,7 +118,7 @@ func (v *Alerts) Commit(ctx context.Context, from, to projections.Checkpoint) er
 	return v.shelf.db.transact(ctx, func(tx *sql.Tx) error {
 		err := v.write(ctx, tx, from, to)
 		if err == nil {
-			err = replaceRows(ctx, tx, "alert_progress", []string{"generation", "tenant", "id", "revision", "fixes", "last_ms"}, values)
+			err = v.shelf.db.updateRows(ctx, tx, "alert_progress", []string{"generation", "tenant", "id"}, []string{"revision", "fixes", "last_ms"}, values)
 		}
 		for tenant, ids := range alertless {
 			if where := all(v.within(tenant), v.shelf.db.among("id", ids)); err == nil {

@@ -32,6 +32,8 @@ type pool interface {
 type dialect struct {
 	// insertNew begins an INSERT that leaves a row alone if it is there already.
 	insertNew string
+	// overwrite follows an INSERT, and sets columns of a row that is there already. Offered is the format of a column's new value.
+	overwrite, offered string
 	// among is a condition that a column is one of any number of texts.
 	among func(column string, values []string) condition
 	// deleteOld deletes rows of a generation, up to a limit. It takes those two arguments.

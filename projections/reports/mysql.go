@@ -10,6 +10,8 @@ import (
 
 var mysqlDialect = dialect{
 	insertNew: "INSERT IGNORE INTO",
+	overwrite: "ON DUPLICATE KEY UPDATE",
+	offered:   "VALUES(%s)",
 	among: func(column string, values []string) condition {
 		if len(values) == 0 {
 			return condition{text: "FALSE"}

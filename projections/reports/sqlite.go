@@ -19,6 +19,8 @@ import (
 
 var sqliteDialect = dialect{
 	insertNew: "INSERT OR IGNORE INTO",
+	overwrite: "ON CONFLICT DO UPDATE SET",
+	offered:   "excluded.%s",
 	among: func(column string, values []string) condition {
 		list, _ := json.Marshal(append([]string{}, values...)) // text always encodes
 		return condition{column + " IN (SELECT value FROM json_each(?))", []any{string(list)}}
@@ -37,7 +39,8 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-16000)"
 	read, readErr := sql.Open("sqlite", source)
-	write, writeErr := sql.Open("sqlite", source+"&_txlock=immediate")
+	// A statement of many rows keeps a journal of its own, which would cost a system call for each page that it touches.
+	write, writeErr := sql.Open("sqlite", source+"&_txlock=immediate&_pragma=temp_store(MEMORY)")
 	if err := errors.Join(readErr, writeErr); err != nil {
 		return nil, err
 	}
@@ -46,7 +49,7 @@ func OpenSQLite(ctx context.Context, path string) (*DB, error) {
 	write.SetMaxOpenConns(1) // SQLite has one writer, and Go queues more fairly than its busy handler
 
 	db := &DB{read: read, write: write, dialect: sqliteDialect, private: true}
-	if err := migrateSQLite(ctx, write); err != nil {
+	if err := migrateSQLite(ctx, read); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s (it can be deleted, and is then rebuilt): %w", path, err), db.Close())
 	}
 	return db, nil

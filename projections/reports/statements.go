@@ -3,6 +3,8 @@ package reports
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +49,17 @@ func all(conditions ...condition) condition {
 // replaceRows inserts or overwrites rows, given as their values one after another.
 func replaceRows(ctx context.Context, tx *sql.Tx, table string, columns []string, values []any) error {
 	return sqlkit.Insert{Into: "REPLACE INTO " + table, Columns: columns, MostRows: rowsPerStatement}.Run(ctx, tx, values)
+}
+
+// updateRows is replaceRows for rows that mostly exist. It changes them in place, and leaves their key's index alone.
+func (d dialect) updateRows(ctx context.Context, tx *sql.Tx, table string, key, columns []string, values []any) error {
+	var sets []string
+	for _, column := range columns {
+		sets = append(sets, column+" = "+fmt.Sprintf(d.offered, column))
+	}
+	return sqlkit.Insert{
+		Into: "INSERT INTO " + table, Columns: slices.Concat(key, columns), Suffix: d.overwrite + " " + strings.Join(sets, ", "), MostRows: rowsPerStatement,
+	}.Run(ctx, tx, values)
 }
 
 // compareAndSet runs a statement that must change a row.
