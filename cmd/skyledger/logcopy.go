@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/skyledger/skyledger/commands/jt808"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/merkle"
+	"github.com/skyledger/skyledger/outbox/webhooks"
 )
 
 type logCommand struct {
@@ -34,7 +36,8 @@ func (c *logCopyCommand) Run(ctx context.Context) error {
 	})
 }
 
-// copyLog takes the checkpoints along, so that the new log's tree must match them and keeps its key.
+// copyLog takes the checkpoints along, so that the new log's tree must match them and keeps its key,
+// and the memos whose loss terminals and webhooks would notice.
 func copyLog(ctx context.Context, from, to events.Log, checkpoints []merkle.Checkpoint) error {
 	total, told := 0, time.Now()
 	err := events.Copy(ctx, from, to, func(copied int) {
@@ -44,7 +47,7 @@ func copyLog(ctx context.Context, from, to events.Log, checkpoints []merkle.Chec
 		}
 	})
 	if err == nil {
-		err = merkle.SetCheckpoints(ctx, to, checkpoints)
+		err = errors.Join(merkle.SetCheckpoints(ctx, to, checkpoints), jt808.CopyCodeKey(ctx, from, to), webhooks.CopyProgress(ctx, from, to))
 	}
 	if err == nil {
 		fmt.Printf("Copied and verified %d events. Start the server with --log and the same secret key; its views rebuild themselves.\n", total)

@@ -85,18 +85,28 @@ func text(field []byte) string {
 // codeKey derives the terminals' authentication codes, so that any node can check one with no store at hand.
 type codeKey []byte
 
+const codeKeyMemo = "jt808/code-key"
+
 // loadCodeKey returns the key that all nodes of a log share. The first to ask makes it.
 func loadCodeKey(ctx context.Context, log events.Log) (codeKey, error) {
-	const memo = "jt808/code-key"
 	for {
-		key, err := log.Recall(ctx, memo)
+		key, err := log.Recall(ctx, codeKeyMemo)
 		if err != nil || key != nil {
 			return key, err
 		}
-		if _, err := log.Swap(ctx, memo, nil, []byte(rand.Text())); err != nil {
+		if _, err := log.Swap(ctx, codeKeyMemo, nil, []byte(rand.Text())); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// CopyCodeKey has the terminals' codes hold in the copy of a log too.
+func CopyCodeKey(ctx context.Context, from, to events.Log) error {
+	key, err := from.Recall(ctx, codeKeyMemo)
+	if err == nil && key != nil {
+		_, err = to.Swap(ctx, codeKeyMemo, nil, key)
+	}
+	return err
 }
 
 // codeOf is void once the device has another number, or the number another device.

@@ -1,0 +1,40 @@
+package webhooks
+
+import (
+	"context"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/registry"
+)
+
+// CopyProgress has each webhook go on in the copy of a log from where it stood in the original.
+func CopyProgress(ctx context.Context, from, to events.Log) error {
+	original, copied := &Dispatcher{Log: from, Registry: registry.New(from, "")}, &Dispatcher{Log: to}
+	if err := original.Registry.CatchUp(ctx); err != nil {
+		return err
+	}
+	// An event keeps its id in the copy, but not its position.
+	kept, positions := map[events.Stream]progress{}, map[events.ID]events.Position{}
+	for stream := range original.Registry.ActiveWebhooks() {
+		p, err := original.recall(ctx, stream)
+		if err != nil {
+			return err
+		}
+		kept[stream], positions[p.Cursor.ID] = p, events.Position{}
+	}
+	if _, err := to.Read(ctx, events.Position{}, events.BusinessKinds, events.NoLimit, func(r *events.Record) error {
+		if _, wanted := positions[r.ID]; wanted {
+			positions[r.ID] = r.Position
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	for stream, p := range kept {
+		p.Cursor.Position = positions[p.Cursor.ID]
+		if err := copied.remember(ctx, stream, &p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
