@@ -77,10 +77,14 @@ func (p *proofs) bundle(ctx context.Context, caller *domain.Caller, in *evidence
 	}), err
 }
 
-// alertsRaised is the stage after which every incident that the log holds has its alert there too.
+// alertsRaised is the stage after which the log holds every accepted point, and every incident's alert.
+// A bundle is signed as whole, so it waits for them even if the caller does not ask to.
 type alertsRaised struct{ *Reads }
 
 func (a alertsRaised) Await(ctx context.Context, _ events.Position) error {
+	if _, err := a.drainIntake(ctx); err != nil {
+		return err
+	}
 	head, err := a.Log.Head(ctx)
 	if err != nil {
 		return err

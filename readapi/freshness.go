@@ -120,6 +120,17 @@ func (r *Reads) positionOf(ctx context.Context, after events.Horizon) (events.Po
 	return after.Position, nil
 }
 
+// drainIntake blocks until every point accepted so far is in the log, and returns the offsets that it waited for.
+func (r *Reads) drainIntake(ctx context.Context) (ends events.Offsets, err error) {
+	if r.Backlog == nil {
+		return nil, nil
+	}
+	if ends, err = r.Backlog.Ends(ctx); err == nil {
+		err = r.Backlog.Drain(ctx, ends)
+	}
+	return ends, err
+}
+
 // stageOf returns what must pass a position for a view to show everything that follows from it.
 func (r *Reads) stageOf(view projections.Handle) Stage {
 	if r.showsAlerts(view) {

@@ -107,13 +107,10 @@ func (r *Reads) survey(ctx context.Context, views ...projections.Handle) []Proje
 
 // intakeLag reports whether every accepted point is known to be in the log, and if not, how long the oldest has waited.
 func (r *Reads) intakeLag(ctx context.Context) (lag time.Duration, drained bool) {
-	if r.Backlog == nil {
-		return 0, true
-	}
 	waiting, cancel := context.WithTimeout(ctx, graceToCatchUp)
 	defer cancel()
-	ends, err := r.Backlog.Ends(waiting)
-	if err == nil && r.Backlog.Drain(waiting, ends) == nil {
+	ends, err := r.drainIntake(waiting)
+	if err == nil {
 		return 0, true
 	}
 	if since := r.Backlog.WaitingSince(ends); !since.IsZero() {

@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/skyledger/skyledger/internal/mysqldb"
 	"github.com/skyledger/skyledger/test/servers"
@@ -24,9 +26,11 @@ func TestClusterGivesEvidenceWithNoKeySetUntilItsLogIsEdited(t *testing.T) {
 	}
 	var audit struct{ Key string }
 	bundle := filepath.Join(t.TempDir(), "d1.zip")
+	// The bundle is asked for at once, while the point waits in Kafka.
+	n.post("/telemetry", object{"deviceId": "d1", "ts": time.Now().UnixMilli(), "battery": 80})
 	must(t, errors.Join(os.WriteFile(bundle, evidence(http.StatusOK), 0o600), n.Admin.Get(patiently(t), api+"/audit/key", &audit)))
-	if said, err := run(t, "audit", "verify", bundle, "--key", audit.Key); err != nil {
-		t.Fatalf("%v: %s", err, said)
+	if said, err := run(t, "audit", "verify", bundle, "--key", audit.Key); err != nil || !strings.Contains(said, "All 3 events") {
+		t.Fatalf("%v: %s; want the tenant's event, the device's and the point's", err, said)
 	}
 
 	db, err := mysqldb.Open(t.Context(), log)
