@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
+	"net"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -24,10 +26,16 @@ type Link[C io.Closer] struct {
 	countedAt  time.Time
 }
 
-// NewLink makes the topic if need be, and connects.
+// NewLink makes the topic if need be, and connects. A broker's refusal is an error, since the settings are then wrong.
+// With no broker in reach that is left to the first Use, so that a process can start during an outage.
 func NewLink[C io.Closer](cluster *Cluster, topic Topic, dial func() (C, error)) (*Link[C], error) {
 	l := &Link[C]{cluster: cluster, topic: topic, dial: dial}
-	return l, l.connect()
+	err := l.connect()
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
+		slog.Warn("started without Kafka", "topic", cluster.Name(topic.Name), "error", err)
+		return l, nil
+	}
+	return l, err
 }
 
 // NewProducer is a link that sends many records at once, which Watermill's publisher cannot.

@@ -1,12 +1,16 @@
 package mixes
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/IBM/sarama"
+	"github.com/Shopify/toxiproxy/v2"
+	"github.com/rs/zerolog"
 
+	"github.com/skyledger/skyledger/test/rig"
 	"github.com/skyledger/skyledger/test/servers"
 )
 
@@ -77,4 +81,29 @@ func TestLinkIsLostThroughKafka(t *testing.T) {
 	n.drone("d1")
 	n.post("/telemetry", flying("d1", soon(), home))
 	eventually(t, "the link is lost", func() bool { return slices.Contains(column(n.list("/alerts"), "type"), "LINK_LOST") })
+}
+
+func TestNodeStartsWhileKafkaIsDown(t *testing.T) {
+	t.Parallel()
+	k := newKafka(t)
+	address, err := rig.FreeAddr()
+	must(t, err)
+	address = strings.Replace(address, "127.0.0.1", "127.0.0.2", 1) // where no other test can take the port meanwhile
+	n := serve(t, "--kafka", address, "--prefix", k.prefix, "--log", servers.MySQL(t, "MYSQL"), "--mysql", servers.MySQL(t, "MYSQL"))
+	n.drone("d1")
+	same(t, "devices", column(n.list("/devices"), "id"), []any{"d1"})
+	point := flying("d1", soon(), home)
+	send := func() rig.Response {
+		answer, err := n.Admin.Do(patiently(t), http.MethodPost, api+"/telemetry", point)
+		must(t, err)
+		return answer
+	}
+	same(t, "a point without Kafka", send().Status, http.StatusServiceUnavailable)
+
+	wire := toxiproxy.NewProxy(toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), "kafka", address, k.broker)
+	must(t, wire.Start())
+	t.Cleanup(wire.Stop)
+	eventually(t, "points are taken", func() bool { return send().Status == http.StatusAccepted })
+	n.post("/telemetry", point)
+	same(t, "track", column(n.list("/devices/d1/track"), "ts"), []any{point["ts"]})
 }
