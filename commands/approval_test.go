@@ -30,7 +30,7 @@ func newRivalry(t *testing.T, priorities ...int) rivalry {
 	r.must(nodeOn(log).EnsureDefaultTenant(t.Context()))
 
 	now := time.Now()
-	flight, err := domain.Settle(events.Flight{PilotID: "airman", Volumes: []events.Volume{{
+	flight, err := domain.SettleFlight(events.Flight{PilotID: "airman", Volumes: []events.Volume{{
 		Footprint: events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: []byte("[114,22]")}, RadiusM: 100},
 		Start:     now, End: now.Add(time.Hour),
 	}}}, domain.DefaultPolicy, now)

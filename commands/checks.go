@@ -33,7 +33,7 @@ func (c *Commands) checkPlan(_ context.Context, req *request, body newPlan) (*an
 func explain(caller *domain.Caller, a *authority.Authority, body newPlan, now time.Time) (*authority.Explanation, error) {
 	flight, _, err := prepareFlight(caller, a, body.Flight, now)
 	if err == nil {
-		flight, err = aside(a, func(policy events.Policy) (events.Flight, error) { return domain.Settle(flight, policy, now) })
+		flight, err = aside(a, func(policy events.Policy) (events.Flight, error) { return domain.SettleFlight(flight, policy, now) })
 	}
 	if err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (d *Device) Evolve(e events.Event, r *events.Record) {
 	case *events.DeviceSigningKeyRemoved:
 		d.Signing = Signing{}
 	default:
-		d.evolve(e, r)
+		d.evolveTokens(e, r)
 	}
 }
 

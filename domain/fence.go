@@ -22,13 +22,13 @@ type Fence struct {
 
 // Create adds the fence. Its terms are recorded with every default filled in.
 func (f *Fence) Create(terms events.FenceTerms, policy events.Policy, now time.Time) (events.Event, error) {
-	terms, err := settle(terms, policy, now)
+	terms, err := settleFence(terms, policy, now)
 	return unless(&events.FenceCreated{FenceTerms: terms}, err, checkNew("fence", f.Meta))
 }
 
 // Change replaces the terms from now on. Earlier flights stay judged by the earlier terms.
 func (f *Fence) Change(terms events.FenceTerms, policy events.Policy) (events.Event, error) {
-	terms, err := settle(terms, policy, f.Start)
+	terms, err := settleFence(terms, policy, f.Start)
 	return unless(&events.FenceChanged{FenceTerms: terms}, err, checkStatus("fence", f.Meta, f.Status, "changed", Active))
 }
 
@@ -50,11 +50,11 @@ func (f *Fence) Evolve(e events.Event, r *events.Record) {
 	}
 }
 
-func settle(terms events.FenceTerms, policy events.Policy, usualStart time.Time) (events.FenceTerms, error) {
+func settleFence(terms events.FenceTerms, policy events.Policy, usualStart time.Time) (events.FenceTerms, error) {
 	if terms.Start.IsZero() {
 		terms.Start = usualStart
 	}
-	terms.Start, terms.End = normal(terms.Start), normal(terms.End)
+	terms.Start, terms.End = asStored(terms.Start), asStored(terms.End)
 	if terms.MarginM == nil {
 		terms.MarginM = new(float64)
 		if terms.Kind == events.NoFly {
@@ -75,7 +75,7 @@ func settle(terms events.FenceTerms, policy events.Policy, usualStart time.Time)
 	terms.Schedule = slices.Clone(terms.Schedule)
 	for i := range terms.Schedule {
 		p := &terms.Schedule[i]
-		p.Start, p.End, p.TimeZone = normal(p.Start), normal(p.End), cmp.Or(p.TimeZone, policy.TimeZone)
+		p.Start, p.End, p.TimeZone = asStored(p.Start), asStored(p.End), cmp.Or(p.TimeZone, policy.TimeZone)
 	}
 	if _, err := timetable.Of(terms.Schedule); err != nil {
 		return terms, InvalidField(err.Field, "%s", err.Detail)

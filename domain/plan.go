@@ -52,7 +52,7 @@ type Step struct {
 // Submit asks for approval.
 func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
 	flight.PilotID = cmp.Or(flight.PilotID, s.By.UserID)
-	flight, err := Settle(flight, policy, s.Now)
+	flight, err := SettleFlight(flight, policy, s.Now)
 	return unless(&events.PlanSubmitted{Flight: flight}, err, s.checkMayFly(),
 		s.By.checkActsFor(flight.PilotID, "not_pilot", "only an admin may submit a plan for someone else"),
 		checkNew("plan", p.Meta))
@@ -61,7 +61,7 @@ func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (event
 // Amend replaces the flight of a plan that has not started. Any approval is lost.
 func (p *Plan) Amend(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
 	flight.PilotID = cmp.Or(flight.PilotID, p.PilotID)
-	flight, err := Settle(flight, policy, s.Now)
+	flight, err := SettleFlight(flight, policy, s.Now)
 	if err == nil && flight.PilotID != p.PilotID {
 		err = InvalidField("pilotId", "cannot change; submit another plan")
 	}

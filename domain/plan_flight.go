@@ -12,8 +12,8 @@ import (
 // maxFlightBytes bounds the work of checking one flight.
 const maxFlightBytes = 2 << 20
 
-// Settle checks a flight and fills in its defaults: a volume reaches from the ground to the tenant's ceiling.
-func Settle(flight events.Flight, policy events.Policy, now time.Time) (events.Flight, error) {
+// SettleFlight checks a flight and fills in its defaults: a volume reaches from the ground to the tenant's ceiling.
+func SettleFlight(flight events.Flight, policy events.Policy, now time.Time) (events.Flight, error) {
 	flight.Volumes = slices.Clone(flight.Volumes)
 	size := 0
 	for i := range flight.Volumes {
@@ -21,7 +21,7 @@ func Settle(flight events.Flight, policy events.Policy, now time.Time) (events.F
 		if size += len(v.Geometry.Coordinates); size > maxFlightBytes {
 			return flight, InvalidField("volumes", "their coordinates may take %d MiB in all; simplify them", maxFlightBytes>>20)
 		}
-		v.Start, v.End = normal(v.Start), normal(v.End)
+		v.Start, v.End = asStored(v.Start), asStored(v.End)
 		v.Floor = cmp.Or(v.Floor, &events.Height{Ref: events.AGL})
 		v.Ceiling = cmp.Or(v.Ceiling, &events.Height{M: policy.CeilingM, Ref: events.AGL})
 		if err := checkVolume(v); err != nil {

@@ -47,5 +47,5 @@ func checkWindow(start, end time.Time) error {
 
 func representable(t time.Time) bool { return t.Year() >= 1970 && t.Year() <= 9999 }
 
-// normal gives times the one form in which they are stored.
-func normal(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+// asStored gives a time the one form that it has in the log.
+func asStored(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }

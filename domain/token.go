@@ -41,7 +41,7 @@ func (k *Keyring) RevokeToken(id string, grounds events.Grounds) (events.Event, 
 	return &events.TokenRevoked{TokenID: id, Grounds: grounds}, nil
 }
 
-func (k *Keyring) evolve(e events.Event, r *events.Record) {
+func (k *Keyring) evolveTokens(e events.Event, r *events.Record) {
 	switch e := e.(type) {
 	case *events.TokenIssued:
 		k.Tokens = append(slices.Clip(k.Tokens), Token{ID: e.TokenID, IssuedAt: r.RecordedAt})

@@ -52,14 +52,14 @@ func (u *User) Evolve(e events.Event, r *events.Record) {
 	case *events.UserCreated:
 		u.Status, u.Roles = Active, e.Roles
 		if e.TokenID != "" {
-			u.evolve(&events.TokenIssued{TokenID: e.TokenID}, r)
+			u.evolveTokens(&events.TokenIssued{TokenID: e.TokenID}, r)
 		}
 	case *events.UserRolesChanged:
 		u.Roles = e.Roles
 	case *events.UserRevoked:
 		u.Status, u.Tokens = Revoked, nil
 	default:
-		u.evolve(e, r)
+		u.evolveTokens(e, r)
 	}
 }
 

@@ -108,6 +108,9 @@ type Finding struct {
 	Incident       Incident `json:"incident"`
 }
 
+// Found returns the incident of any event that carries a finding.
+func (f *Finding) Found() *Incident { return &f.Incident }
+
 // AlertRaised opens an alert's stream.
 type AlertRaised struct{ Finding }
 

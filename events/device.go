@@ -1,6 +1,9 @@
 package events
 
-func init() { enrol(DeviceRegistered{}, DeviceChanged{}, DeviceApproved{}, DeviceSuspended{}) }
+func init() {
+	enrol(DeviceRegistered{}, DeviceChanged{}, DeviceApproved{}, DeviceSuspended{})
+	enrol(DeviceSigningKeySet{}, DeviceSigningKeyRemoved{})
+}
 
 // DeviceClass is what sort of thing a device is; the API calls it its kind.
 type DeviceClass string
@@ -44,3 +47,9 @@ type DeviceApproved struct{ Grounds }
 
 // DeviceSuspended grounds a device. Its telemetry is still recorded.
 type DeviceSuspended struct{ Grounds }
+
+// DeviceSigningKeySet has a device's MAVLink frames refused unless they are signed with the key in its record's Secret.
+type DeviceSigningKeySet struct{}
+
+// DeviceSigningKeyRemoved lets a device's unsigned frames in again.
+type DeviceSigningKeyRemoved struct{ Grounds }

@@ -24,6 +24,9 @@ func enrol(samples ...any) {
 	}
 }
 
+// IsType reports whether this release knows a type of event by that name.
+func IsType(name string) bool { return catalogue[name] != nil }
+
 // Encode makes a new record of e. Points are compact; everything else is JSON.
 func Encode(e Event, origin *Origin) (Record, error) {
 	if points, ok := e.(*PointsRecorded); ok {

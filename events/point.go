@@ -71,6 +71,14 @@ const (
 	Imported                   // from a flight log, and so no news to anyone
 )
 
+// The bounds of a point, whatever brings it.
+const (
+	MinHeightM = -12_000
+	MaxHeightM = 100_000
+	// EarliestTime is in 1973. Epoch seconds stay below it for millennia.
+	EarliestTime = 1e11
+)
+
 // Normal is the event type of a point that raises no alarm.
 const Normal = "NORMAL"
 
@@ -121,6 +129,17 @@ func (p *Point) SetExact(r Reading, steps int64) {
 func (p *Point) Unset(r Reading) {
 	p.Present &^= 1 << r
 	p.Values[r] = 0
+}
+
+// ChooseAlt makes one of a point's heights its alt, unless it has one: that above the given datum, or else the first.
+func (p *Point) ChooseAlt(preferred Datum) {
+	heights := p.Present & Heights
+	if p.Alt != 0 || heights == 0 {
+		return
+	}
+	if p.Alt, _ = preferred.Reading(); p.Alt == 0 || !p.Has(p.Alt) {
+		p.Alt = heights.Next()
+	}
 }
 
 // Identity is equal for two points of a device exactly when one is a copy of the other.

@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-
 	"github.com/skyledger/skyledger/events/backup"
 	"github.com/skyledger/skyledger/readapi"
 )
@@ -78,14 +76,6 @@ func (c *backupCommand) download(ctx context.Context, to io.Writer) error {
 	bar := newBar("backup", max(total, 1), "bytes")
 	_, err = io.Copy(io.MultiWriter(to, meter{bar}), response.Body)
 	return errors.Join(err, response.Body.Close(), bar.Exit())
-}
-
-// meter feeds a bar, which must not fail the copy when its total is a little short.
-type meter struct{ bar *progressbar.ProgressBar }
-
-func (m meter) Write(p []byte) (int, error) {
-	_ = m.bar.Add64(min(int64(len(p)), m.bar.GetMax64()-m.bar.State().CurrentNum))
-	return len(p), nil
 }
 
 type restoreCommand struct {

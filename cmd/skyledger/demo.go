@@ -47,7 +47,7 @@ func (c *demoCommand) Run(ctx context.Context) error {
 				}
 				fmt.Printf("Open %s and sign in as %s with the password %s\n\n", url, domain.AdminUser, password)
 			}
-			return c.simulate(ctx, url, server.AdminToken)
+			return c.simulate(ctx, url, server.AdminToken, c.fleet())
 		})
 	})
 }

@@ -57,7 +57,10 @@ type node struct {
 
 func openNode(ctx context.Context, c *serveCommand) (*node, error) {
 	n := &node{serveCommand: c, secret: secretOf(c.SecretKey, c.Data)}
-	for _, step := range []func(context.Context) error{n.openCore, n.openIntake, n.openRelay, n.openViews, n.openAPI, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openMonitor} {
+	for _, step := range []func(context.Context) error{
+		n.openCore, n.openIntake, n.openRelay, n.openViews,
+		n.openAPI, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openMonitor,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
 		}
@@ -113,9 +116,6 @@ func (n *node) openAPI(ctx context.Context) error {
 	return nil
 }
 
-// clustered reports whether other processes may share the work.
-func (s *stores) clustered() bool { return s.Log != "" && len(s.Kafka) > 0 }
-
 func (n *node) own(closer io.Closer) { n.closers = append(n.closers, closer) }
 
 func (n *node) run(worker func(context.Context)) { n.workers = append(n.workers, worker) }
@@ -146,4 +146,11 @@ func (n *node) close() (err error) {
 		err = errors.Join(err, closer.Close())
 	}
 	return err
+}
+
+type closerFunc func()
+
+func (f closerFunc) Close() error {
+	f()
+	return nil
 }

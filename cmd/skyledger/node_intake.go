@@ -92,10 +92,3 @@ func (n *node) beAlone(ctx context.Context) error {
 		return ctx.Err()
 	}
 }
-
-type closerFunc func()
-
-func (f closerFunc) Close() error {
-	f()
-	return nil
-}

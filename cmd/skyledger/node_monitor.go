@@ -58,8 +58,3 @@ func (n *node) openMonitor(ctx context.Context) (err error) {
 	n.run(n.monitor.Run)
 	return err
 }
-
-// keepsData reports whether any store is in the data folder.
-func (s *stores) keepsData() bool {
-	return s.Log == "" || s.Redis == "" || s.Mongo == "" || s.MySQL == ""
-}

@@ -53,11 +53,3 @@ func (n *node) openNotifications(ctx context.Context) error {
 	}
 	return nil
 }
-
-// secretKey never uses a cluster node's own key, since the other nodes could not open what it has sealed.
-func (n *node) secretKey() *seal.Key {
-	if n.clustered() {
-		return seal.FromText(n.SecretKey)
-	}
-	return n.secret
-}

@@ -10,7 +10,6 @@ import (
 	"github.com/skyledger/skyledger/events/backup"
 	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/events/pebblelog"
-	"github.com/skyledger/skyledger/internal/seal"
 )
 
 // openProofs wires the audit tree, evidence and backups. The nodes that hand out signatures are the ones that seal.
@@ -27,14 +26,6 @@ func (n *node) openProofs(context.Context) (err error) {
 	}
 	n.reads.RouteProofs(n.api, n.sealer, source)
 	return err
-}
-
-// secretOf returns the secret key that was given, or else the data folder's.
-func secretOf(given, dataDir string) *seal.Key {
-	if given != "" {
-		return seal.FromText(given)
-	}
-	return seal.InFile(filepath.Join(dataDir, backup.SecretFile))
 }
 
 // checkpointFile differs for each log, so that a folder once used with another does not accuse this one.

@@ -30,19 +30,6 @@ type projectionsCommand struct {
 	Discard  projectionsDiscard  `cmd:"" help:"Delete the former generation, to free its space."`
 }
 
-// operator is what every command of operators takes.
-type operator struct {
-	remote
-	output
-}
-
-// explained is the flag of a command that is recorded in the log.
-type explained struct {
-	Reason string `env:"-" help:"Why. It is kept in the log."`
-}
-
-func (e explained) grounds() events.Grounds { return events.Grounds(e) }
-
 type projectionsList struct{ operator }
 
 // Run is called by kong.

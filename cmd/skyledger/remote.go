@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 
+	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/rest"
 )
 
@@ -61,16 +61,15 @@ func decodeAnswer(response *http.Response, into any) error {
 	return nil
 }
 
-// output is the flag of a command that answers either people or programs.
-type output struct {
-	JSON bool `name:"json" help:"Print JSON, one value a line."`
+// operator is what every command of operators takes.
+type operator struct {
+	remote
+	output
 }
 
-// print writes value as a line of JSON under --json, and otherwise the text.
-func (o *output) print(value any, format string, args ...any) (err error) {
-	if o.JSON {
-		return json.NewEncoder(os.Stdout).Encode(value)
-	}
-	_, err = fmt.Printf(format+"\n", args...)
-	return err
+// explained is the flag of a command that is recorded in the log.
+type explained struct {
+	Reason string `env:"-" help:"Why. It is kept in the log."`
 }
+
+func (e explained) grounds() events.Grounds { return events.Grounds(e) }

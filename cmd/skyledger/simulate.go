@@ -33,11 +33,7 @@ func (f *fleetFlags) fleet() simulator.Fleet {
 	return simulator.Fleet{Drones: f.Drones, Interval: f.Interval, Seed: f.Seed, Centre: simulator.LngLat(f.Centre)}
 }
 
-func (f *fleetFlags) simulate(ctx context.Context, url, token string) error {
-	return f.run(ctx, url, token, f.fleet())
-}
-
-func (f *fleetFlags) run(ctx context.Context, url, token string, fleet simulator.Fleet) error {
+func (f *fleetFlags) simulate(ctx context.Context, url, token string, fleet simulator.Fleet) error {
 	if f.Duration > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, f.Duration)
@@ -60,5 +56,5 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 	if fleet.Address = c.Address; c.Protocol != "http" {
 		fleet.Protocol = c.Protocol
 	}
-	return c.run(ctx, c.URL, c.Token, fleet)
+	return c.simulate(ctx, c.URL, c.Token, fleet)
 }

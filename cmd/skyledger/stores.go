@@ -1,29 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/backup"
 	"github.com/skyledger/skyledger/events/esdblog"
 	"github.com/skyledger/skyledger/events/mysqllog"
 	"github.com/skyledger/skyledger/events/pebblelog"
 	"github.com/skyledger/skyledger/internal/kafkaconn"
-)
-
-// The roles that a process can have.
-const (
-	roleAPI         = "api"
-	roleIntake      = "intake"
-	roleRelay       = "relay"
-	roleProjections = "projections"
 )
 
 // stores is the flags that replace embedded parts with servers.
@@ -45,31 +34,12 @@ type stores struct {
 	PublishPoints   bool     `group:"Kafka" help:"Also publish every point as JSON, for other systems."`
 }
 
-func (c *serveCommand) has(role string) bool { return slices.Contains(c.Roles, role) }
+// clustered reports whether other processes may share the work.
+func (s *stores) clustered() bool { return s.Log != "" && len(s.Kafka) > 0 }
 
-// checkMix refuses the combinations that could not work.
-func (c *serveCommand) checkMix() error {
-	split := !c.has(roleAPI) || !c.has(roleIntake) || !c.has(roleRelay) || !c.has(roleProjections)
-	kafka := len(c.Kafka) > 0
-	switch {
-	case len(c.Roles) == 0:
-		return errors.New("--roles needs at least one role")
-	case split && (c.Log == "" || !kafka || c.Redis == "" || c.Mongo == "" || c.MySQL == ""):
-		return errors.New("--roles needs --log, --kafka, --redis, --mongo and --mysql: no other process can reach an embedded part")
-	case c.Slices < 1 || slices.ContainsFunc(c.Slice, func(n int) bool { return n < 1 || n > c.Slices }):
-		return errors.New("--slices must be at least 1, and each --slice from 1 to that number")
-	case (c.Slices > 1 || len(c.Slice) > 0) && (c.Log == "" || !kafka || c.Redis == "" || c.Mongo == ""):
-		return errors.New("--slices needs --log, --kafka, --redis and --mongo: slices are for sharing those views between processes")
-	case len(c.Slice) > 0 && !c.has(roleProjections):
-		return errors.New("--slice needs the role projections")
-	case !kafka && (c.PublishPoints || c.KafkaTLS || cmp.Or(c.KafkaCA, c.KafkaSASL, c.KafkaUser, c.KafkaPassword) != "" || c.KafkaUser != "" || c.KafkaPassword != ""):
-		return errors.New("--publish-points and the --kafka-* flags need --kafka")
-	case c.KafkaPartitions < 1 || c.KafkaReplicas < 0:
-		return errors.New("--kafka-partitions must be at least 1, and --kafka-replicas not negative")
-	case domain.CheckID("prefix", c.Prefix) != nil || strings.Contains(c.Prefix, ":"):
-		return errors.New("--prefix must be 1 to 64 letters, digits or ._-")
-	}
-	return nil
+// keepsData reports whether any store is in the data folder.
+func (s *stores) keepsData() bool {
+	return s.Log == "" || s.Redis == "" || s.Mongo == "" || s.MySQL == ""
 }
 
 // openLog opens the log at a URL, or without one the embedded log in a data folder.

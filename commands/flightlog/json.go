@@ -21,10 +21,7 @@ func (r *reader) readJSON(text []byte) error {
 		if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
-		if fault := r.take(line); fault != nil {
-			r.reject(placeOf("line", number, fault.Field), fault)
-		}
-		if err := r.checkLimits(); err != nil {
+		if err := r.takeOrReject(line, "line", number); err != nil {
 			return err
 		}
 	}
@@ -43,10 +40,7 @@ func (r *reader) readValues(text []byte) error {
 		if err := in.Decode(&value); err != nil {
 			return fmt.Errorf("point %d is not valid JSON: %w", number, err)
 		}
-		if fault := r.take(value); fault != nil {
-			r.reject(placeOf("point", number, fault.Field), fault)
-		}
-		if err := r.checkLimits(); err != nil {
+		if err := r.takeOrReject(value, "point", number); err != nil {
 			return err
 		}
 	}
@@ -54,4 +48,11 @@ func (r *reader) readValues(text []byte) error {
 		return fmt.Errorf("not valid JSON: %.20q follows the points", rest)
 	}
 	return nil
+}
+
+func (r *reader) takeOrReject(point []byte, noun string, number int) error {
+	if fault := r.take(point); fault != nil {
+		r.reject(placeOf(noun, number, fault.Field), fault)
+	}
+	return r.checkLimits()
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
@@ -169,27 +168,3 @@ func (f *Applicant) conflictWith(o obstacle) (c Conflict, met bool) {
 	c.Detail = fmt.Sprintf("volume %d meets %s %q %s, from %s to %s", c.Volume, c.Kind, c.ID, where, c.Start.Format(time.RFC3339), c.End.Format(time.RFC3339))
 	return c, !when.Empty()
 }
-
-// Explanation is the findings of a check, and ways round them.
-type Explanation struct {
-	Findings
-	Suggestions []Suggestion `json:"suggestions" nullable:"false" doc:"Each passes this same check."`
-}
-
-// refusal explains why a flight cannot have its airspace.
-func (e *Explanation) refusal() error {
-	refusal := domain.Refuse(domain.Conflict, "airspace_conflict", "%s", e.Conflicts[0].Detail)
-	if more := len(e.Conflicts) - 1; more > 0 {
-		refusal.Detail += fmt.Sprintf("; and %d more", more)
-	}
-	return Blocked{refusal, e}
-}
-
-// Blocked is a refusal with its explanation.
-type Blocked struct {
-	*domain.Refusal
-	*Explanation
-}
-
-// Unwrap lets callers that know only refusals find this one.
-func (b Blocked) Unwrap() error { return b.Refusal }

@@ -37,7 +37,7 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 		c.groundMovedAt = a.Basis
 	}
 	// Every point reads these, so the whole fleet shares one copy of their text.
-	c.Kind, c.AltRef = shared(c.Kind), shared(c.AltRef)
+	c.Kind, c.AltRef = interned(c.Kind), interned(c.AltRef)
 	c.statuses.note(r.RecordedAt, c.Status)
 	if _, changed := e.(*events.DeviceChanged); changed || c.Status == domain.Suspended {
 		a.Suspects = append(a.Suspects, c.held...)
@@ -50,7 +50,7 @@ func (a *Authority) evolveCraft(c *Craft, e events.Event, r *events.Record) {
 	}
 }
 
-func shared[T ~string](text T) T { return unique.Make(text).Value() }
+func interned[T ~string](text T) T { return unique.Make(text).Value() }
 
 // FlownBy lists the devices that a user owns or may fly. It is never nil.
 func (a *Authority) FlownBy(userID string) []string {

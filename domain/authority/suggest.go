@@ -2,10 +2,12 @@ package authority
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
@@ -23,6 +25,30 @@ type Suggestion struct {
 	events.Band
 	Volumes []events.Volume `json:"volumes" doc:"Ready to submit."`
 }
+
+// Explanation is the findings of a check, and ways round them.
+type Explanation struct {
+	Findings
+	Suggestions []Suggestion `json:"suggestions" nullable:"false" doc:"Each passes this same check."`
+}
+
+// refusal explains why a flight cannot have its airspace.
+func (e *Explanation) refusal() error {
+	refusal := domain.Refuse(domain.Conflict, "airspace_conflict", "%s", e.Conflicts[0].Detail)
+	if more := len(e.Conflicts) - 1; more > 0 {
+		refusal.Detail += fmt.Sprintf("; and %d more", more)
+	}
+	return Blocked{refusal, e}
+}
+
+// Blocked is a refusal with its explanation.
+type Blocked struct {
+	*domain.Refusal
+	*Explanation
+}
+
+// Unwrap lets callers that know only refusals find this one.
+func (b Blocked) Unwrap() error { return b.Refusal }
 
 // Explain adds to findings the nearest time and the nearest heights at which the flight would have no conflict.
 func (f *Applicant) Explain(found Findings, volumes []events.Volume) *Explanation {

@@ -3,17 +3,17 @@ package mysqldb
 import (
 	"cmp"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/skyledger/skyledger/internal/pemfile"
 )
 
 const (
@@ -87,13 +87,9 @@ func configOf(rawURL string) (*mysql.Config, error) {
 }
 
 func trusting(caFile, host string) (*tls.Config, error) {
-	certificates, err := os.ReadFile(caFile)
+	authorities, err := pemfile.Authorities(caFile)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", caFileParameter, err)
-	}
-	authorities := x509.NewCertPool()
-	if !authorities.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("%s: %s holds no PEM certificate", caFileParameter, caFile)
 	}
 	return &tls.Config{RootCAs: authorities, ServerName: host, MinVersion: tls.VersionTLS12}, nil
 }

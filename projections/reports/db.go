@@ -48,3 +48,6 @@ func (db *DB) Close() error {
 func (db *DB) transact(ctx context.Context, work func(*sql.Tx) error) error {
 	return sqlkit.Transact(ctx, db.write, work)
 }
+
+// Ping reports whether the database answers.
+func (db *DB) Ping(ctx context.Context) error { return db.write.PingContext(ctx) }

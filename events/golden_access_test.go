@@ -8,3 +8,11 @@ func TestGoldenLogin(t *testing.T) {
 		&UserInvited{at}, &PasswordSet{}, &SignedIn{"s", at}, &SignedOut{"s"}, &PasswordRevoked{Grounds{"left"}},
 		&TilesChanged{Tiles{"https://tiles.example/{z}/{x}/{y}.png", "gcj02", "Survey office"}})
 }
+
+func TestSigningGolden(t *testing.T) {
+	holdToGolden(t, "signing", &DeviceSigningKeySet{}, &DeviceSigningKeyRemoved{Grounds{Reason: "sold"}})
+}
+
+func TestGoldenSources(t *testing.T) {
+	holdToGolden(t, "sources", &SourcesRanked{map[string]int{"jt808": 10, "手机": -1}})
+}

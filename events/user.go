@@ -1,9 +1,6 @@
 package events
 
-func init() {
-	enrol(TenantCreated{}, TenantChanged{}, TenantRevoked{})
-	enrol(UserCreated{}, UserRolesChanged{}, UserRevoked{}, TokenIssued{}, TokenRevoked{})
-}
+func init() { enrol(UserCreated{}, UserRolesChanged{}, UserRevoked{}, TokenIssued{}, TokenRevoked{}) }
 
 // Role is a set of things that a user may do.
 type Role string
@@ -18,23 +15,6 @@ const (
 	Gateway    Role = "gateway"
 	Operator   Role = "operator"
 )
-
-// Policy is what a tenant decides for its whole airspace.
-type Policy struct {
-	TimeZone    string  `json:"timeZone"`
-	RequirePlan bool    `json:"requirePlan"`
-	CeilingM    float64 `json:"ceilingM" doc:"The highest that a drone may fly, above ground."`
-	AutoApprove bool    `json:"autoApprove,omitempty" doc:"Plans with no conflict and no warning are approved on submission."`
-}
-
-// TenantCreated founds an authority of its own.
-type TenantCreated struct{ Policy }
-
-// TenantChanged replaces a tenant's policy.
-type TenantChanged struct{ Policy }
-
-// TenantRevoked shuts out all of a tenant's users and devices.
-type TenantRevoked struct{ Grounds }
 
 // UserCreated adds a user. The hash of their first token, if any, is the record's secret.
 type UserCreated struct {

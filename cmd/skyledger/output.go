@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"time"
@@ -8,6 +9,20 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 )
+
+// output is the flag of a command that answers either people or programs.
+type output struct {
+	JSON bool `name:"json" help:"Print JSON, one value a line."`
+}
+
+// print writes value as a line of JSON under --json, and otherwise the text.
+func (o *output) print(value any, format string, args ...any) (err error) {
+	if o.JSON {
+		return json.NewEncoder(os.Stdout).Encode(value)
+	}
+	_, err = fmt.Printf(format+"\n", args...)
+	return err
+}
 
 // newBar returns a bar with the rate and the time left, or a spinner for a total of -1. The unit "bytes" is scaled.
 // It is drawn on standard error if that is a terminal, so pipes and logs stay clean.
@@ -28,4 +43,12 @@ func drawBar(label string, total int64, options ...progressbar.Option) *progress
 		progressbar.OptionThrottle(100*time.Millisecond),
 		progressbar.OptionOnCompletion(func() { fmt.Fprintln(os.Stderr) }),
 	)...)
+}
+
+// meter feeds a bar, which must not fail the copy when its total is a little short.
+type meter struct{ bar *progressbar.ProgressBar }
+
+func (m meter) Write(p []byte) (int, error) {
+	_ = m.bar.Add64(min(int64(len(p)), m.bar.GetMax64()-m.bar.State().CurrentNum))
+	return len(p), nil
 }

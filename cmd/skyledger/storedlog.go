@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/backup"
+	"github.com/skyledger/skyledger/events/merkle"
+)
+
+// storedLog is the flags of a command that opens a log itself.
+type storedLog struct {
+	Data string `default:"data" type:"path" placeholder:"DIR" help:"The server's data folder (${default})."`
+	Log  string `placeholder:"URL" help:"Its event log, unless that is embedded."`
+}
+
+// with lends out the log. It never makes an embedded one.
+func (f *storedLog) with(ctx context.Context, use func(events.Log) error) error {
+	if _, err := os.Stat(filepath.Join(f.Data, backup.LogFolder)); err != nil && f.Log == "" {
+		return fmt.Errorf("%s holds no log: %w", f.Data, err)
+	}
+	log, err := openLog(ctx, f.Log, f.Data)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(log), log.Close())
+}
+
+// checkpoints returns the one in the data folder and those beside the log.
+func (f *storedLog) checkpoints(ctx context.Context, log events.Log) ([]merkle.Checkpoint, error) {
+	own, fileErr := merkle.ReadCheckpointFile(checkpointFile(f.Data, f.Log))
+	kept, err := merkle.Checkpoints(ctx, log)
+	return append(own, kept...), errors.Join(fileErr, err)
+}
