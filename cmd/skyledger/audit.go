@@ -12,7 +12,7 @@ import (
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/merkle"
-	"github.com/skyledger/skyledger/internal/seal"
+	"github.com/skyledger/skyledger/internal/durable"
 	"github.com/skyledger/skyledger/readapi"
 )
 
@@ -43,7 +43,7 @@ func (c *checkpointCommand) Run(ctx context.Context) error {
 	}
 	newer, err := c.extension(ctx, &older, key)
 	if err == nil {
-		err = seal.WriteDurably(c.File, newer.Note)
+		err = durable.WriteFile(c.File, newer.Note)
 	}
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/durable"
 	"github.com/skyledger/skyledger/internal/signedzip"
 )
 
@@ -146,9 +147,5 @@ func publish(stage, dataDir string) error {
 			return err
 		}
 	}
-	folder, err := os.Open(dataDir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return durable.SyncFolder(dataDir)
 }

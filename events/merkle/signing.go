@@ -12,6 +12,7 @@ import (
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/await"
+	"github.com/skyledger/skyledger/internal/durable"
 	"github.com/skyledger/skyledger/internal/seal"
 )
 
@@ -194,7 +195,7 @@ func (s *signing) sign(ctx context.Context) (done bool, err error) {
 	s.sealed, s.anchors = &Sealed{checkpoint, key, s.tree.frozen()}, nil
 	s.progress.Update(func(p *progress) { p.key = key })
 	// A node with no disk of its own still has the checkpoint in memory and beside the log.
-	if err := seal.WriteDurably(s.file, checkpoint.Note); err != nil && !s.fileFailed {
+	if err := durable.WriteFile(s.file, checkpoint.Note); err != nil && !s.fileFailed {
 		s.fileFailed = true
 		slog.Warn("cannot keep checkpoints in the data folder", "error", err)
 	}

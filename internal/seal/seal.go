@@ -10,9 +10,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/skyledger/skyledger/internal/durable"
 )
 
 // MinKeyLength is the shortest text that makes a key. The text must be random: it is not stretched.
@@ -95,34 +96,10 @@ func (k *Key) load(create bool) error {
 			return nil
 		}
 		text = []byte(rand.Text() + rand.Text() + "\n")
-		err = WriteDurably(k.file, text)
+		err = durable.WriteFile(k.file, text)
 	}
 	if err == nil {
 		k.text = strings.TrimSpace(string(text))
 	}
 	return err
-}
-
-// WriteDurably leaves the whole file on disk or none of it, for its owner's eyes only.
-func WriteDurably(path string, content []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(dir, filepath.Base(path)) // with mode 0600
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(draft.Name()))
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

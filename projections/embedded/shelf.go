@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/skyledger/skyledger/internal/seal"
+	"github.com/skyledger/skyledger/internal/durable"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -58,7 +58,7 @@ func (s Shelf) SetCatalog(ctx context.Context, from, to projections.Catalog) err
 	if err != nil {
 		return err
 	}
-	return seal.WriteDurably(s.catalogPath(), text) // it says what a retention has deleted
+	return durable.WriteFile(s.catalogPath(), text) // it says what a retention has deleted
 }
 
 // Drop implements projections.Shelf.
