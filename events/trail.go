@@ -1,11 +1,6 @@
 package events
 
-import (
-	"encoding/binary"
-	"math"
-
-	"github.com/skyledger/skyledger/internal/wire"
-)
+import "github.com/skyledger/skyledger/internal/wire"
 
 // A point's header holds its readings, then its flags, then its alt, then these.
 const (
@@ -25,15 +20,6 @@ const (
 	hasProtocol
 	hasFrame
 	headerEnd
-)
-
-// The tags of a metric's value.
-const (
-	metricFalse = iota
-	metricTrue
-	metricText
-	metricHundredths
-	metricFloat
 )
 
 // Trail encodes or decodes a run of one device's points, each as its difference from the last.
@@ -85,7 +71,7 @@ func (t *Trail) Append(buf []byte, p *Point) []byte {
 func (t *Trail) Read(in *wire.Reader, p *Point) {
 	t.header ^= in.Uint()
 	t.Time += in.Int()
-	header := t.header
+	header, source, metrics := t.header, p.Source, p.Metrics
 	*p = Point{
 		Time:    t.Time,
 		Stated:  t.Time,
@@ -111,13 +97,13 @@ func (t *Trail) Read(in *wire.Reader, p *Point) {
 		p.EventID = in.Text()
 	}
 	if header&hasSource != 0 {
-		p.Source = in.Text()
+		p.Source = in.TextLike(source)
 	}
 	if header&hasStated != 0 {
 		p.Stated += in.Int()
 	}
 	if header&hasMetrics != 0 {
-		p.Metrics = readMetrics(in)
+		p.Metrics = readMetrics(in, metrics)
 	}
 	if header&hasProtocol != 0 {
 		if protocol := in.Uint(); protocol < uint64(ProtocolCount) {
@@ -157,51 +143,4 @@ func headerOf(p *Point) uint64 {
 		header |= hasFrame
 	}
 	return header
-}
-
-func appendMetrics(buf []byte, metrics []Metric) []byte {
-	buf = wire.AppendUint(buf, len(metrics))
-	for _, metric := range metrics {
-		buf = wire.AppendField(buf, metric.Name)
-		switch value := metric.Value.(type) {
-		case string:
-			buf = wire.AppendField(append(buf, metricText), value)
-		case float64:
-			if hundredths := math.Round(value * 100); math.Abs(hundredths) < 1<<48 && hundredths/100 == value {
-				buf = wire.AppendInt(append(buf, metricHundredths), int64(hundredths))
-			} else {
-				buf = binary.BigEndian.AppendUint64(append(buf, metricFloat), math.Float64bits(value))
-			}
-		case bool:
-			if value {
-				buf = append(buf, metricTrue)
-			} else {
-				buf = append(buf, metricFalse)
-			}
-		}
-	}
-	return buf
-}
-
-func readMetrics(in *wire.Reader) []Metric {
-	metrics := make([]Metric, in.Count())
-	for i := range metrics {
-		metric := &metrics[i]
-		metric.Name = in.Text()
-		switch tag := in.Uint(); tag {
-		case metricFalse, metricTrue:
-			metric.Value = tag == metricTrue
-		case metricText:
-			metric.Value = in.Text()
-		case metricHundredths:
-			metric.Value = float64(in.Int()) / 100
-		case metricFloat:
-			var raw [8]byte
-			in.Fill(raw[:])
-			metric.Value = math.Float64frombits(binary.BigEndian.Uint64(raw[:]))
-		default:
-			in.Fail()
-		}
-	}
-	return metrics
 }

@@ -1,18 +1,27 @@
 package registry
 
 import (
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 )
 
-// Sender is the device that an identifier names.
+// Sender names a device among those of all tenants.
 type Sender struct{ Tenant, DeviceID string }
 
-// Identify finds the device of an identifier whose scheme routes frames. It reads only memory.
-func (r *Registry) Identify(scheme events.Scheme, value string) (Sender, bool) {
+// Identify finds the device of an identifier whose scheme routes frames, or nil. It reads only memory.
+func (r *Registry) Identify(id events.Identifier) *authority.Craft {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if craft := r.bearers.Of("", scheme.Identifier(value)); craft != nil {
-		return Sender{craft.Authority.Tenant.ID, craft.ID}, true
+	return r.bearers.Of("", id)
+}
+
+// Find finds the device of an active tenant, or nil. It reads only memory.
+func (r *Registry) Find(sender Sender) *authority.Craft {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if a := r.tenants[sender.Tenant]; a != nil && a.Tenant.Status == domain.Active {
+		return a.Crafts[sender.DeviceID]
 	}
-	return Sender{}, false
+	return nil
 }

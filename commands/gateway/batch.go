@@ -40,31 +40,6 @@ func (g *Gateway) NewBatch(protocol events.Protocol) *Batch {
 	return &Batch{gateway: g, protocol: protocol}
 }
 
-// Identify finds a sender's device in memory. Failing that, it lists the sender for an operator and returns ErrUnknown.
-// Call it for each frame, since an identifier can move to another device.
-func (b *Batch) Identify(ctx context.Context, scheme events.Scheme, value string) (*Device, error) {
-	return b.identify(ctx, scheme, value, "")
-}
-
-// Greet is Identify for a frame in which a sender introduces itself. What it says helps the operator to place a stranger.
-func (b *Batch) Greet(ctx context.Context, scheme events.Scheme, value, about string) (*Device, error) {
-	device, err := b.identify(ctx, scheme, value, about)
-	if err == nil {
-		device.heard.Store(time.Now().UnixMilli())
-	}
-	return device, err
-}
-
-func (b *Batch) identify(ctx context.Context, scheme events.Scheme, value, about string) (*Device, error) {
-	id := scheme.Identifier(value)
-	if device := b.gateway.identify(ctx, id); device != nil {
-		return device, nil
-	}
-	id.Value = clip(id.Value, maxIdentifierBytes)
-	b.gateway.unknown.note(senderKey(id), UnknownSender{Scheme: id.Scheme, Identifier: id.Value, About: clip(about, maxTextBytes), Sighting: b.sighting()})
-	return nil, ErrUnknown
-}
-
 // Add takes a point that has its stated time, and its metrics sorted by name.
 func (b *Batch) Add(device *Device, p *events.Point) {
 	p.Protocol = b.protocol
@@ -135,7 +110,7 @@ func (b *Batch) submitTenant(ctx context.Context, first *Device) error {
 			continue
 		}
 		point, claim := batch.Add()
-		*point, claim.DeviceID = b.points[i], device.id
+		*point, claim.Craft = b.points[i], device.craft
 		if device != first {
 			actor = events.SystemActor
 		}

@@ -3,21 +3,16 @@
 package gateway
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/skyledger/skyledger/commands/intake"
+	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/registry"
 )
-
-// burstSeconds is how much of its rate a quiet device saves up.
-const burstSeconds = 10
 
 // Limits bound what senders can take of a node.
 type Limits struct {
@@ -33,7 +28,9 @@ type Gateway struct {
 	intake   *intake.Intake
 	limits   Limits
 
-	devices sync.Map // registry.Sender to *Device
+	mu      sync.RWMutex
+	devices map[*authority.Craft]*Device
+
 	tallies [events.ProtocolCount]Tally
 	bad     board[BadFrame]
 	unknown board[UnknownSender]
@@ -42,49 +39,10 @@ type Gateway struct {
 // New returns a gateway in front of an intake.
 func New(log events.Log, reg *registry.Registry, in *intake.Intake, limits Limits) *Gateway {
 	return &Gateway{
-		log: log, registry: reg, intake: in, limits: limits,
+		log: log, registry: reg, intake: in, limits: limits, devices: map[*authority.Craft]*Device{},
 		bad:     board[BadFrame]{memo: "gateway/bad-frames", capacity: maxBadFrames},
 		unknown: board[UnknownSender]{memo: "gateway/unknown-senders", capacity: maxUnknownSenders},
 	}
-}
-
-// Device is a registered sender. A gateway has one for each, so they can be compared.
-type Device struct {
-	registry.Sender
-	id        []byte
-	actor     string
-	allowance *rate.Limiter
-	heard     atomic.Int64 // when it last introduced itself or sent a point, in epoch milliseconds
-}
-
-// Allow reports whether the device's rate has room for more points, and if so spends it.
-// It is for a transport that cannot slow one device down alone; a Conn can.
-func (d *Device) Allow(points int) bool { return d.allowance.AllowN(time.Now(), points) }
-
-func (g *Gateway) identify(ctx context.Context, id events.Identifier) *Device {
-	g.registry.Freshen(ctx)
-	sender, known := g.registry.Identify(id.Scheme, id.Value)
-	// Another node may have registered it a moment ago. A stranger who keeps trying costs the log nothing.
-	if !known && g.registry.Staleness > 0 && !g.unknown.pends(senderKey(id)) && g.registry.Refresh(ctx) {
-		sender, known = g.registry.Identify(id.Scheme, id.Value)
-	}
-	if !known {
-		return nil
-	}
-	return g.Device(sender)
-}
-
-// Device returns the device of a sender that the caller has found in the registry.
-func (g *Gateway) Device(sender registry.Sender) *Device {
-	device, held := g.devices.Load(sender)
-	if !held {
-		perSecond := g.limits.PointsPerSecond
-		device, _ = g.devices.LoadOrStore(sender, &Device{
-			Sender: sender, id: []byte(sender.DeviceID), actor: events.DeviceActor(sender.DeviceID),
-			allowance: rate.NewLimiter(rate.Limit(perSecond), perSecond*burstSeconds),
-		})
-	}
-	return device.(*Device)
 }
 
 // Outcome is what became of a frame.

@@ -220,7 +220,7 @@ func TestAFloodSlowsOnlyItsDevice(t *testing.T) {
 	r.delivered("B")
 	r.stop()
 	flood.Ended()
-	if r.Device(registry.Sender{Tenant: "north", DeviceID: "A"}).Allow(1) {
+	if r.device(r.registry.Find(registry.Sender{Tenant: "north", DeviceID: "A"})).Allow(1) {
 		t.Error("the flood left room for more")
 	}
 }

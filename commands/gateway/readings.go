@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -62,12 +61,6 @@ func EventType(alarms []Alarm, bits uint32) string {
 		}
 	}
 	return events.Normal
-}
-
-// Profile returns a device's present settings.
-func (b *Batch) Profile(device *Device) (profile events.DeviceProfile) {
-	b.gateway.registry.Read(device.Tenant, func(a *authority.Authority) { profile = a.Crafts[device.DeviceID].DeviceProfile })
-	return profile
 }
 
 // XOR is the checksum of data. That of data followed by its checksum is 0.

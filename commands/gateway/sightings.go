@@ -18,7 +18,7 @@ const (
 	maxUnknownSenders  = 1000
 	maxSampleBytes     = 512
 	maxTextBytes       = 128
-	maxIdentifierBytes = 64
+	maxIdentifierBytes = 129 // of TENANT/ID
 
 	shareEvery = 2 * time.Second
 )
@@ -88,8 +88,7 @@ func (g *Gateway) BadFrames(ctx context.Context) ([]BadFrame, error) { return g.
 func (g *Gateway) UnknownSenders(ctx context.Context) ([]UnknownSender, error) {
 	senders, err := g.unknown.list(ctx, g.log)
 	return slices.DeleteFunc(senders, func(u UnknownSender) bool {
-		_, known := g.registry.Identify(u.Scheme, u.Identifier)
-		return known || g.exists(u.namesake())
+		return g.lookUp(u.Scheme, u.Identifier) != nil
 	}), err
 }
 

@@ -42,6 +42,8 @@ type Batch struct {
 // Claim is what a sender says about a point, which admission has yet to resolve.
 type Claim struct {
 	DeviceID []byte // empty means the sender's own
+	// Craft takes the place of DeviceID where a protocol has found the device already.
+	Craft *authority.Craft
 	// Alt is a height above the device's usual datum, when HasAlt is set.
 	Alt    float64
 	HasAlt bool
@@ -149,11 +151,13 @@ func (in *Intake) resolve(caller *domain.Caller, b *Batch) (complete bool) {
 	in.registry.Read(caller.Tenant, func(a *authority.Authority) {
 		for i := range b.claims {
 			claim := &b.claims[i]
-			var craft *authority.Craft
-			if caller.DeviceID == "" {
+			craft := claim.Craft
+			switch {
+			case craft != nil:
+			case caller.DeviceID == "":
 				craft = a.Crafts[string(claim.DeviceID)]
 				complete = complete && craft != nil
-			} else if len(claim.DeviceID) == 0 || string(claim.DeviceID) == caller.DeviceID {
+			case len(claim.DeviceID) == 0 || string(claim.DeviceID) == caller.DeviceID:
 				craft = a.Crafts[caller.DeviceID]
 			}
 			crafts = append(crafts, craft)

@@ -122,9 +122,9 @@ func (r *round) readDJI(ctx context.Context, m *paho.Publish) error {
 		r.replies = append(r.replies, &paho.Publish{Topic: m.Topic + "_reply", Payload: message.Reply})
 	}
 	for _, serial := range message.SubDevices {
-		_, _ = r.dji.FindDJI(ctx, serial, "behind "+topic.Serial) // only to list a stranger
+		_, _ = r.dji.Greet(ctx, events.DJISerial, serial, "behind "+topic.Serial) // only to list a stranger
 	}
-	device, err := r.dji.FindDJI(ctx, topic.Serial, "")
+	device, err := r.dji.Identify(ctx, events.DJISerial, topic.Serial)
 	if err != nil {
 		return err
 	} else if !withinRate(device, &message.Point) {

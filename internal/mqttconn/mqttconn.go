@@ -2,7 +2,6 @@
 package mqttconn
 
 import (
-	"bufio"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -11,16 +10,11 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"sync"
-	"time"
 
 	"github.com/eclipse/paho.golang/paho"
 )
 
-const (
-	keepAliveSeconds = 30
-	closePatience    = time.Second
-)
+const keepAliveSeconds = 30
 
 // Broker is where and how to connect.
 type Broker struct {
@@ -78,58 +72,33 @@ func (f Files) config() (*tls.Config, error) {
 	return config, err
 }
 
+// Dial opens a bare connection, and puts the credentials into the packet that is to be sent first.
+func (b *Broker) Dial(ctx context.Context, hello *paho.Connect) (net.Conn, error) {
+	password, hasPassword := b.user.Password()
+	hello.Username, hello.UsernameFlag = b.user.Username(), b.user != nil
+	hello.Password, hello.PasswordFlag = []byte(password), hasPassword
+	if b.secure != nil {
+		return (&tls.Dialer{Config: b.secure}).DialContext(ctx, "tcp", b.address)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", b.address)
+}
+
+// Refusal words the reason with which a broker has turned a connection away.
+func (b *Broker) Refusal(reason byte) error {
+	return fmt.Errorf("%s refused the connection with MQTT 5 reason 0x%02x; check the user and the password", b.address, reason)
+}
+
 // Connect starts an MQTT 5 session. It fills in the connection and the credentials.
 func (b *Broker) Connect(ctx context.Context, config paho.ClientConfig, hello paho.Connect) (*paho.Client, error) {
-	dial := new(net.Dialer).DialContext
-	if b.secure != nil {
-		dial = (&tls.Dialer{Config: b.secure}).DialContext
-	}
-	socket, err := dial(ctx, "tcp", b.address)
+	socket, err := b.Dial(ctx, &hello)
 	if err != nil {
 		return nil, err
 	}
-	config.Conn = &buffered{Conn: socket, in: bufio.NewReaderSize(socket, 32<<10), out: bufio.NewWriter(socket)}
-	password, hasPassword := b.user.Password()
-	hello.Username, hello.UsernameFlag = b.user.Username(), b.user != nil
-	hello.Password, hello.PasswordFlag, hello.KeepAlive = []byte(password), hasPassword, keepAliveSeconds
-
+	config.Conn, hello.KeepAlive = newBuffered(socket), keepAliveSeconds
 	client := paho.NewClient(config)
 	answer, err := client.Connect(ctx, &hello)
 	if err != nil && answer != nil {
-		return nil, fmt.Errorf("%s refused the connection with MQTT 5 reason 0x%02x; check the user and the password", b.address, answer.ReasonCode)
+		return nil, b.Refusal(answer.ReasonCode)
 	}
 	return client, err
-}
-
-// buffered spares Paho several system calls for each packet. Paho locks it while it writes one.
-type buffered struct {
-	net.Conn
-	in *bufio.Reader
-
-	sync.Mutex
-	out      *bufio.Writer
-	flushing bool
-}
-
-func (c *buffered) Read(p []byte) (int, error) { return c.in.Read(p) }
-
-func (c *buffered) Write(p []byte) (int, error) {
-	if !c.flushing {
-		c.flushing = true
-		go c.flush()
-	}
-	return c.out.Write(p)
-}
-
-func (c *buffered) flush() {
-	c.Lock()
-	defer c.Unlock()
-	c.flushing = false
-	_ = c.out.Flush() // the writer keeps the error for the next packet
-}
-
-func (c *buffered) Close() error {
-	_ = c.SetWriteDeadline(time.Now().Add(closePatience)) // it fails only once closed
-	c.flush()
-	return c.Conn.Close()
 }

@@ -84,6 +84,15 @@ func (r *Reader) Field() []byte {
 // Text reads a field as a string of its own.
 func (r *Reader) Text() string { return string(r.Field()) }
 
+// TextLike is Text that shares a known string if the field equals it, which spares memory and speeds later comparisons.
+func (r *Reader) TextLike(known string) string {
+	field := r.Field()
+	if string(field) == known {
+		return known
+	}
+	return string(field)
+}
+
 // Fill reads exactly len(into) bytes.
 func (r *Reader) Fill(into []byte) {
 	if len(r.rest) < len(into) {

@@ -38,7 +38,7 @@ func (s *State) Merge(p *events.Point) {
 	if s.Heard = max(s.Heard, OnlyImported); p.Flags&events.Imported == 0 {
 		s.Heard = max(s.Heard, p.Received)
 	}
-	if len(s.points) == 1 && p.Time > s.points[0].Time && len(s.points[0].Metrics) == 0 && news(&s.points[0])&^news(p) == 0 {
+	if len(s.points) == 1 && outdates(p, &s.points[0]) {
 		s.points[0] = *p
 		return
 	}
@@ -47,6 +47,12 @@ func (s *State) Merge(p *events.Point) {
 		s.points = slices.Insert(s.points, at, *p)
 		s.prune()
 	}
+}
+
+// outdates spots the usual case: a newer report of the same fields.
+func outdates(p, held *events.Point) bool {
+	return p.Time > held.Time && news(held)&^news(p) == 0 &&
+		(len(held.Metrics) == 0 || slices.EqualFunc(p.Metrics, held.Metrics, func(a, b events.Metric) bool { return a.Name == b.Name }))
 }
 
 // news is what a point tells, counting the server's verdict on whether it flies.

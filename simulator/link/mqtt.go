@@ -1,12 +1,17 @@
 package link
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 
+	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
 
 	"github.com/skyledger/skyledger/commands/mqtt"
@@ -21,9 +26,9 @@ func init() {
 	}
 }
 
+// publisher has one message under way at a time, so it needs none of a full client's goroutines.
 type publisher struct {
-	ctx     context.Context
-	client  *paho.Client
+	*socket
 	devices []Device
 	compose composer
 }
@@ -40,23 +45,58 @@ func publishing(compose composer) func(context.Context, string, []Device) (Link,
 		if err != nil {
 			return nil, err
 		}
-		client, err := broker.Connect(ctx, paho.ClientConfig{}, paho.Connect{ClientID: rand.Text(), CleanStart: true})
+		hello := paho.Connect{ClientID: rand.Text(), CleanStart: true}
+		conn, err := broker.Dial(ctx, &hello)
 		if err != nil {
 			return nil, err
 		}
-		return &publisher{ctx, client, devices, compose}, nil
+		p := &publisher{newSocket(ctx, conn, splitPackets), devices, compose}
+		connect := hello.Packet()
+		connect.ProtocolName, connect.ProtocolVersion = "MQTT", 5
+		answer, err := p.ask(connect)
+		if accepted, is := answer.(*packets.Connack); is && accepted.ReasonCode != 0 {
+			err = broker.Refusal(accepted.ReasonCode)
+		}
+		if err != nil {
+			return nil, errors.Join(err, p.Close())
+		}
+		return p, nil
 	}
+}
+
+func splitPackets(data []byte, _ bool) (int, []byte, error) {
+	length, size := binary.Uvarint(data[min(1, len(data)):])
+	if end := 1 + size + int(length); size > 0 && end <= len(data) {
+		return end, data[:end], nil
+	}
+	return 0, nil, nil
+}
+
+func (p *publisher) ask(request io.WriterTo) (packets.Packet, error) {
+	frame := bytes.NewBuffer(p.frame)
+	if _, err := request.WriteTo(frame); err != nil {
+		return nil, err
+	}
+	reply, err := p.exchange(frame.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	answer, err := packets.ReadPacket(bytes.NewReader(reply))
+	if err != nil {
+		return nil, err
+	}
+	return answer.Content, nil
 }
 
 // Send implements Link. The acknowledgement is the broker's, and says nothing of the server.
 func (p *publisher) Send(device int, r Report) error {
 	topic, payload := p.compose(p.devices[device], r)
-	_, err := p.client.Publish(p.ctx, &paho.Publish{Topic: topic, QoS: 1, Payload: payload})
+	answer, err := p.ask(&packets.Publish{Topic: topic, QoS: 1, PacketID: 1, Payload: payload})
+	if ack, is := answer.(*packets.Puback); err == nil && (!is || ack.ReasonCode >= packets.PubackUnspecifiedError) {
+		return fmt.Errorf("the broker refused a message on %s: %v", topic, answer)
+	}
 	return err
 }
-
-// Close implements Link.
-func (p *publisher) Close() error { return p.client.Disconnect(&paho.Disconnect{}) }
 
 func ourJSON(d Device, r Report) (string, []byte) {
 	return mqtt.Topic("skyledger", d.Tenant, d.ID), fmt.Appendf(nil,

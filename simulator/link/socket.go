@@ -25,10 +25,14 @@ func dial(ctx context.Context, address string, split bufio.SplitFunc) (*socket, 
 	if err != nil {
 		return nil, err
 	}
+	return newSocket(ctx, conn, split), nil
+}
+
+func newSocket(ctx context.Context, conn net.Conn, split bufio.SplitFunc) *socket {
 	s := &socket{Conn: conn, replies: bufio.NewScanner(conn), unwatch: context.AfterFunc(ctx, func() { _ = conn.Close() })}
 	s.replies.Buffer(make([]byte, 128), bufio.MaxScanTokenSize)
 	s.replies.Split(split)
-	return s, nil
+	return s
 }
 
 // exchange sends a frame, and returns the reply, which lasts until the next call.
