@@ -35,6 +35,11 @@ type source struct {
 // Next begins a later day, and leaves this one as it is.
 func (d *Day) Next(date Date, zone *time.Location) Day {
 	next := Day{Date: date, Drone: d.Drone, Start: date.Start(zone), Until: (date + 1).Start(zone), metrics: d.metrics.next()}
+	var shown int64 // whichever source wins, since priorities may change
+	for _, s := range d.sources {
+		measured, _ := s.measured()
+		shown = max(shown, measured.distance)
+	}
 	for _, s := range d.sources {
 		if s.heard < d.Start && len(d.sources) > maxSources/2 {
 			continue // it makes room for new names
@@ -42,9 +47,9 @@ func (d *Day) Next(date Date, zone *time.Location) Day {
 		if s.settle(); !d.mayOutlast(&s.trip) {
 			s.trip = Trip{}
 		}
-		s.ended, s.track.tally = nil, tally{}
+		s.ended, s.track.tally = nil, s.track.next(shown)
 		if s.odometer != nil {
-			s.odometer = &odometer{good: s.odometer.good, suspect: s.odometer.suspect}
+			s.odometer = &odometer{tally: s.odometer.next(shown), good: s.odometer.good, suspect: s.odometer.suspect}
 		}
 		next.sources = append(next.sources, s)
 	}
@@ -101,7 +106,7 @@ func (s *source) add(p *events.Point, drone bool, dayStart int64) {
 	}
 	way := leg{seen: s.track.last.at}
 	if p.Positioned() {
-		way = s.track.add(p, drone)
+		way = s.track.add(p, drone, s.trip.Start != 0)
 	}
 	s.trip.add(p, &way, s.track.last.Place, dayStart)
 }

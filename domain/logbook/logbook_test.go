@@ -1,18 +1,15 @@
 package logbook
 
 import (
-	"encoding/xml"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/wire"
@@ -201,35 +198,26 @@ func TestCounter(t *testing.T) {
 	equal(t, "a sum too large", c.Sum, math.MaxFloat64, 0)
 }
 
-func TestARealDrive(t *testing.T) {
-	samples := os.Getenv("SKYLEDGER_TEST_SAMPLES")
-	if samples == "" {
-		t.Skip("SKYLEDGER_TEST_SAMPLES is not set")
-	}
-	var gpx struct {
-		Fixes []struct {
-			Lng  float64   `xml:"lon,attr"`
-			Lat  float64   `xml:"lat,attr"`
-			Time time.Time `xml:"time"`
-		} `xml:"trk>trkseg>trkpt"`
-	}
-	file, err := os.ReadFile(filepath.Join(samples, "tracks", "car-visnjan.gpx"))
-	if err == nil {
-		err = xml.Unmarshal(file, &gpx)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	var points []events.Point
-	var fixByFix float64
-	for i, f := range gpx.Fixes {
-		before := gpx.Fixes[max(i-1, 0)]
-		fixByFix += geo.DistanceM(geo.At(before.Lng, before.Lat), geo.At(f.Lng, f.Lat))
-		points = append(points, at(f.Time.Unix()-midnight/second, with(events.Lng, f.Lng), with(events.Lat, f.Lat)))
-	}
-	days := daysOf(t, false, points...)
-	mileage, trips := mileageOf(days)[0], tripsOf(days)
-	if mileage > fixByFix || mileage < 0.97*fixByFix || len(trips) != 1 || trips[0][2] != mileage {
-		t.Errorf("got %.0f m in trips %v; want one trip a little under the %.0f m from fix to fix", mileage, trips, fixByFix)
+func TestADaysDistanceIsShownOnce(t *testing.T) {
+	type points = []events.Point
+	const tuesday, wednesday, thursday = 86_400, 2 * 86_400, 3 * 86_400
+	phone := by("phone")
+	monday := points{at(0, km(100)), at(900, km(110))}
+	byPhone := points{at(tuesday, phone, north(0)), at(tuesday+900, phone, north(30_000))}
+	for name, c := range map[string]struct {
+		later points
+		want  []float64
+	}{
+		"another source":       {append(byPhone, at(wednesday, km(145)), at(wednesday+900, km(160))), []float64{30_000, 20_000}},
+		"its own track":        {points{at(tuesday, north(0)), at(tuesday+900, north(30_000)), at(wednesday, km(160))}, []float64{30_000, 20_000}},
+		"for two days":         {append(byPhone, at(wednesday, phone, north(35_000)), at(thursday, km(160))), []float64{30_000, 5000, 15_000}},
+		"that showed too much": {append(byPhone, at(wednesday, km(139)), at(wednesday+900, km(149))), []float64{30_000, 10_000}},
+		"then a dropout":       {append(byPhone, at(wednesday, km(0)), at(wednesday+900, km(160))), []float64{30_000, 20_000}},
+		"then a reset":         {append(byPhone, at(wednesday, km(0)), at(wednesday+900, km(7))), []float64{30_000, 7000}},
+		"a track that was silent": {
+			append(byPhone, at(wednesday, km(140)), at(wednesday+900, km(150)), at(thursday, phone, north(45_000))), []float64{30_000, 10_000, 5000},
+		},
+	} {
+		equal(t, name, mileageOf(daysOf(t, false, slices.Concat(monday, c.later)...))[1:], c.want, 0.5)
 	}
 }

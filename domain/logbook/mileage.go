@@ -12,6 +12,35 @@ const (
 	ByTrack    = "track"
 )
 
+// tally is what one way of measuring has come to in a day.
+type tally struct {
+	// After whole days of silence, distance begins below zero, by what those days show from other readings.
+	// The step that bridges the silence makes up for that, so that nothing is shown twice.
+	distance         int64
+	readings, faults int32
+}
+
+// next begins the tally of a later day. Shown is the most that this day can show.
+func (t tally) next(shown int64) tally {
+	if t.readings > 0 {
+		shown = 0
+	}
+	return tally{distance: min(t.distance, 0) - shown}
+}
+
+// resume follows a reading that was believed. What its step has not made up for is not taken from later ones.
+func (t *tally) resume() { t.distance = max(t.distance, 0) }
+
+// measured returns a copy's mileage, by the better of its methods.
+func (s source) measured() (measured tally, method string) {
+	s.settle()
+	if measured, method = s.track.tally, ByTrack; s.odometer != nil && s.odometer.readings > 0 {
+		measured, method = s.odometer.tally, ByOdometer
+	}
+	measured.resume()
+	return measured, method
+}
+
 // Candidate is a day's mileage as one source tells it.
 type Candidate struct {
 	Source    string  `json:"source" doc:"Empty for points that name none."`
@@ -49,12 +78,7 @@ func contest(a, b *Candidate) (order int, reason string) {
 // Mileage ranks the sources that measured any, and says why the first beat the second.
 func (d *Day) Mileage(priorities map[string]int) (ranked []Candidate, reason string) {
 	for _, s := range d.sources {
-		s.settle()
-		measured, method := s.track.tally, ByTrack
-		if s.odometer != nil && s.odometer.readings > 0 {
-			measured, method = s.odometer.tally, ByOdometer
-		}
-		if measured.readings > 0 {
+		if measured, method := s.measured(); measured.readings > 0 {
 			ranked = append(ranked, Candidate{s.name, metres(measured.distance), method, priorities[s.name], int(measured.readings), int(measured.faults)})
 		}
 	}

@@ -31,13 +31,13 @@ type odometer struct {
 
 func (o *odometer) add(now reading, drone bool) {
 	o.readings++
+	var leapt reading
 	switch {
 	case o.good.at == 0:
 	case o.good.leadsTo(now, drone):
 		step := now.value - o.good.value
 		if o.distance += step; step >= leap {
-			o.leapt, o.good, o.suspect = o.good, now, reading{}
-			return
+			leapt = o.good
 		}
 	case now.value < o.good.value && o.good.value-now.value <= backlash:
 		return
@@ -45,11 +45,13 @@ func (o *odometer) add(now reading, drone bool) {
 		o.distance -= o.good.value - now.value
 		o.faults++
 	case now.value > o.suspect.value && o.suspect.leadsTo(now, drone):
+		o.resume()
 		o.distance += now.value - o.suspect.value // it counts on from there, so it was reset or replaced
 	default:
 		o.suspect = now
 		o.faults++
 		return
 	}
-	o.good, o.suspect, o.leapt = now, reading{}, reading{}
+	o.resume()
+	o.good, o.suspect, o.leapt = now, reading{}, leapt
 }

@@ -2,8 +2,6 @@ package logbook
 
 import (
 	"maps"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/skyledger/skyledger/internal/wire"
@@ -82,7 +80,9 @@ func (t *track) code(c *codec, dayStart int64) {
 	t.tally.code(c)
 	c.times(dayStart, &t.last.at, &t.suspect.at, &t.anchor.at)
 	whole(c, &t.last.Lng, &t.last.Lat, &t.suspect.Lng, &t.suspect.Lat, &t.anchor.Lng, &t.anchor.Lat)
-	whole(c, &t.wander)
+	whole(c, &t.wander, &t.onCourse)
+	whole(c, &t.east, &t.north)
+	whole(c, &t.fields)
 }
 
 func (t *Trip) code(c *codec, dayStart int64) {
@@ -112,80 +112,4 @@ func (b *Bucket) code(c *codec) {
 		c.flags(&flag)
 		b.Last = flag
 	}
-}
-
-// codec reads fields if it has a reader, and else writes them, so that a layout is stated once.
-type codec struct {
-	in  *wire.Reader
-	out []byte
-}
-
-func whole[N ~uint8 | ~int32 | ~int64](c *codec, fields ...*N) {
-	for _, field := range fields {
-		if c.in != nil {
-			*field = N(c.in.Int())
-		} else {
-			c.out = wire.AppendInt(c.out, int64(*field))
-		}
-	}
-}
-
-// times are short when they are zero or lie near another.
-func (c *codec) times(near int64, fields ...*int64) {
-	for _, field := range fields {
-		var odd int64
-		if *field != 0 {
-			odd = (*field-near)<<1 | 1
-		}
-		if whole(c, &odd); odd != 0 {
-			*field = near + odd>>1
-		}
-	}
-}
-
-// numbers are turned round, since the low bytes of most are zero.
-func (c *codec) numbers(fields ...*float64) {
-	for _, field := range fields {
-		turned := int64(bits.ReverseBytes64(math.Float64bits(*field)))
-		whole(c, &turned)
-		*field = math.Float64frombits(bits.ReverseBytes64(uint64(turned)))
-	}
-}
-
-func (c *codec) flags(fields ...*bool) {
-	var set uint8
-	for i, field := range fields {
-		if *field {
-			set |= 1 << i
-		}
-	}
-	whole(c, &set)
-	for i, field := range fields {
-		*field = set&(1<<i) != 0
-	}
-}
-
-func (c *codec) text(field *string) {
-	if c.in != nil {
-		*field = c.in.Text()
-	} else {
-		c.out = wire.AppendField(c.out, *field)
-	}
-}
-
-func length[T any](c *codec, list *[]T) int {
-	if c.in != nil {
-		*list = make([]T, c.in.Count())
-	} else {
-		c.out = wire.AppendUint(c.out, len(*list))
-	}
-	return len(*list)
-}
-
-func present[T any](c *codec, field **T) bool {
-	is := *field != nil
-	if c.flags(&is); is && *field == nil {
-		*field = new(T)
-	}
-	return is
 }

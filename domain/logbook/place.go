@@ -1,0 +1,43 @@
+package logbook
+
+import (
+	"math"
+
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/domain/watch"
+)
+
+// Place is a position in steps of 10⁻⁷ degrees.
+type Place struct{ Lng, Lat int32 }
+
+const stepsPerDegree = 1e7
+
+// Degrees returns the longitude and the latitude.
+func (p Place) Degrees() (lng, lat float64) {
+	return float64(p.Lng) / stepsPerDegree, float64(p.Lat) / stepsPerDegree
+}
+
+var degreeM = geo.DistanceM(geo.At(0, 0), geo.At(0, 1))
+
+func (p Place) distanceTo(q Place) int64 {
+	lng, lat := p.Degrees()
+	toLng, toLat := q.Degrees()
+	east, north := toLng-lng, toLat-lat
+	// Over the short way between most fixes the Earth is flat, which takes far less trigonometry.
+	if math.Abs(east)+math.Abs(north) > 0.05 {
+		return int64(geo.DistanceM(geo.At(lng, lat), geo.At(toLng, toLat))*metre + 0.5)
+	}
+	east *= math.Cos((lat + toLat) * math.Pi / 360)
+	return int64(math.Sqrt(east*east+north*north)*degreeM*metre + 0.5)
+}
+
+type fix struct {
+	at int64 // zero for none
+	Place
+}
+
+// reach returns the distance to a later fix, and whether the device can have covered it.
+func (f fix) reach(to fix, drone bool) (distance int64, possible bool) {
+	distance = f.distanceTo(to.Place)
+	return distance, f.at != 0 && float64(distance) <= watch.FarthestM(drone, to.at-f.at)*metre
+}
