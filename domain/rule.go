@@ -3,13 +3,15 @@ package domain
 import (
 	"cmp"
 
+	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 )
 
 const (
-	stoppedSpeed    = 1.5 // m/s: above what a parked receiver drifts
-	overspeedTenths = 9   // of the limit, so that cruising at the limit is one incident
-	longStopClears  = 2   // times the stopped speed
+	stoppedSpeed    = 1.5    // m/s: above what a parked receiver drifts
+	overspeedTenths = 9      // of the limit, so that cruising at the limit is one incident
+	topRuleSpeed    = 10_000 // m/s
+	longStopClears  = 2      // times the stopped speed
 )
 
 // Rule is a condition that a tenant wants alerts for.
@@ -81,16 +83,16 @@ func settleLevels(c *events.RuleCondition) error {
 	case events.LinkLost:
 		return nil
 	case events.Overspeed:
-		c.ClearAt = cmp.Or(c.ClearAt, new(*c.Above/10*overspeedTenths))
-		if *c.Above <= 0 {
-			return InvalidField("above", "must be a speed over 0, in m/s")
+		c.ClearAt = cmp.Or(c.ClearAt, new(geo.Tidy(*c.Above/10*overspeedTenths)))
+		if *c.Above <= 0 || *c.Above > topRuleSpeed {
+			return InvalidField("above", "must be a speed over 0 and up to %d, in m/s", topRuleSpeed)
 		} else if *c.ClearAt < 0 {
 			return InvalidField("clearAt", "must be a speed, in m/s")
 		}
 	case events.LongStop:
 		c.Below = cmp.Or(c.Below, new(stoppedSpeed))
-		if c.ClearAt = cmp.Or(c.ClearAt, new(*c.Below*longStopClears)); *c.Below <= 0 {
-			return InvalidField("below", "must be a speed over 0, in m/s")
+		if c.ClearAt = cmp.Or(c.ClearAt, new(*c.Below*longStopClears)); *c.Below <= 0 || *c.Below > topRuleSpeed {
+			return InvalidField("below", "must be a speed over 0 and up to %d, in m/s", topRuleSpeed)
 		}
 	}
 	c.ClearAt = cmp.Or(c.ClearAt, c.Above, c.Below)

@@ -14,6 +14,8 @@ func TestRuleTerms(t *testing.T) {
 		`{"type":"OVERSPEED","above":30}`:                                `{"type":"OVERSPEED","above":30,"clearAt":27,"severity":"warning"}`,
 		`{"type":"LONG_STOP","durationS":9}`:                             `{"type":"LONG_STOP","below":1.5,"clearAt":3,"durationS":9,"severity":"warning"}`,
 		`{"type":"METRIC_THRESHOLD","metric":"t","below":0}`:             `{"type":"METRIC_THRESHOLD","metric":"t","below":0,"clearAt":0,"severity":"warning"}`,
+		`{"type":"OVERSPEED","above":33.3}`:                              `{"type":"OVERSPEED","above":33.3,"clearAt":29.97,"severity":"warning"}`,
+		`{"type":"LONG_STOP","durationS":9,"below":1e308}`:               "below",
 		`{"type":"OVERSPEED"}`:                                           "above",
 		`{"type":"OVERSPEED","above":0}`:                                 "above",
 		`{"type":"OVERSPEED","above":9,"clearAt":-1}`:                    "clearAt",

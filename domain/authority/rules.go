@@ -1,6 +1,7 @@
 package authority
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -19,7 +20,10 @@ type Edition struct {
 	// Gauge is the reading that the rule watches, if IsGauged. A point without it may have a metric of that name.
 	Gauge    events.Reading
 	IsGauged bool
+	// Limit and ClearLevel are rounded as the reading is, or a point at a limit of 100 km/h would break it.
+	Limit, ClearLevel float64
 
+	created int64 // the first edition's Since
 	classes classSet
 	devices map[string]bool
 	// restated is the edition before, if this one changed only the rule's name or devices.
@@ -53,8 +57,10 @@ func (a *Authority) evolveRule(rule *domain.Rule, e events.Event, r *events.Reco
 		RuleCondition: rule.RuleCondition, RuleID: rule.ID, Version: rule.Version, Since: r.RecordedAt.UnixMilli(), Until: math.MaxInt64,
 		classes: setOf(rule.DeviceKinds...), devices: map[string]bool{},
 	}
+	next.created = next.Since
 	if n := len(rules.all); n > 0 {
 		last := rules.all[n-1]
+		next.created = last.created
 		if last.Until = next.Since; reflect.DeepEqual(last.RuleCondition, next.RuleCondition) {
 			next.restated = last
 		}
@@ -63,6 +69,9 @@ func (a *Authority) evolveRule(rule *domain.Rule, e events.Event, r *events.Reco
 		return
 	}
 	next.Gauge, next.IsGauged = gaugeOf(&rule.RuleCondition)
+	if rule.Type != events.LinkLost {
+		next.Limit, next.ClearLevel = next.rounded(*cmp.Or(rule.Above, rule.Below)), next.rounded(*rule.ClearAt)
+	}
 	rules.all = append(rules.all, next)
 	file := func(under []*editions) []*editions {
 		if slices.Contains(under, rules) {
@@ -88,6 +97,19 @@ func gaugeOf(c *events.RuleCondition) (events.Reading, bool) {
 		return events.Speed, true
 	}
 	return events.ReadingAt(c.Metric)
+}
+
+func (e *Edition) rounded(level float64) float64 {
+	const beyondAnyReading = 1e11
+	gauge := e.Gauge
+	if e.Metric == "alt" {
+		gauge = events.HeightTakeoff
+	} else if exact := gauge == events.Seq || gauge == events.SaysAirborne; exact || !e.IsGauged {
+		return level
+	}
+	var p events.Point
+	p.Set(gauge, min(max(level, -beyondAnyReading), beyondAnyReading))
+	return p.Get(gauge)
 }
 
 // DurationMs is how long a breach must last.
@@ -141,7 +163,7 @@ func (a *Authority) LongestSilence() time.Duration {
 }
 
 // RulesAt appends the editions that govern what the craft did at one time and reported at another.
-// A rule that names the device replaces those of its kind on the same subject.
+// A rule that names the device replaces those of its kind on the same subject, but not one that held before it was made.
 func (c *Craft) RulesAt(happened, received int64, found []*Edition) []*Edition {
 	book, start := c.Authority.rulebook, len(found)
 	if book == nil {
@@ -152,9 +174,18 @@ func (c *Craft) RulesAt(happened, received int64, found []*Edition) []*Edition {
 			found = append(found, e.firstFor(c))
 		}
 	}
-	named := found[start:]
+	named := len(found)
 	for _, rule := range book.byClass[slices.Index(classes[:], c.Kind)] {
-		if e := rule.at(happened, received); e != nil && e.binds(c) && !slices.ContainsFunc(named, e.sharesSubject) {
+		e := rule.at(happened, received)
+		if e == nil || !e.binds(c) {
+			continue
+		}
+		for i := named - 1; i >= start && e.created <= happened; i-- {
+			if found[i].created > happened && found[i].sharesSubject(e) {
+				found, named = slices.Delete(found, i, i+1), named-1
+			}
+		}
+		if !slices.ContainsFunc(found[start:named], e.sharesSubject) {
 			found = append(found, e.firstFor(c))
 		}
 	}

@@ -72,7 +72,8 @@ func (r *replay) agrees() bool {
 	return forgotten && len(r.with.open) == len(r.without.open) && !slices.ContainsFunc(r.with.open, func(a events.Incident) bool {
 		b := r.without.find(a.Breach)
 		return b == nil || a.Last != b.Last || a.CalmFixes != b.CalmFixes || a.CalmSince != b.CalmSince ||
-			a.Imported != b.Imported || a.Unconfirmed() != b.Unconfirmed() || a.Unconfirmed() && a.First != b.First
+			a.Imported != b.Imported || a.Unconfirmed() != b.Unconfirmed() || a.Unconfirmed() && a.First != b.First ||
+			a.Type == events.LongStop && (a.Lng != b.Lng || a.Lat != b.Lat)
 	})
 }
 

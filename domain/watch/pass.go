@@ -26,7 +26,11 @@ type pass struct {
 
 func (w *pass) see(p *events.Point) {
 	// The timer may or may not have closed these already, and p must mean the same either way.
-	w.sweep(func(incident *events.Incident) { w.rules.closeIfLapsed(incident, p.Time, judgedAt(p)) })
+	w.sweep(func(incident *events.Incident) {
+		if !w.rules.closeIfLapsed(incident, p.Time, judgedAt(p)) && w.rules.leftStop(incident, w.before, p) {
+			end(incident, p.Time, clearedEnded)
+		}
+	})
 
 	offences := w.rules.judge(w.before, p)
 	if p.EventType != "" && p.EventType != events.Normal && !w.seesToo(p.EventType, offences) {

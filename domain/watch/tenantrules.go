@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +8,13 @@ import (
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
+)
+
+const (
+	// Two sources' fixes differ by their errors, which take this long not to pass for speed.
+	paceAcrossSources = 10 * second
+	// A stop is over once the device is this far from where it began, whatever speed it states.
+	stopRadiusM = 200
 )
 
 // A spell beyond a rule's limit is an incident from its first point, so that late points correct it like any other.
@@ -35,7 +41,7 @@ func triggerOf(rule *authority.Edition, value float64) events.Trigger {
 }
 
 func beyondLimit(rule *authority.Edition, value float64) bool {
-	return rule.Excess(value, *cmp.Or(rule.Above, rule.Below)) > 0
+	return rule.Excess(value, rule.Limit) > 0
 }
 
 func (r *rules) editionOf(breach *events.Breach) *authority.Edition {
@@ -68,7 +74,8 @@ func (r *rules) measure(rule *authority.Edition, before, p *events.Point) (value
 
 // pace is the speed of a fix that states none. Over less than a second, it would be mostly the fixes' error.
 func (r *rules) pace(before, p *events.Point) (speed float64, known bool) {
-	if before == nil || !p.Positioned() || p.Time-before.Time < second || p.Time-before.Time > longestGap || jumps(r.craft, before, p) {
+	if before == nil || !p.Positioned() || p.Time-before.Time < second || p.Time-before.Time > longestGap || jumps(r.craft, before, p) ||
+		p.Source != before.Source && p.Time-before.Time < paceAcrossSources {
 		return 0, false
 	}
 	return geo.Tidy(geo.DistanceM(placeOf(before), placeOf(p)) * float64(second) / float64(p.Time-before.Time)), true
@@ -84,11 +91,28 @@ func (r *rules) confirm(incident *events.Incident, p *events.Point) {
 // recovered reports whether p ends an incident of a rule. The clearing level holds an alert open, but does not help to raise one.
 func (r *rules) recovered(incident *events.Incident, before, p *events.Point) bool {
 	rule := r.editionOf(&incident.Breach)
+	if isPlacedStop(incident) && !p.Has(events.Speed) && p.Positioned() && distanceM(incident, p) <= fixErrorM {
+		return false // its pace is that of jitter
+	}
 	value, known := r.measure(rule, before, p)
 	if incident.Unconfirmed() {
 		return known && !beyondLimit(rule, value)
 	}
-	return known && rule.Excess(value, *rule.ClearAt) <= 0
+	return known && rule.Excess(value, rule.ClearLevel) <= 0
+}
+
+func isPlacedStop(i *events.Incident) bool {
+	return i.Type == events.LongStop && (i.Lng != 0 || i.Lat != 0)
+}
+
+func distanceM(i *events.Incident, p *events.Point) float64 {
+	return geo.DistanceM(geo.At(i.Lng, i.Lat), placeOf(p))
+}
+
+// leftStop reports whether p shows that the device has driven on since a stop began, though it may stand again.
+func (r *rules) leftStop(incident *events.Incident, before, p *events.Point) bool {
+	return isPlacedStop(incident) && p.Positioned() && p.Time > incident.Last && distanceM(incident, p) > stopRadiusM &&
+		(before == nil || p.Time-before.Time > longestGap || !jumps(r.craft, before, p))
 }
 
 // lastBreach returns when a recorded incident of a rule was last in breach before a time, or 0 if it had yet to be.

@@ -77,6 +77,36 @@ func TestDurationAndClearingLevel(t *testing.T) {
 	}.run(t, rule(-100, "r", limit(20, 10)))
 }
 
+func TestALimitIsAsFineAsItsReading(t *testing.T) {
+	scenes{
+		"at 100 km/h": {speeds(0, 100/3.6), ""},
+		"just over":   {speeds(0, 100.1/3.6), "OVERSPEED 0-0 x1 r v1"},
+	}.run(t, rule(-100, "r", limit(100/3.6, 0)))
+}
+
+func TestPaceAcrossSources(t *testing.T) {
+	phone := func(p *events.Point) { p.Source = "phone" }
+	scenes{
+		"their errors are no speed": {all(fix(0, 0), fix(1, 30, phone), fix(2, 0)), ""},
+		"a long way is":             {all(fix(0, 0), fix(10, 300, phone)), "OVERSPEED 10-10 x1 r v1"},
+	}.run(t, rule(-100, "r", limit(20, 0)))
+}
+
+func TestLongStop(t *testing.T) {
+	still := speed(0)
+	scenes{
+		"jitter without speed": {all(fixes(0, 0, 1), fixes(9, 2, 61)), "LONG_STOP 1-61 x2 r v1"},
+		"then driving off":     {all(fixes(0, 0, 1, 61), fix(63, 30), fix(65, 60)), "LONG_STOP 1-61 x2 r v1 ended 65"},
+		"two red lights": {
+			all(fix(0, 0, still), fix(300, 3000, still)), "LONG_STOP 0-0 x1 r v1 unconfirmed ended 300; LONG_STOP 300-300 x1 r v1 unconfirmed",
+		},
+		"elsewhere after a silence": {
+			all(fix(0, 0, still), fix(60, 0, still), fix(7200, 5000, still)), "LONG_STOP 0-60 x2 r v1 ended 7200; LONG_STOP 7200-7200 x1 r v1 unconfirmed",
+		},
+		"a wild fix": {all(fix(0, 0, still), fix(1, 9000, still), fix(60, 0, still)), "LONG_STOP 0-60 x3 r v1"},
+	}.run(t, rule(-100, "r", events.RuleCondition{Type: events.LongStop, DurationS: 60}))
+}
+
 func TestWhatAThresholdWatches(t *testing.T) {
 	under := func(name string, details ...detail) step {
 		return all(rule(-100, "r", events.RuleCondition{Type: events.MetricThreshold, Metric: name, Below: new(50.0)}), report(0, details...))
@@ -87,6 +117,7 @@ func TestWhatAThresholdWatches(t *testing.T) {
 		"a nested one":                 {under("attitude.roll", reading(events.Roll, -3)), raised},
 		"a metric":                     {under("b", metric("a", 99.0), metric("b", 0.0)), raised},
 		"a flag":                       {under("door", metric("door", true)), raised},
+		"a whole number":               {all(rule(-100, "r", events.RuleCondition{Type: events.MetricThreshold, Metric: "seq", Above: new(0.5)}), report(0, reading(events.Seq, 1))), raised},
 		"a metric named as a reading":  {under("metrics.battery", battery(90), metric("battery", 12.0)), raised},
 		"neither text nor the missing": {all(under("b", metric("b", "1")), report(1, battery(30))), ""},
 	}.run(t)
@@ -103,9 +134,13 @@ func TestRulesOverTime(t *testing.T) {
 		"the same terms are not":        {all(speeds(1, 25), rule(5, "r", limit(20, 0), "d", "e"), timer(5.5), speeds(6, 25)), "OVERSPEED 1-6 x2 r v1"},
 		"the device is taken off it":    {all(speeds(1, 25), rule(5, "r", limit(20, 0), "e"), timer(6)), "OVERSPEED 1-1 x1 r v1 rule_changed 5"},
 		"past alerts stay": {
-			all(speeds(1, 25, 3, 25, 4, 0), rule(5, "own", limit(30, 0), "d"), retire(6, "r"), arrives(99, 2, speed(25))), "OVERSPEED 1-3 x2 r v1 ended 4",
+			all(speeds(1, 25, 3, 25, 4, 0), rule(5, "own", limit(30, 0), "d"), retire(6, "r"), arrives(99, 2, speed(25))), "OVERSPEED 1-3 x3 r v1 ended 4",
 		},
-		"two rules of a kind": {all(rule(0, "more", limit(24, 0)), speeds(1, 25)), "OVERSPEED 1-1 x1 r v1; OVERSPEED 1-1 x1 more v1"},
+		"its own rule excuses no backlog": {
+			all(rule(5, "own", limit(30, 0), "d"), arrives(99, 1, speed(25)), arrives(99, 2, speed(35)), timer(99)), "OVERSPEED 1-2 x2 r v1 rule_changed 5",
+		},
+		"unless that is older than both": {all(rule(5, "own", limit(30, 0), "d"), arrives(99, -9, speed(25))), ""},
+		"two rules of a kind":            {all(rule(0, "more", limit(24, 0)), speeds(1, 25)), "OVERSPEED 1-1 x1 r v1; OVERSPEED 1-1 x1 more v1"},
 		"its own rule, for a while": {
 			all(speeds(1, 25), rule(5, "own", limit(30, 0), "d"), speeds(6, 25), retire(7, "own"), speeds(8, 25)),
 			"OVERSPEED 1-1 x1 r v1 rule_changed 5; OVERSPEED 8-8 x1 r v1",
