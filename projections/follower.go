@@ -122,6 +122,9 @@ func (f *follower[G]) follow(ctx context.Context) error {
 	timer := time.NewTimer(idleCheck)
 	defer timer.Stop()
 	for err == nil {
+		if err := f.toil(ctx); err != nil {
+			return err
+		}
 		if timer.Reset(idleCheck); f.uncommitted() {
 			timer.Reset(quietAfter)
 		}
@@ -141,6 +144,16 @@ func (f *follower[G]) follow(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (f *follower[G]) toil(ctx context.Context) (err error) {
+	toiler, more := any(f.generation).(Toiler)
+	for more && err == nil {
+		if more, err = toiler.Toil(ctx); more && err == nil {
+			err = f.catchUp(ctx)
+		}
+	}
+	return diagnose(err)
 }
 
 func (f *follower[G]) resume(ctx context.Context) error {

@@ -55,6 +55,12 @@ type Generation interface {
 	io.Closer
 }
 
+// Toiler is a Generation with work that is too long for a commit.
+type Toiler interface {
+	// Toil does a short part of it, and reports whether any is left. The log is followed between the parts.
+	Toil(ctx context.Context) (more bool, err error)
+}
+
 // Shelf is the part of a view's store that knows its generations.
 type Shelf interface {
 	// Catalog returns what is stored. For a new store that is zero, but for Issued if generations have outlived their catalog.

@@ -1,32 +1,21 @@
 package readapi
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"path"
-	"reflect"
-	"strings"
 	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/domain/logbook"
 	"github.com/skyledger/skyledger/domain/timetable"
+	"github.com/skyledger/skyledger/internal/await"
 	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/projections/reports"
 	"github.com/skyledger/skyledger/rest"
 )
-
-// mostSheetRows is what Excel opens, less the header.
-const mostSheetRows = 1<<20 - 1
-
-// mostSheetBytes bounds a file, which is made whole so that too long a one is refused and not cut off.
-const mostSheetBytes = 128 << 20
-
-var errPageFull = errors.New("the page is full")
 
 func (r *Reads) routeReports(api *rest.API) {
 	routeReport(r, api, get("reportMileage", "/reports/mileage", "Mileage by day and device", watchers...), r.mileage)
@@ -94,74 +83,40 @@ func routeReport[T, Q any, P interface {
 	route.Answer = rest.SchemaOf[rest.List[T]](api)
 	rest.Register(api, route.Heavy().Sending(sheet.ContentType), func(ctx context.Context, caller *domain.Caller, query *Q) (*reportFile, error) {
 		in := P(query).reported()
-		var tenant domain.Tenant
-		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { tenant = a.Tenant })
-		from, cursorErr := in.place()
-		zone, err := timetable.Zone(tenant.TimeZone)
-		if err = cmp.Or(cursorErr, err); err != nil {
+		who, err := r.askerFor(caller, in)
+		if err != nil {
 			return nil, err
 		}
-		who := &asker{caller, in.Fresh, from, zone, tenant.SourcePriorities}
 		run := func(emit emitter[T]) error { return report(ctx, who, query, emit) }
-		if in.Format == "csv" {
-			who.from = place{}
-			return reportSheet(path.Base(route.Path), run)
-		}
-		return reportPage(from, in.Limit, run)
-	})
-}
-
-type reportFile struct {
-	ContentType string `header:"Content-Type" hidden:"true"`
-	Disposition string `header:"Content-Disposition" hidden:"true"`
-	Body        []byte
-}
-
-func reportPage[T any](after place, limit int, run func(emitter[T]) error) (*reportFile, error) {
-	list := rest.List[T]{Items: []T{}}
-	var last place
-	err := run(func(item T, at place) error {
-		if len(list.Items) == limit {
-			list.Next = last.cursor()
-			return errPageFull
-		}
-		if last.step(at, after) {
-			list.Items = append(list.Items, item)
-		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, errPageFull) {
-		return nil, err
-	}
-	body, err := json.Marshal(list)
-	return &reportFile{ContentType: "application/json", Body: body}, err
-}
-
-// reportSheet makes a column of each field of T, under its name in JSON.
-func reportSheet[T any](name string, run func(emitter[T]) error) (*reportFile, error) {
-	var header []string
-	for field := range reflect.TypeFor[T]().Fields() {
-		title, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		header = append(header, title)
-	}
-	var file bytes.Buffer
-	rows, cells, count := sheet.NewWriter(&file, header...), make([]any, len(header)), 0
-	err := run(func(item T, _ place) error {
-		if count++; count > mostSheetRows {
-			return domain.InvalidField("format", "the report has over %d rows, which no spreadsheet opens; ask for a shorter period", mostSheetRows)
-		} else if file.Len() > mostSheetBytes {
-			return domain.InvalidField("format", "the report is over %d MiB; ask for a shorter period", mostSheetBytes>>20)
-		}
-		clear(cells)
-		for i, fields := 0, reflect.ValueOf(item); i < len(cells); i++ {
-			if value := reflect.Indirect(fields.Field(i)); value.IsValid() {
-				cells[i] = value.Interface()
+		return onceCut(ctx, func() (*reportFile, error) {
+			if in.Format == "csv" {
+				return reportSheet(path.Base(route.Path), run)
 			}
-		}
-		return rows.Row(cells...)
+			return reportPage(who.from, in.Limit, run)
+		})
 	})
-	err = cmp.Or(err, rows.Flush())
-	return &reportFile{sheet.ContentType, fmt.Sprintf(`attachment; filename="%s.csv"`, name), file.Bytes()}, err
+}
+
+func (r *Reads) askerFor(caller *domain.Caller, in *Reported) (*asker, error) {
+	var tenant domain.Tenant
+	r.Registry.Read(caller.Tenant, func(a *authority.Authority) { tenant = a.Tenant })
+	from, cursorErr := in.place()
+	if in.Format == "csv" {
+		from = place{}
+	}
+	zone, err := timetable.Zone(tenant.TimeZone)
+	return &asker{caller, in.Fresh, from, zone, tenant.SourcePriorities}, cmp.Or(cursorErr, err)
+}
+
+// onceCut makes a report, and waits as for a view if its days are being cut by a new time zone.
+func onceCut(ctx context.Context, report func() (*reportFile, error)) (*reportFile, error) {
+	const pause = 100 * time.Millisecond
+	for began := time.Now(); ; {
+		file, err := report()
+		if !errors.Is(err, reports.ErrUncut) || time.Since(began) > longestWait || !await.Sleep(ctx, pause) {
+			return file, err
+		}
+	}
 }
 
 // emitAll is for a report that is worked out whole for each page.

@@ -3,8 +3,6 @@ package readapi
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
@@ -53,73 +51,16 @@ type metricHistoryQuery struct {
 	Bucket string `query:"bucket" default:"1h" enum:"1m,5m,15m,1h,1d"`
 }
 
-// bucketSizes are counted from the start of the day. That of a day is longer than any.
-var bucketSizes = map[string]time.Duration{"1m": time.Minute, "5m": 5 * time.Minute, "15m": 15 * time.Minute, "1h": time.Hour, "1d": 48 * time.Hour}
-
-type metricBucket struct {
-	Start time.Time `json:"start"`
-	Name  string    `json:"name"`
-	Count int64     `json:"count"`
-	Min   *float64  `json:"min,omitempty" doc:"Of the values that are numbers, like max and mean."`
-	Max   *float64  `json:"max,omitempty"`
-	Mean  *float64  `json:"mean,omitempty"`
-	Last  any       `json:"last"`
-}
-
-// bucketer gathers values, in the order of time, into buckets.
-type bucketer struct {
-	who          *asker
-	emit         emitter[metricBucket]
-	name         string
-	sizeMs       int64
-	start, until int64
-	open         map[string]logbook.Bucket
-}
-
-func (h *bucketer) bucketAt(ms int64) (start, until int64) {
-	date := logbook.DateOf(ms, h.who.zone)
-	start = ms - (ms-date.Start(h.who.zone))%h.sizeMs
-	return start, min(start+h.sizeMs, (date + 1).Start(h.who.zone))
-}
-
-func (h *bucketer) add(at int64, name string, values logbook.Bucket) (err error) {
-	if h.name != "" && name != h.name {
-		return nil
-	}
-	if at >= h.until {
-		err = h.flush()
-		h.start, h.until = h.bucketAt(at)
-	}
-	bucket := h.open[name]
-	bucket.Merge(values)
-	h.open[name] = bucket
-	return err
-}
-
-func (h *bucketer) flush() error {
-	var items []metricBucket
-	for _, name := range slices.Sorted(maps.Keys(h.open)) {
-		b := h.open[name]
-		item := metricBucket{Start: h.who.local(h.start), Name: name, Count: b.Count, Last: b.Last}
-		if b.Numbers > 0 {
-			item.Min, item.Max, item.Mean = &b.Min, &b.Max, new(tidy(b.Sum/float64(b.Numbers)))
-		}
-		items = append(items, item)
-	}
-	clear(h.open)
-	return emitAll(items, place{Rank: h.start}, h.emit)
-}
-
 func (r *Reads) metricHistory(ctx context.Context, who *asker, in *metricHistoryQuery, emit emitter[metricBucket]) error {
 	_, err := r.device(who.Caller, in.ID)
 	if err = cmp.Or(err, in.check()); err != nil {
 		return err
 	}
-	h := &bucketer{who: who, emit: emit, name: in.Name, sizeMs: bucketSizes[in.Bucket].Milliseconds(), open: map[string]logbook.Bucket{}}
+	h := newBucketer(who, in, emit)
 	from, _ := h.bucketAt(max(in.From.at.UnixMilli(), who.from.Rank, 0))
 	_, until := h.bucketAt(cmp.Or(in.To.at, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)).UnixMilli())
 	read := r.readHours
-	if _, isReading := events.ReadingAt(in.Name); isReading || in.Name == "alt" || bucketSizes[in.Bucket] < time.Hour {
+	if h.isReading || in.Name == "alt" || bucketSizes[in.Bucket] < time.Hour {
 		read = r.readMetrics
 	}
 	if err := read(ctx, in.ID, from, until-1, h); err != nil {
@@ -133,9 +74,10 @@ func (r *Reads) readHours(ctx context.Context, deviceID string, from, to int64, 
 	return r.eachDayOf(ctx, h.who, deviceID, days, func(view *reports.Fleet, day *reports.DeviceDay) error {
 		hours, err := view.Hours(ctx, h.who.Tenant, day)
 		for _, hour := range hours {
-			for name, values := range hour.Buckets {
-				if err == nil && from <= hour.Start && hour.Start <= to {
-					err = h.add(hour.Start, name, values)
+			if err == nil && from <= hour.Start && hour.Start <= to {
+				err = h.reach(hour.Start)
+				for name, values := range hour.Buckets {
+					h.add(name, values)
 				}
 			}
 		}
@@ -151,18 +93,8 @@ func (r *Reads) readMetrics(ctx context.Context, deviceID string, from, to int64
 		return err
 	}
 	var stopped error
-	reading, isReading := events.ReadingAt(h.name)
 	err := tracks.Read(ctx, r.Log, view, stream, from, to, func(p *events.Point) bool {
-		if h.name == "alt" {
-			reading, isReading = p.Alt, p.Alt != 0
-		}
-		if isReading && p.Has(reading) {
-			stopped = h.add(p.Time, h.name, logbook.BucketOf(p.Get(reading)))
-			return stopped == nil
-		}
-		for i := 0; i < len(p.Metrics) && stopped == nil; i++ {
-			stopped = h.add(p.Time, p.Metrics[i].Name, logbook.BucketOf(p.Metrics[i].Value))
-		}
+		stopped = h.addPoint(p)
 		return stopped == nil
 	})
 	return cmp.Or(err, stopped)

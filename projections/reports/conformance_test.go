@@ -27,6 +27,7 @@ func TestConformance(t *testing.T) {
 				"alerts count their progress":    countsProgress,
 				"days do not depend on arrival":  daysDoNotDependOnArrival,
 				"days are listed in order":       daysAreListedInOrderAcrossQueries,
+				"a new zone holds up no other":   aNewZoneHoldsUpOnlyItsTenant,
 				"disorder is cheap":              disorderCostsOnlyItsOwnStretch,
 				"days are compared and repaired": daysAreComparedAndRepaired,
 				"keeps any text":                 keepsAnyText,

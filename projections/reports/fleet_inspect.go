@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"time"
+	"slices"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/logbook"
@@ -77,31 +77,6 @@ func deriveDays(ctx context.Context, history projections.History, scope projecti
 	return rows, err
 }
 
-// eachDayIn works all of a device's days out from the log.
-func eachDayIn(ctx context.Context, history projections.History, stream events.Stream, drone bool, zone *time.Location, visit func(dayRow)) error {
-	track, err := trackIn(ctx, history, stream)
-	if err != nil {
-		return err
-	}
-	open := dayRow{day: logbook.Day{Drone: drone}}
-	finish := func() {
-		if open.day.Until != 0 {
-			visit(open)
-		}
-	}
-	for p := range track.Points(0, math.MaxInt64) {
-		if p.Time >= open.day.Until {
-			finish()
-			open = dayRow{day: open.day.Next(logbook.DateOf(p.Time, zone), zone)}
-		}
-		if ended := open.day.Add(p); ended != nil {
-			open.hours = append(open.hours, *ended)
-		}
-	}
-	finish()
-	return track.Err()
-}
-
 func (v *Fleet) replace(ctx context.Context, stream events.Stream, rows []projections.Row) (err error) {
 	if err := v.load(ctx); err != nil {
 		return err
@@ -113,6 +88,7 @@ func (v *Fleet) replace(ctx context.Context, stream events.Stream, rows []projec
 		}
 	}
 	v.memory.touch(d.page)
+	v.memory.uncut = slices.DeleteFunc(v.memory.uncut, func(other *fleetDevice) bool { return other == d })
 	*d = d.afresh()
 	for _, row := range rows {
 		d.take(row.Value.(dayRow))

@@ -4,9 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/logbook"
-	"github.com/skyledger/skyledger/domain/timetable"
 	"github.com/skyledger/skyledger/events"
 )
 
@@ -16,15 +14,15 @@ type fleetMemory struct {
 	tenants map[string]*fleetTenant
 	devices map[events.Stream]*fleetDevice
 
+	uncut                      []*fleetDevice
 	dirty                      []*fleetPage
 	unsavedPoints, unsavedRows int
 }
 
 type fleetTenant struct {
-	id      string
-	zone    *time.Location
-	rezoned bool // its days are still those of the zone before
-	pages   map[int]*fleetPage
+	id    string
+	zone  *time.Location
+	pages map[int]*fleetPage
 }
 
 type fleetPage struct {
@@ -117,6 +115,9 @@ func (m *fleetMemory) addDevice(t *fleetTenant, stream events.Stream, today logb
 	}
 	d := &fleetDevice{page: t.pages[number], stream: stream, today: today}
 	m.devices[stream], d.page.devices = d, append(d.page.devices, d)
+	if d.isUncut() {
+		m.uncut = append(m.uncut, d)
+	}
 	return d
 }
 
@@ -133,38 +134,4 @@ func (v *Fleet) enrol(ctx context.Context, r registration) (*fleetDevice, error)
 	d := m.addDevice(m.tenants[tenant], r.telemetry, logbook.Day{Drone: r.drone})
 	m.touch(d.page)
 	return d, nil
-}
-
-// rezone notices a new time zone, by which all of the tenant's days have to be cut again.
-func (v *Fleet) rezone(ctx context.Context, tenant string) error {
-	t := v.memory.tenants[tenant]
-	if t == nil {
-		return nil
-	}
-	zone, err := zoneOf(ctx, v.log, tenant)
-	if err != nil || zone.String() == t.zone.String() {
-		return err
-	}
-	t.zone, t.rezoned = zone, true
-	for _, page := range t.pages {
-		v.memory.touch(page)
-	}
-	return nil
-}
-
-// zoneOf looks ahead to the end of the log, so that a rebuild cuts each day only once.
-func zoneOf(ctx context.Context, log events.Log, tenant string) (*time.Location, error) {
-	state, err := current[domain.Tenant](ctx, log, events.TenantKind.Stream(tenant, tenant))
-	if err != nil || !state.Exists() {
-		return time.UTC, err
-	}
-	return timetable.Zone(state.TimeZone)
-}
-
-func current[A any, P domain.Aggregate[A]](ctx context.Context, log events.Log, stream events.Stream) (state A, err error) {
-	records, err := log.ReadStream(ctx, stream, 1, events.NoLimit)
-	if err != nil {
-		return state, err
-	}
-	return domain.Fold[A, P](records)
 }

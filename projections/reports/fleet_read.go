@@ -34,7 +34,7 @@ func compareDays(a, b DeviceDay) int {
 	return cmp.Or(cmp.Compare(a.Date, b.Date), strings.Compare(a.DeviceID, b.DeviceID))
 }
 
-// EachDay visits days by date and then device, until visit fails. Visit may read the view.
+// EachDay visits days by date and then device, until visit fails, or returns ErrUncut. Visit may read the view.
 func (v *Fleet) EachDay(ctx context.Context, f DayFilter, visit func(*DeviceDay) error) error {
 	// The newest days are read first. One that ends meanwhile is then found twice, and never missed.
 	newest, err := v.newestDays(ctx, &f)
@@ -95,6 +95,9 @@ func (v *Fleet) newestDays(ctx context.Context, f *DayFilter) (days []DeviceDay,
 				return nil
 			}
 			day, err := decodeDay(stored)
+			if isUncut(&day) {
+				return ErrUncut
+			}
 			if found := (DeviceDay{string(id), day}); day.Until != 0 && day.Date <= f.To && compareDays(found, first) >= 0 {
 				days = append(days, found)
 			}
@@ -129,7 +132,9 @@ func (v *Fleet) heldPages(ctx context.Context, tenant string, numbers map[int]bo
 		if len(numbers) > 0 && !numbers[number] {
 			continue
 		}
-		if page.tenant.rezoned || slices.ContainsFunc(page.devices, func(d *fleetDevice) bool { return d.arrears.owing() }) {
+		if slices.ContainsFunc(page.devices, (*fleetDevice).isUncut) {
+			return nil, ErrUncut
+		} else if slices.ContainsFunc(page.devices, func(d *fleetDevice) bool { return d.arrears.owing() }) {
 			// A reader who gives up must not undo the work that others wait for.
 			if err := v.save(context.WithoutCancel(ctx)); err != nil {
 				return nil, err

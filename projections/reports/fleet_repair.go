@@ -55,38 +55,14 @@ func (heldTrack) Err() error { return nil }
 
 // correct brings a device's days into line with the log, if they need it. After an error it can be tried again.
 func (v *Fleet) correct(ctx context.Context, d *fleetDevice) error {
-	history := projections.History{Log: v.log, Checkpoint: v.reached}
-	switch t := d.page.tenant; {
-	case t.rezoned && d.today.Until != 0:
-		recut := d.afresh()
-		err := eachDayIn(ctx, history, d.stream, d.today.Drone, t.zone, recut.take)
-		if err == nil {
-			*d = recut
-		}
-		return err
-	case d.arrears == nil || len(d.arrears.late) == 0:
+	if d.arrears == nil || len(d.arrears.late) == 0 || d.isUncut() {
 		return nil
 	}
-	points, err := trackIn(ctx, history, d.stream)
+	points, err := trackIn(ctx, projections.History{Log: v.log, Checkpoint: v.reached}, d.stream)
 	if err != nil {
 		return err
 	}
 	return v.repair(ctx, d, points)
-}
-
-// afresh is the device without its days, which take then gives it again, earliest first.
-func (d *fleetDevice) afresh() fleetDevice {
-	return fleetDevice{page: d.page, stream: d.stream, today: logbook.Day{Drone: d.today.Drone}, arrears: &arrears{obsolete: true}}
-}
-
-func (d *fleetDevice) take(row dayRow) {
-	if d.today.Until != 0 {
-		put(&d.arrears.days, d.today.Date, d.today)
-	}
-	d.today = row.day
-	for i := range row.hours {
-		d.arrears.addHour(&row.hours[i])
-	}
 }
 
 // repair works out the days that have late points again, and each later one that would now begin differently.
@@ -167,6 +143,9 @@ func (v *Fleet) daysAround(ctx context.Context, d *fleetDevice, date logbook.Dat
 			days[day.Date] = day
 			return err
 		})
+	if d.arrears.obsolete {
+		clear(days)
+	}
 	maps.Copy(days, d.arrears.days)
 	days[d.today.Date] = d.today
 	return days, err

@@ -58,7 +58,7 @@ func (v *Fleet) readMemory(ctx context.Context) (*fleetMemory, error) {
 // save brings the store up with the memory, which loses nothing if that fails.
 func (v *Fleet) save(ctx context.Context) error {
 	m := v.memory
-	if m == nil || v.reached.Mark == v.saved.Mark {
+	if m == nil || v.reached.Mark == v.saved.Mark && len(m.dirty) == 0 {
 		return nil
 	}
 	// The log is read first, since a transaction holds up the other views.
@@ -88,7 +88,7 @@ func (v *Fleet) save(ctx context.Context) error {
 	}
 
 	for _, page := range m.dirty {
-		page.dirty, page.tenant.rezoned = false, false
+		page.dirty = false
 		for _, d := range page.devices {
 			if a := d.arrears; a != nil && a.bookmark != nil {
 				*a = arrears{bookmark: a.bookmark}

@@ -3,6 +3,7 @@ package reports
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -76,9 +77,18 @@ func (f *fleetRig) catchUp() {
 	}
 }
 
+func (f *fleetRig) toil() {
+	for more := true; more; {
+		var err error
+		more, err = f.view.Toil(f.Context())
+		f.must(err)
+	}
+}
+
 // shown is everything that the view has of a device.
 func (f *fleetRig) shown(id string) (lines []string) {
 	f.catchUp()
+	f.toil()
 	f.must(f.view.EachDay(f.Context(), DayFilter{Tenant: "t", To: 1 << 20, DeviceIDs: []string{id}}, func(day *DeviceDay) error {
 		hours, err := f.view.Hours(f.Context(), "t", day)
 		lines = append(lines, fmt.Sprintf("%s %x %v", day.Date, day.AppendTo(nil), hours))
@@ -169,6 +179,41 @@ func daysDoNotDependOnArrival(r *rig) {
 		}
 		f.start(2)
 	}
+}
+
+func aNewZoneHoldsUpOnlyItsTenant(r *rig) {
+	f, tenant := newFleetRig(r), events.TenantKind.Stream("t", "t")
+	at := func(hours time.Duration) events.Point {
+		ms := time.Date(2030, 5, 1, 0, 0, 0, 0, time.UTC).Add(hours * time.Hour).UnixMilli()
+		return events.Point{Time: ms, Stated: ms}
+	}
+	dates := func(tenant string) (dates []string) {
+		f.catchUp()
+		err := f.view.EachDay(r.Context(), DayFilter{Tenant: tenant, To: 1 << 20}, func(day *DeviceDay) error {
+			dates = append(dates, day.Date.String())
+			return nil
+		})
+		if errors.Is(err, ErrUncut) {
+			return []string{"uncut"}
+		}
+		r.must(err)
+		return dates
+	}
+	f.happen(tenant, &events.TenantCreated{Policy: events.Policy{TimeZone: "UTC"}})
+	f.send("a", at(20), at(68), at(92))
+	r.equal("before", dates("t"), []string{"2030-05-01", "2030-05-03", "2030-05-04"})
+
+	f.happen(tenant, &events.TenantChanged{Policy: events.Policy{TimeZone: "Asia/Tokyo"}})
+	f.happen(events.TelemetryKind.Stream("other", "a"), &events.PointsRecorded{Points: []events.Point{at(20)}})
+	f.send("a", at(116))
+	r.equal("another tenant", dates("other"), []string{"2030-05-01"})
+	r.must(f.view.Close())
+	f.start(1)
+	r.equal("its own, after a restart", dates("t"), []string{"uncut"})
+
+	f.toil()
+	f.send("a", at(19)) // it must not bring the old zone's days back
+	r.equal("afterwards", dates("t"), []string{"2030-05-02", "2030-05-04", "2030-05-05", "2030-05-06"})
 }
 
 // A device that keeps sending a little out of order must not have its whole day read each time.

@@ -1,0 +1,87 @@
+package readapi
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/rest"
+)
+
+// mostSheetRows is what Excel opens, less the header.
+const mostSheetRows = 1<<20 - 1
+
+// mostSheetBytes bounds a file, which is made whole so that too long a one is refused and not cut off.
+const mostSheetBytes = 128 << 20
+
+var errPageFull = errors.New("the page is full")
+
+// cutShort stops a report that has done as much work as one request may. A page then ends early, and a file is refused.
+type cutShort struct {
+	next    place // where the next page begins
+	refusal error
+}
+
+func (c cutShort) Error() string { return c.refusal.Error() }
+func (c cutShort) Unwrap() error { return c.refusal }
+
+type reportFile struct {
+	ContentType string `header:"Content-Type" hidden:"true"`
+	Disposition string `header:"Content-Disposition" hidden:"true"`
+	Body        []byte
+}
+
+func reportPage[T any](after place, limit int, run func(emitter[T]) error) (*reportFile, error) {
+	list := rest.List[T]{Items: []T{}}
+	var last place
+	err := run(func(item T, at place) error {
+		if len(list.Items) == limit {
+			list.Next = last.cursor()
+			return errPageFull
+		}
+		if last.step(at, after) {
+			list.Items = append(list.Items, item)
+		}
+		return nil
+	})
+	if short, is := errors.AsType[cutShort](err); is {
+		list.Next = short.next.cursor()
+	} else if err != nil && !errors.Is(err, errPageFull) {
+		return nil, err
+	}
+	body, err := json.Marshal(list)
+	return &reportFile{ContentType: "application/json", Body: body}, err
+}
+
+// reportSheet makes a column of each field of T, under its name in JSON.
+func reportSheet[T any](name string, run func(emitter[T]) error) (*reportFile, error) {
+	var header []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		title, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		header = append(header, title)
+	}
+	var file bytes.Buffer
+	rows, cells, count := sheet.NewWriter(&file, header...), make([]any, len(header)), 0
+	err := run(func(item T, _ place) error {
+		if count++; count > mostSheetRows {
+			return domain.InvalidField("format", "the report has over %d rows, which no spreadsheet opens; ask for a shorter period", mostSheetRows)
+		} else if file.Len() > mostSheetBytes {
+			return domain.InvalidField("format", "the report is over %d MiB; ask for a shorter period", mostSheetBytes>>20)
+		}
+		clear(cells)
+		for i, fields := 0, reflect.ValueOf(item); i < len(cells); i++ {
+			if value := reflect.Indirect(fields.Field(i)); value.IsValid() {
+				cells[i] = value.Interface()
+			}
+		}
+		return rows.Row(cells...)
+	})
+	err = cmp.Or(err, rows.Flush())
+	return &reportFile{sheet.ContentType, fmt.Sprintf(`attachment; filename="%s.csv"`, name), file.Bytes()}, err
+}
