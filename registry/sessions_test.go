@@ -8,32 +8,27 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 func TestSessionFollowsWhatAnotherNodeWrites(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	log, err := pebblelog.Open(t.TempDir())
-	must(err)
-	defer func() { must(log.Close()) }()
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, log.Close()) }()
 	pass := NewPass(domain.DefaultTenant, "duty")
 	user, revisions := events.UserKind.Stream(pass.Holder()), map[events.Stream]int64{}
 	write := func(stream events.Stream, e events.Event, secret []byte) {
 		record, err := events.Encode(e, events.NewOrigin("duty", time.Now()))
-		must(err)
+		testkit.Must(t, err)
 		record.Secret = secret
-		must(log.Append(t.Context(), []events.Append{{Stream: stream, Expected: revisions[stream], Records: []events.Record{record}}})[0].Err)
+		testkit.Must(t, log.Append(t.Context(), []events.Append{{Stream: stream, Expected: revisions[stream], Records: []events.Record{record}}})[0].Err)
 		revisions[stream]++
 	}
 
 	r := New(log, "")
 	write(events.TenantKind.Stream(domain.DefaultTenant, domain.DefaultTenant), &events.TenantCreated{Policy: domain.DefaultPolicy}, nil)
 	write(user, &events.UserCreated{Roles: []events.Role{events.Dispatcher}}, HashToken("token"))
-	must(r.CatchUp(t.Context()))
+	testkit.Must(t, r.CatchUp(t.Context()))
 	write(user, &events.SignedIn{SessionID: "desk", ExpiresAt: time.Now().Add(time.Hour)}, pass.Hash())
 	if caller, err := r.Resume(t.Context(), pass); err != nil || caller.SessionID != "desk" {
 		t.Fatalf("a new session gives %+v, %v", caller, err)

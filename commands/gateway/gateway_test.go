@@ -17,6 +17,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/registry"
 	"github.com/skyledger/skyledger/test/wiretest"
 )
@@ -128,12 +129,7 @@ func (r *rig) counted(outcome Outcome, want int64) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestOnePacketIsOneBatchForEachTenantAndOutlastsAFailure(t *testing.T) {
 	r := newRig(t, roomy)

@@ -16,6 +16,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/registry"
 )
 
@@ -79,12 +80,7 @@ func (d *door) check(t *testing.T, body string, want ...string) {
 	}
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func pointWith(fields string) string { return `{"deviceId":"7",` + ts + `,` + fields + `}` }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/registry"
 )
 
@@ -290,9 +291,4 @@ func fix(seconds int, eastM float64) events.Point {
 	return p
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

@@ -4,12 +4,10 @@ import (
 	"context"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/esdblog"
 	"github.com/skyledger/skyledger/events/logtest"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/esdbstandin"
 )
 
@@ -18,19 +16,7 @@ var (
 	track = events.TelemetryKind.Stream("t", "a")
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal(t *testing.T, what string, got, want any) {
-	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
-}
+var must, equal = testkit.Must, testkit.Equal
 
 func start(t *testing.T, options esdbstandin.Options) *esdbstandin.Server {
 	t.Helper()

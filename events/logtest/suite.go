@@ -6,10 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 type suite struct {
@@ -37,16 +35,12 @@ func Records(n int) []events.Record {
 
 func (s *suite) must(err error) {
 	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
+	testkit.Must(s, err)
 }
 
 func (s *suite) equal(what string, got, want any) {
 	s.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		s.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
+	testkit.Equal(s, what, got, want)
 }
 
 func (s *suite) tryAdd(stream events.Stream, expected int64, records []events.Record) events.Outcome {

@@ -18,18 +18,14 @@ import (
 	"github.com/skyledger/skyledger/internal/mysqldb"
 	"github.com/skyledger/skyledger/internal/pebbledb"
 	"github.com/skyledger/skyledger/internal/seal"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/internal/wire"
 	"github.com/skyledger/skyledger/test/servers"
 )
 
 const secret = "a secret key for the tests of the tree"
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 // backend is a log, and the means to go behind its back. Both may replace the log.
 type backend struct {

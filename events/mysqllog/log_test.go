@@ -13,6 +13,7 @@ import (
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/logtest"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/servers"
 )
 
@@ -31,12 +32,7 @@ func onEachServer(t *testing.T, test func(t *testing.T, server string)) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func mustOpen(t testing.TB, url string) *Log {
 	t.Helper()

@@ -10,16 +10,13 @@ import (
 	"testing"
 
 	"golang.org/x/mod/sumdb/note"
+
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 type entry struct{ name, content string }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func keyPair(t *testing.T) (note.Signer, note.Verifier) {
 	private, public, err := note.GenerateKey(rand.Reader, "test")

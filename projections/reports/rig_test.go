@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/test/servers"
 )
@@ -46,16 +46,12 @@ func newRig(t *testing.T, backend string) *rig {
 
 func (r *rig) must(err error) {
 	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
+	testkit.Must(r, err)
 }
 
 func (r *rig) equal(what string, got, want any) {
 	r.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateErrors()); diff != "" {
-		r.Fatalf("%s (-want +got):\n%s", what, diff)
-	}
+	testkit.Equal(r, what, got, want, cmpopts.EquateErrors())
 }
 
 func open[G projections.Generation](r *rig, view projections.View[G], generation int) G {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/rig"
 )
 
@@ -116,9 +117,4 @@ func list(t *testing.T, c rig.Client, path string) []item {
 	return page.Items
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

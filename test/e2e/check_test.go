@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/rig"
 )
 
@@ -26,18 +27,9 @@ const patience = time.Minute
 // unforeseeable are the fields that depend on the server's clock or on how it grouped points.
 var unforeseeable = []string{"createdAt", "updatedAt", "at", "issuedAt", "heardAt", "sourceRevision"}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
-func patiently(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return ctx
-}
+func patiently(t *testing.T) context.Context { return testkit.Within(t, patience) }
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/rig"
 )
 
@@ -16,11 +17,7 @@ const (
 	pollEvery = 200 * time.Millisecond
 )
 
-func patiently(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return ctx
-}
+func patiently(t *testing.T) context.Context { return testkit.Within(t, patience) }
 
 // eventually repeats a check until it has no complaint.
 func eventually(t *testing.T, what string, check func() error) {
@@ -50,9 +47,4 @@ func expect(ok bool, complaint string, args ...any) error {
 	return fmt.Errorf(complaint, args...)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must

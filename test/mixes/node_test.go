@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/test/rig"
 )
 
@@ -112,12 +113,7 @@ func binary(t *testing.T) string {
 	return path
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -126,11 +122,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-func patiently(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	t.Cleanup(cancel)
-	return ctx
-}
+func patiently(t *testing.T) context.Context { return testkit.Within(t, patience) }
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()

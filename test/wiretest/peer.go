@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 const patience = time.Minute
@@ -23,7 +25,7 @@ type Peer struct {
 func Dial(t *testing.T, address string, split bufio.SplitFunc) *Peer {
 	t.Helper()
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	p := &Peer{conn, t, bufio.NewScanner(conn)}
 	p.replies.Split(split)
@@ -34,7 +36,7 @@ func Dial(t *testing.T, address string, split bufio.SplitFunc) *Peer {
 func (p *Peer) Send(frames ...[]byte) {
 	p.t.Helper()
 	_, err := p.Write(slices.Concat(frames...))
-	must(p.t, err)
+	testkit.Must(p.t, err)
 }
 
 // Trickle writes frames a byte at a time.
@@ -64,6 +66,6 @@ func (p *Peer) Ended() {
 
 func (p *Peer) scan() bool {
 	p.t.Helper()
-	must(p.t, p.SetReadDeadline(time.Now().Add(patience)))
+	testkit.Must(p.t, p.SetReadDeadline(time.Now().Add(patience)))
 	return p.replies.Scan()
 }

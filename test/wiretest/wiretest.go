@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 // Values are what a frame means, by the names in its table.
@@ -36,12 +37,12 @@ func Samples(t *testing.T, table string) (samples []Sample) {
 		t.Skip("SKYLEDGER_TEST_SAMPLES is not set")
 	}
 	text, err := os.ReadFile(filepath.Join(folder, "wire", table))
-	must(t, err)
+	testkit.Must(t, err)
 	for _, row := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
 		cells := strings.Split(row, "\t")
 		s := Sample{Name: cells[0], Frame: Hex(t, cells[1]), Reply: Hex(t, cells[4])}
-		must(t, json.Unmarshal([]byte(cells[2]), &s.Values)) // as its source states them
-		must(t, json.Unmarshal([]byte(cells[3]), &s.Values)) // and as another decoder finds them
+		testkit.Must(t, json.Unmarshal([]byte(cells[2]), &s.Values)) // as its source states them
+		testkit.Must(t, json.Unmarshal([]byte(cells[3]), &s.Values)) // and as another decoder finds them
 		samples = append(samples, s)
 	}
 	return samples
@@ -51,9 +52,9 @@ func Samples(t *testing.T, table string) (samples []Sample) {
 func (s Sample) Check(t *testing.T, got Values, except ...string) {
 	t.Helper()
 	text, err := json.Marshal(got)
-	must(t, err)
+	testkit.Must(t, err)
 	var plain Values
-	must(t, json.Unmarshal(text, &plain))
+	testkit.Must(t, json.Unmarshal(text, &plain))
 	unstated := cmp.FilterPath(func(path cmp.Path) bool {
 		entry, isEntry := path.Last().(cmp.MapIndex)
 		if !isEntry {
@@ -98,13 +99,6 @@ func Sound(t *testing.T, p *events.Point) {
 func Hex(t testing.TB, digits string) []byte {
 	t.Helper()
 	data, err := hex.DecodeString(strings.Join(strings.Fields(digits), ""))
-	must(t, err)
+	testkit.Must(t, err)
 	return data
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
