@@ -119,7 +119,11 @@ func (f Form[T]) read(text []byte, place string) (item T, err error) {
 		return item, newProblem(http.StatusUnprocessableEntity, "the body is not valid", result.Errors...)
 	}
 
-	err = json.Unmarshal(text, &item)
+	if err = json.Unmarshal(text, &item); err != nil {
+		// To the schema 5.0 is an integer, but Go takes it only as it would write it.
+		text, _ = json.Marshal(loose)
+		err = json.Unmarshal(text, &item)
+	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return item, domain.InvalidField(strings.TrimPrefix(place+"."+mismatch.Field, "."), "%s does not fit here", mismatch.Value)
 	} else if err != nil {

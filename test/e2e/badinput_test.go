@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -108,4 +109,11 @@ func TestBadQueryIsNamed(t *testing.T) {
 		t.Run(path, func(t *testing.T) { w.in(t).do(http.MethodGet, path, nil).blames(name) })
 	}
 	w.get("/nowhere").refused(http.StatusNotFound, "not_found")
+}
+
+func TestWholeNumberMayHaveAPoint(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	w.drones("d1")
+	same(t, "priority", w.create("/plans", merge(w.plan("p1", "d1"), object{"priority": json.Number("5.0")}))["priority"], 5)
 }
