@@ -89,6 +89,7 @@ func TestWhatIsWrongOrUnclear(t *testing.T) {
 		{file: "{\"ts\":1704406780000,\"deviceId\":\"d2\"}\n{", want: "0 line 1, deviceId: is \"d2\", but the import is for \"d1\"\n1 line 2: not valid JSON"},
 		{file: "ts;alt\n1704406780000;1,234", want: "refused: row 2, column alt: 1,234 could be"},
 		{file: "ts,alt\n1.70441E+12,1", want: "refused: row 2, column ts: a spreadsheet has shortened"},
+		{file: "ts,alt\n45295.9303240741,1", want: "refused: row 2, column ts: 45295.9303240741 looks like a spreadsheet's count of days"},
 		{file: "ts,alt (yd)\n", want: `refused: row 1, column alt (yd): "yd" is not a unit of alt`},
 		{file: "ts,alt\n,yd\n1704406780000,1", want: `refused: row 2, column alt: "yd" is not a unit of alt`},
 		{file: "ts,alt（ft）\n1704406780000,100", want: "ts:1704406780000,alt:30.48"},

@@ -31,6 +31,9 @@ const (
 	offset
 )
 
+// A spreadsheet keeps a date as days since 1900, and shows that in a column formatted as numbers. These are 1982 and 2119.
+const firstSerial, lastSerial = 30_000, 80_000
+
 const notATime = wrongValue("is not a date with a time of day, such as 2024-01-31T13:45:00Z, nor epoch milliseconds")
 
 // times reads a table's times, and guesses nothing about them.
@@ -59,6 +62,8 @@ func (t *times) millisIn(c *column, cell string) (int64, error) {
 		return 0, notATime
 	case sheet.Shortened(cell) && strings.IndexAny(cell, "eE") < len("1.704406780"):
 		return 0, shortened(cell)
+	case n > firstSerial && n < lastSerial && n != math.Trunc(n):
+		return 0, fmt.Errorf("%s looks like a spreadsheet's count of days; format the column as a date with a time of day", cell)
 	}
 	return int64(math.Round(n)), err
 }
