@@ -8,11 +8,17 @@ export CGO_ENABLED=0
 
 # The licences of the modules and npm packages that go into the binary ask to travel with it.
 licences() {
-  go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/skyledger | sort -u |
+  echo "Skyledger holds the following, unchanged. The source of each Go module is published under its name and version."
+  printf '\n==== Go and its standard library\n\n'
+  cat "$(go env GOROOT)/LICENSE"
+  go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/skyledger | sort -u |
     while read -r module dir; do
       printf '\n==== %s\n\n' "$module"
       find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cat {} +
     done
+  printf '\n==== Swagger UI, in github.com/swaggo/files\n\nBy SmartBear Software, under the Apache License 2.0. See LICENSE for its text.\n'
+  printf '\n==== The coasts on the map\n\nFrom Natural Earth, which is in the public domain, by way of world-atlas:\n\n'
+  cat readapi/console/node_modules/world-atlas/LICENSE
   printf '\n==== The web console\n\n'
   gzip -dc readapi/console/bundle/dist/licences.txt.gz
 }
@@ -25,7 +31,7 @@ for target; do
   go build -trimpath -pgo cmd/skyledger/ingest.pgo -ldflags "-s -w -X main.version=$version" -o "dist/$name/" ./cmd/skyledger
   licences >"dist/$name/THIRD-PARTY.txt"
   cp -R README.md CHANGELOG.md LICENSE docs "dist/$name/"
-  cp deploy/skyledger.service "dist/$name/deploy/"
+  cp -R deploy/skyledger.service deploy/monitoring "dist/$name/deploy/"
   if [ "$GOOS" = windows ]; then
     (cd dist && zip -qr "$name.zip" "$name")
   else
