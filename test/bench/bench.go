@@ -24,6 +24,7 @@ var scenarios = []struct {
 	{"protocols", (*bench).protocols},
 	{"terminals", (*bench).terminals},
 	{"imports", (*bench).imports},
+	{"backfill", (*bench).backfill},
 	{"disk", (*bench).disk},
 	{"track", (*bench).track},
 	{"reports", (*bench).reports},

@@ -10,14 +10,20 @@ import (
 	"github.com/skyledger/skyledger/simulator/link"
 )
 
-// importSizes are the points in a small log and a large one, which stays within a request's 32 MiB.
-var importSizes = []int{10_000, 100_000}
+// The points in a small log and a large one, which stays within a request's 32 MiB.
+const smallLog, largeLog = 10_000, 100_000
 
-// logFormats writes a drone's points as each kind of flight log.
-var logFormats = []struct {
+// logFormat writes a drone's points as one kind of flight log.
+type logFormat struct {
 	name, head, tail string
 	record           func(file []byte, p apiPoint, start int64) []byte
-}{
+}
+
+var csvLog = logFormat{name: "csv", head: "ts,lat,lng,alt,speed,heading,battery\n", record: func(file []byte, p apiPoint, _ int64) []byte {
+	return fmt.Appendf(file, "%d,%v,%v,%v,%v,%v,%v\n", p.TS, p.Lat, p.Lng, p.Alt, p.Speed, p.Heading, p.Battery)
+}}
+
+var logFormats = []logFormat{
 	{name: "tlog", record: func(file []byte, p apiPoint, start int64) []byte {
 		point := link.Report{Time: time.UnixMilli(p.TS), Lng: p.Lng, Lat: p.Lat, HeightM: p.Alt, Speed: p.Speed, Heading: p.Heading, Battery: p.Battery}.Point()
 		sender := mavlink.Transmitter{System: 1, BootedAt: start}
@@ -36,44 +42,58 @@ var logFormats = []struct {
 				p.TS-start, events.Instant(p.TS).Format(time.DateTime), p.Lat, p.Lng, p.Alt/0.3048, p.Speed/0.44704, p.Heading, p.Battery)
 		},
 	},
-	{name: "csv", head: "ts,lat,lng,alt,speed,heading,battery\n", record: func(file []byte, p apiPoint, _ int64) []byte {
-		return fmt.Appendf(file, "%d,%v,%v,%v,%v,%v,%v\n", p.TS, p.Lat, p.Lng, p.Alt, p.Speed, p.Heading, p.Battery)
-	}},
+	csvLog,
 	{name: "ndjson", record: func(file []byte, p apiPoint, _ int64) []byte {
 		return fmt.Appendf(file, `{"ts":%d,"lat":%v,"lng":%v,"alt":%v,"speed":%v,"heading":%v,"battery":%v}`+"\n", p.TS, p.Lat, p.Lng, p.Alt, p.Speed, p.Heading, p.Battery)
 	}},
 }
 
-// imports has each run import the log of a drone of its own, and stops the clock when every view has caught up.
+func (f logFormat) write(d *drone, points int) []byte {
+	file, start := []byte(f.head), d.last.ts
+	for range points {
+		report := d.report()
+		file = f.record(file, report.decoded(), start)
+	}
+	return append(file, f.tail...)
+}
+
+// pastFleet flew a year ago.
+func (b *bench) pastFleet(size int) []drone {
+	return newFleet(b.Seed, size, time.Now().AddDate(-1, 0, 0).Truncate(time.Second), time.Second).drones
+}
+
 func (b *bench) imports(ctx context.Context) error {
 	single, err := b.measureSingle(ctx)
 	if err != nil {
 		return err
 	}
-	f := newFleet(b.Seed, len(logFormats)*len(importSizes)*b.Runs, time.Now().AddDate(-1, 0, 0).Truncate(time.Second), time.Second)
-	return b.withSkyledger(ctx, len(f.drones), func(s *skyledger) error {
-		next := 0
+	sizes := []int{smallLog, largeLog}
+	drones := b.pastFleet(len(logFormats) * len(sizes) * b.Runs)
+	return b.withSkyledger(ctx, len(drones), func(s *skyledger) error {
 		for _, format := range logFormats {
-			for _, size := range importSizes {
-				name := fmt.Sprintf("Import, %s of %d points", format.name, size)
-				rate, err := b.median(name+", points/s", func(int) (float64, error) {
-					file, drone := []byte(format.head), &f.drones[next]
-					start := drone.last.ts
-					for range size {
-						report := drone.report()
-						file = format.record(file, report.decoded(), start)
-					}
-					next++
-					return s.importRate(ctx, drone.last, append(file, format.tail...), size)
-				})
-				if err != nil {
-					return fmt.Errorf("%s: %w", name, err)
+			for _, size := range sizes {
+				if err := b.importRuns(ctx, s, "Import", format, size, drones, single); err != nil {
+					return err
 				}
-				b.report.add(figure{name: name, value: rate, unit: "points/s", baseline: single, against: "HTTP single", target: atLeast(1)})
+				drones = drones[b.Runs:]
 			}
 		}
 		return nil
 	})
+}
+
+// importRuns has each run import the log of a drone of its own, and stops the clock when every view has caught up.
+func (b *bench) importRuns(ctx context.Context, s *skyledger, name string, format logFormat, size int, drones []drone, single float64) error {
+	name = fmt.Sprintf("%s, %s of %d points", name, format.name, size)
+	rate, err := b.median(name+", points/s", func(run int) (float64, error) {
+		file := format.write(&drones[run-1], size)
+		return s.importRate(ctx, drones[run-1].last, file, size)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	b.report.add(figure{name: name, value: rate, unit: "points/s", baseline: single, against: "HTTP single", target: atLeast(1)})
+	return nil
 }
 
 func (s *skyledger) importRate(ctx context.Context, last point, file []byte, points int) (float64, error) {

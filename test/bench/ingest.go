@@ -48,7 +48,7 @@ func (b *bench) areas(ctx context.Context) error {
 		for _, name := range b.Areas {
 			t := load.traffic
 			t.name, t.area = t.name+", "+name, otherAreas[name]
-			rate, err := b.measureIngest(ctx, t, warmUp, b.Duration/2)
+			rate, err := b.measureIngest(ctx, t, b.Duration/2)
 			if err != nil {
 				return err
 			}
@@ -93,31 +93,35 @@ func (b *bench) measureDirect(ctx context.Context) (float64, error) {
 }
 
 func (b *bench) measureSingle(ctx context.Context) (float64, error) {
-	return b.singleRate.get(func() (float64, error) { return b.measureIngest(ctx, singleTraffic, warmUp, b.Duration) })
+	return b.singleRate.get(func() (float64, error) { return b.measureIngest(ctx, singleTraffic, b.Duration) })
 }
 
 func (b *bench) measureBatched(ctx context.Context) (float64, error) {
-	return b.batchedRate.get(func() (float64, error) { return b.measureIngest(ctx, batchedTraffic, warmUp, b.Duration) })
+	return b.batchedRate.get(func() (float64, error) { return b.measureIngest(ctx, batchedTraffic, b.Duration) })
 }
 
-// measureIngest makes all its runs on one server, so that each pays for work the one before put off.
-func (b *bench) measureIngest(ctx context.Context, t traffic, warmUp, length time.Duration, env ...string) (rate float64, err error) {
+func (b *bench) measureIngest(ctx context.Context, t traffic, length time.Duration) (rate float64, err error) {
 	err = b.withSkyledgerIn(ctx, t.area, fleetSize, func(s *skyledger) error {
-		fleet := standardFleet(b.Seed).over(t.area)
-		load := newGenerator(t, s.gateway, fleet.drones)
-		if _, err := s.ingestRate(ctx, load, warmUp); err != nil {
-			return err
-		}
-		rate, err = b.median(t.name+", points/s", func(run int) (rate float64, err error) {
-			defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", strings.NewReplacer(",", "", " ", "-").Replace(t.name), run)))
-			if rate, err = s.ingestRate(ctx, load, length); err != nil {
-				return 0, err
-			}
-			return rate, spotCheck(ctx, s.tenant, fleet)
-		})
+		rate, err = b.ingestRuns(ctx, s, t, warmUp, length)
 		return err
-	}, env...)
+	})
 	return rate, err
+}
+
+// ingestRuns makes all its runs on one server, so that each pays for work the one before put off.
+func (b *bench) ingestRuns(ctx context.Context, s *skyledger, t traffic, warmUp, length time.Duration) (float64, error) {
+	fleet := standardFleet(b.Seed).over(t.area)
+	load := newGenerator(t, s.gateway, fleet.drones)
+	if _, err := s.ingestRate(ctx, load, warmUp); err != nil {
+		return 0, err
+	}
+	return b.median(t.name+", points/s", func(run int) (rate float64, err error) {
+		defer cleanUp(&err, b.startProfile(ctx, s, fmt.Sprintf("%s-%d.pprof", strings.NewReplacer(",", "", " ", "-").Replace(t.name), run)))
+		if rate, err = s.ingestRate(ctx, load, length); err != nil {
+			return 0, err
+		}
+		return rate, spotCheck(ctx, s.tenant, fleet)
+	})
 }
 
 // ingestRate sends for the given time. Its clock stops when every view has caught up.

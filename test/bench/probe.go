@@ -14,15 +14,16 @@ import (
 )
 
 const (
-	batchesPerSample = 50
-	probeInterval    = 10 * time.Millisecond
-	probeTimeout     = 30 * time.Second
+	probeInterval = 10 * time.Millisecond
+	probeTimeout  = 30 * time.Second
 )
 
 // latencyProbe times some points from when they were due to be sent until the latest state shows them.
 // Counting from then, and following each in its own goroutine, keeps a stall from hiding its own samples.
 type latencyProbe struct {
-	client    rig.Client
+	client           rig.Client
+	batchesPerSample int64
+
 	offered   atomic.Int64
 	following errgroup.Group
 
@@ -32,7 +33,7 @@ type latencyProbe struct {
 
 // sample follows one in batchesPerSample of the points it is given, without blocking.
 func (l *latencyProbe) sample(ctx context.Context, p point) {
-	if l.offered.Add(1)%batchesPerSample != 0 {
+	if l.offered.Add(1)%l.batchesPerSample != 0 {
 		return
 	}
 	l.following.Go(func() error {

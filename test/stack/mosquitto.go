@@ -34,7 +34,7 @@ func StartMosquitto(ctx context.Context, tools, dir, acl string, users ...string
 		return nil, err
 	}
 	port := func(addr string) string { return addr[len(loopback)+1:] }
-	config := fmt.Sprintf("user %s\nallow_anonymous %t\nmax_queued_messages 1000000\nset_tcp_nodelay true\nlog_type error\n", self.Username, acl == "")
+	config := fmt.Sprintf("user %s\nallow_anonymous %t\nmax_queued_messages 1000000\nlog_type error\n", self.Username, acl == "")
 	if acl != "" {
 		config += "acl_file acl\npassword_file passwords\n"
 	}
