@@ -3,8 +3,6 @@ package projections
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -15,16 +13,8 @@ import (
 )
 
 const (
-	inboxBatches  = 64
-	eventsPerFill = 2048
-	idleCheck     = time.Second
-
-	// A paced view rests this many times as long as its last commit took, within these bounds,
-	// or until the bus falls quiet.
-	restFactor   = 24
-	shortestRest = 100 * time.Millisecond
-	longestRest  = 2 * time.Second
-	quietAfter   = 30 * time.Millisecond
+	inboxBatches = 64
+	idleCheck    = time.Second
 )
 
 // follower feeds one generation. It takes batches from the bus and reads the log for whatever they miss.
@@ -183,115 +173,4 @@ func (f *follower[G]) checkIdle(ctx context.Context) error {
 		return err
 	}
 	return f.catchUp(ctx)
-}
-
-func (f *follower[G]) consume(ctx context.Context, batch *bus.Batch) error {
-	if batch.After != f.applied.Mark {
-		if f.applied.Position.Before(batch.After.Position) {
-			if err := f.fill(ctx); err != nil {
-				return err
-			}
-		}
-		if !f.applied.Position.Before(batch.Through.Position) {
-			return nil
-		}
-		// The bus may still hold batches of a log that has since been restored.
-		if held, err := f.log.Holds(ctx, batch.Through); !held {
-			return err
-		}
-	}
-	rest := func() error { return batch.Each(f.applied.Position, f.kinds(), f.take) }
-	for interruption := rest(); interruption != nil; interruption = rest() {
-		if err := f.obeyIfOrdered(ctx, interruption); err != nil {
-			return err
-		}
-	}
-	f.applied.Mark = batch.Through
-	return f.commitWhenRested(ctx)
-}
-
-func (f *follower[G]) catchUp(ctx context.Context) error {
-	if err := f.fill(ctx); err != nil {
-		return err
-	}
-	f.wasAtHead = true
-	return f.commit(ctx)
-}
-
-// fill reads the log up to its head.
-func (f *follower[G]) fill(ctx context.Context) error {
-	for gauge := newGauge(f.applied.Position); ; {
-		read := 0
-		through, err := f.log.Read(ctx, f.applied.Position, f.kinds(), eventsPerFill, func(r *events.Record) error {
-			read++
-			return f.take(r)
-		})
-		if err != nil {
-			if err := f.obeyIfOrdered(ctx, fmt.Errorf("read the log: %w", err)); err != nil {
-				return err
-			}
-			continue
-		}
-		if f.applied.Mark = through; read < eventsPerFill {
-			f.applied.Pace.finish()
-			return nil
-		}
-		gauge.measure(ctx, f.log, read, &f.applied)
-		if err := f.commitWhenRested(ctx); err != nil {
-			return err
-		}
-	}
-}
-
-func (f *follower[G]) kinds() events.Kinds {
-	return f.view.Kinds | events.KindsOf(events.OperationKind)
-}
-
-// take is given the log's events in order.
-func (f *follower[G]) take(r *events.Record) error {
-	if r.Stream.Kind() == events.OperationKind {
-		return f.notice(r)
-	}
-	f.applied.Mark = r.Mark()
-	return f.apply(r)
-}
-
-func (f *follower[G]) apply(r *events.Record) error {
-	if f.parked[r.Stream] || f.view.Keeps != nil && !f.view.Keeps(r.Stream) {
-		return nil
-	}
-	if err := f.generation.Apply(r); err != nil {
-		slog.Error("parked a stream", "correlationId", r.Correlation, "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "error", err)
-		f.applied.Parked, f.parked[r.Stream] = append(f.applied.Parked, DeadLetter{r.Stream, r.Revision, err.Error()}), true
-	} else {
-		f.trace(r)
-	}
-	return nil
-}
-
-func (f *follower[G]) uncommitted() bool { return f.applied.Mark != f.stored.Mark }
-
-func (f *follower[G]) commitWhenRested(ctx context.Context) error {
-	if f.view.Paced && time.Now().Before(f.restUntil) {
-		return nil
-	}
-	return f.commit(ctx)
-}
-
-func (f *follower[G]) commit(ctx context.Context) error { return f.store(ctx, f.generation.Commit) }
-
-// store moves the stored checkpoint up to the applied one, by a write that takes rows along.
-func (f *follower[G]) store(ctx context.Context, write func(ctx context.Context, from, to Checkpoint) error) error {
-	f.storing.Lock()
-	defer f.storing.Unlock()
-	if f.uncommitted() {
-		began := time.Now()
-		if err := write(ctx, f.stored, f.applied); err != nil {
-			return fmt.Errorf("commit through %s: %w", f.applied.Position, diagnose(err))
-		}
-		f.stored = f.applied
-		f.restUntil = time.Now().Add(min(max(restFactor*time.Since(began), shortestRest), longestRest))
-	}
-	f.show(nil)
-	return nil
 }

@@ -44,6 +44,7 @@ func Record(ctx context.Context, log events.Log, tenant, view, actor string, act
 	}
 }
 
+// notice interrupts the read for an operation on this view.
 func (f *follower[G]) notice(r *events.Record) error {
 	if _, view := r.Stream.Split(); view != f.view.wholeName() {
 		return f.applyIfWanted(r)
@@ -98,7 +99,7 @@ func (f *follower[G]) release(ctx context.Context, order events.DeadLetterOrder,
 
 func (f *follower[G]) repair(ctx context.Context, order *events.RepairOrdered) error {
 	in := &f.view.Inspection
-	if order.Generation != f.edition.Number || in.Subject == 0 || f.view.Keeps != nil && !f.view.Keeps(order.Stream) {
+	if order.Generation != f.edition.Number || in.Subject == 0 || !f.view.keeps(order.Stream) {
 		return nil
 	}
 	if err := f.commit(ctx); err != nil {

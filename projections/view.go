@@ -39,6 +39,8 @@ type View[G Generation] struct {
 
 func (v *View[G]) wholeName() string { return cmp.Or(v.whole, v.Name) }
 
+func (v *View[G]) keeps(stream events.Stream) bool { return v.Keeps == nil || v.Keeps(stream) }
+
 // serves reports whether this release can read and fill an edition.
 func (v *View[G]) serves(e Edition) bool {
 	return cmp.Or(v.ServesFrom, v.Version) <= e.Version && e.Version <= v.Version

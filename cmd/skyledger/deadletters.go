@@ -7,7 +7,6 @@ import (
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/readapi"
-	"github.com/skyledger/skyledger/rest"
 )
 
 type deadLettersCommand struct {
@@ -20,13 +19,9 @@ type deadLettersList struct{ operator }
 
 // Run is called by kong.
 func (c *deadLettersList) Run(ctx context.Context) error {
-	var letters rest.List[readapi.ParkedStream]
-	err := c.call(ctx, http.MethodGet, "/dead-letters", nil, &letters)
-	for i := 0; err == nil && i < len(letters.Items); i++ {
-		letter := &letters.Items[i]
-		err = c.print(letter, "%s %s %d  %s", letter.View, letter.Stream, letter.Revision, letter.Error)
-	}
-	return err
+	return eachListed(ctx, &c.remote, "/dead-letters", func(letter *readapi.ParkedStream) error {
+		return c.print(letter, "%s %s %d  %s", letter.View, letter.Stream, letter.Revision, letter.Error)
+	})
 }
 
 // oneDeadLetter takes the first three words of a line of the list.

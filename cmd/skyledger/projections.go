@@ -14,7 +14,6 @@ import (
 	"github.com/skyledger/skyledger/internal/await"
 	"github.com/skyledger/skyledger/projections"
 	"github.com/skyledger/skyledger/readapi"
-	"github.com/skyledger/skyledger/rest"
 )
 
 const watchEvery = 250 * time.Millisecond
@@ -34,12 +33,7 @@ type projectionsList struct{ operator }
 
 // Run is called by kong.
 func (c *projectionsList) Run(ctx context.Context) error {
-	var views rest.List[readapi.Projection]
-	err := c.call(ctx, http.MethodGet, "/projections", nil, &views)
-	for i := 0; err == nil && i < len(views.Items); i++ {
-		err = c.show(&views.Items[i])
-	}
-	return err
+	return eachListed(ctx, &c.remote, "/projections", c.show)
 }
 
 func (o *operator) show(view *readapi.Projection) error {

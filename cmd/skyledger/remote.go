@@ -53,6 +53,16 @@ func (r *remote) call(ctx context.Context, method, path string, body, result any
 	return decodeAnswer(response, result)
 }
 
+// eachListed shows the items of a list that has one page.
+func eachListed[T any](ctx context.Context, from *remote, path string, show func(*T) error) error {
+	var list rest.List[T]
+	err := from.call(ctx, http.MethodGet, path, nil, &list)
+	for i := 0; err == nil && i < len(list.Items); i++ {
+		err = show(&list.Items[i])
+	}
+	return err
+}
+
 // decodeAnswer reads an answer's JSON, and closes it.
 func decodeAnswer(response *http.Response, into any) error {
 	if err := errors.Join(json.NewDecoder(response.Body).Decode(into), response.Body.Close()); err != nil {

@@ -4,14 +4,14 @@ package mqttconn
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 
 	"github.com/eclipse/paho.golang/paho"
+
+	"github.com/skyledger/skyledger/internal/pemfile"
 )
 
 const keepAliveSeconds = 30
@@ -53,15 +53,11 @@ func Parse(text string, files Files) (*Broker, error) {
 	return b, nil
 }
 
-func (f Files) config() (*tls.Config, error) {
-	config := new(tls.Config)
+func (f Files) config() (config *tls.Config, err error) {
+	config = new(tls.Config)
 	if f.CA != "" {
-		pem, err := os.ReadFile(f.CA)
-		if err != nil {
+		if config.RootCAs, err = pemfile.Authorities(f.CA); err != nil {
 			return nil, err
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("%s holds no PEM certificate", f.CA)
 		}
 	}
 	if f.Cert == "" && f.Key == "" {

@@ -1,0 +1,110 @@
+package projections
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/bus"
+)
+
+const eventsPerFill = 2048
+
+// consume takes a batch from the bus, which may repeat or skip events.
+func (f *follower[G]) consume(ctx context.Context, batch *bus.Batch) error {
+	if batch.After != f.applied.Mark {
+		if f.applied.Position.Before(batch.After.Position) {
+			if err := f.fill(ctx); err != nil {
+				return err
+			}
+		}
+		if !f.applied.Position.Before(batch.Through.Position) {
+			return nil
+		}
+		// The bus may still hold batches of a log that has since been restored.
+		if held, err := f.log.Holds(ctx, batch.Through); !held {
+			return err
+		}
+	}
+	rest := func() error { return batch.Each(f.applied.Position, f.kinds(), f.take) }
+	for interruption := rest(); interruption != nil; interruption = rest() {
+		if err := f.obeyIfOrdered(ctx, interruption); err != nil {
+			return err
+		}
+	}
+	f.applied.Mark = batch.Through
+	return f.commitWhenRested(ctx)
+}
+
+func (f *follower[G]) catchUp(ctx context.Context) error {
+	if err := f.fill(ctx); err != nil {
+		return err
+	}
+	f.wasAtHead = true
+	return f.commit(ctx)
+}
+
+// fill reads the log up to its head.
+func (f *follower[G]) fill(ctx context.Context) error {
+	for gauge := newGauge(f.applied.Position); ; {
+		read := 0
+		through, err := f.log.Read(ctx, f.applied.Position, f.kinds(), eventsPerFill, func(r *events.Record) error {
+			read++
+			return f.take(r)
+		})
+		if err != nil {
+			if err := f.obeyIfOrdered(ctx, fmt.Errorf("read the log: %w", err)); err != nil {
+				return err
+			}
+			continue
+		}
+		if f.applied.Mark = through; read < eventsPerFill {
+			f.applied.Pace.finish()
+			return nil
+		}
+		gauge.measure(ctx, f.log, read, &f.applied)
+		if err := f.commitWhenRested(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *follower[G]) kinds() events.Kinds {
+	return f.view.Kinds | events.KindsOf(events.OperationKind)
+}
+
+// take is given the log's events in order.
+func (f *follower[G]) take(r *events.Record) error {
+	if r.Stream.Kind() == events.OperationKind {
+		return f.notice(r)
+	}
+	f.applied.Mark = r.Mark()
+	return f.apply(r)
+}
+
+func (f *follower[G]) apply(r *events.Record) error {
+	if f.parked[r.Stream] || !f.view.keeps(r.Stream) {
+		return nil
+	}
+	if err := f.generation.Apply(r); err != nil {
+		slog.Error("parked a stream", "correlationId", r.Correlation, "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "error", err)
+		f.applied.Parked, f.parked[r.Stream] = append(f.applied.Parked, DeadLetter{r.Stream, r.Revision, err.Error()}), true
+	} else {
+		f.trace(r)
+	}
+	return nil
+}
+
+// trace logs that a request has reached the view, once however many events it wrote in a row.
+// Points, what they set off, and history that is read again are too many for any level but debug.
+func (f *follower[G]) trace(r *events.Record) {
+	level := slog.LevelDebug
+	if r.Stream.Kind() != events.TelemetryKind && f.wasAtHead && r.Actor != events.SystemActor {
+		level = slog.LevelInfo
+	}
+	if ctx := context.Background(); slog.Default().Enabled(ctx, level) && r.Correlation != f.traced {
+		f.traced = r.Correlation
+		slog.Log(ctx, level, "applied an event", "correlationId", f.traced, "view", f.view.Name, "stream", r.Stream, "revision", r.Revision, "type", r.Type)
+	}
+}

@@ -1,0 +1,42 @@
+package projections
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// A paced view rests restFactor times as long as its last commit took, within these bounds, or until the bus falls quiet.
+const (
+	restFactor   = 24
+	shortestRest = 100 * time.Millisecond
+	longestRest  = 2 * time.Second
+	quietAfter   = 30 * time.Millisecond
+)
+
+func (f *follower[G]) uncommitted() bool { return f.applied.Mark != f.stored.Mark }
+
+func (f *follower[G]) commitWhenRested(ctx context.Context) error {
+	if f.view.Paced && time.Now().Before(f.restUntil) {
+		return nil
+	}
+	return f.commit(ctx)
+}
+
+func (f *follower[G]) commit(ctx context.Context) error { return f.store(ctx, f.generation.Commit) }
+
+// store moves the stored checkpoint up to the applied one, by a write that takes rows along.
+func (f *follower[G]) store(ctx context.Context, write func(ctx context.Context, from, to Checkpoint) error) error {
+	f.storing.Lock()
+	defer f.storing.Unlock()
+	if f.uncommitted() {
+		began := time.Now()
+		if err := write(ctx, f.stored, f.applied); err != nil {
+			return fmt.Errorf("commit through %s: %w", f.applied.Position, diagnose(err))
+		}
+		f.stored = f.applied
+		f.restUntil = time.Now().Add(min(max(restFactor*time.Since(began), shortestRest), longestRest))
+	}
+	f.show(nil)
+	return nil
+}
