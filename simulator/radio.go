@@ -12,7 +12,7 @@ import (
 // radio is one device's own connection, in a device protocol.
 type radio struct {
 	protocol link.Protocol
-	address  string
+	server   link.Server
 	device   link.Device
 
 	link   link.Link // nil while it is not connected
@@ -28,14 +28,14 @@ func (r *radio) send(ctx context.Context, report link.Report) error {
 			return nil
 		}
 		if r.hangUp(); !r.worked || time.Now().After(giveUp) || !await.Sleep(ctx, time.Second) {
-			return fmt.Errorf("report for %s to %s: %w", r.device.ID, r.address, err)
+			return fmt.Errorf("report for %s to %s: %w", r.device.ID, r.server.Address, err)
 		}
 	}
 }
 
 func (r *radio) try(ctx context.Context, report link.Report) (err error) {
 	if r.link == nil {
-		if r.link, err = r.protocol.Dial(ctx, r.address, []link.Device{r.device}); err != nil {
+		if r.link, err = r.protocol.Dial(ctx, r.server, []link.Device{r.device}); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func (s *simulation) registerFleet(ctx context.Context) error {
 		device, identifiers := s.protocol.Device(s.tenant, d.id, s.run, i)
 		devices[i] = object{"id": d.id, "kind": s.kind, "model": "Simulated " + s.kind, "identifiers": identifiers}
 		if s.Protocol != "" {
-			s.radios[d] = &radio{protocol: s.protocol, address: s.Address, device: device}
+			s.radios[d] = &radio{protocol: s.protocol, server: s.Server, device: device}
 		}
 	}
 	if err := s.pilot.post(ctx, "/devices", devices, nil); err != nil {

@@ -35,8 +35,9 @@ type Fleet struct {
 	Seed     uint64
 	Centre   LngLat
 
-	// With a Protocol, each device reports on a connection of its own to Address, and not by HTTP.
-	Protocol, Address string
+	// With a Protocol, each device reports on a connection of its own to Server, and not by HTTP.
+	Protocol string
+	Server   link.Server
 }
 
 // Check says what is wrong with the fleet, if anything.
@@ -45,7 +46,7 @@ func (f Fleet) Check() error {
 	switch {
 	case f.Protocol != "" && !known:
 		return fmt.Errorf("the protocol must be one of http, %s", strings.Join(link.Names(), ", "))
-	case known != (f.Address != ""):
+	case known != (f.Server.Address != ""):
 		return errors.New("a device protocol needs an address, and http takes none")
 	case protocol.MaxDevices > 0 && f.Drones > protocol.MaxDevices:
 		return fmt.Errorf("%s tells only %d devices apart", f.Protocol, protocol.MaxDevices)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skyledger/skyledger/simulator"
+	"github.com/skyledger/skyledger/simulator/link"
 )
 
 // fleetFlags are what simulate and demo share.
@@ -47,13 +48,15 @@ type simulateCommand struct {
 	Token    string `required:"" placeholder:"TOKEN" help:"An admin's token. Set it by its variable, which other users cannot see."`
 	Protocol string `default:"http" help:"Report by http, or by a device protocol under the name of the server's flag for it, such as jt808."`
 	Address  string `placeholder:"HOST:PORT" help:"Where the server takes that device protocol."`
+	Prefix   string `default:"skyledger" help:"The server's --prefix, which starts its MQTT topics."`
 	fleetFlags
 }
 
 // Run is called by kong.
 func (c *simulateCommand) Run(ctx context.Context) error {
 	fleet := c.fleet()
-	if fleet.Address = c.Address; c.Protocol != "http" {
+	fleet.Server = link.Server{Address: c.Address, Prefix: c.Prefix}
+	if c.Protocol != "http" {
 		fleet.Protocol = c.Protocol
 	}
 	return c.simulate(ctx, c.URL, c.Token, fleet)

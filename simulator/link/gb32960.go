@@ -23,8 +23,8 @@ type electricVehicles struct {
 	devices []Device
 }
 
-func dialGB32960(ctx context.Context, address string, devices []Device) (Link, error) {
-	s, err := dial(ctx, address, gb32960.Split)
+func dialGB32960(ctx context.Context, to Server, devices []Device) (Link, error) {
+	s, err := dial(ctx, to.Address, gb32960.Split)
 	if err != nil {
 		return nil, err
 	}

@@ -29,8 +29,8 @@ type terminals struct {
 	serial  uint16
 }
 
-func dialJT808(ctx context.Context, address string, devices []Device) (Link, error) {
-	s, err := dial(ctx, address, jt808.Split)
+func dialJT808(ctx context.Context, to Server, devices []Device) (Link, error) {
+	s, err := dial(ctx, to.Address, jt808.Split)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type Protocol struct {
 	// Identifier makes up that of a device, from 0 to 99,999. A run's number, below a million, keeps it apart from other runs'.
 	Identifier func(run, device int) string
 	// Dial connects, and logs the devices in.
-	Dial func(ctx context.Context, address string, devices []Device) (Link, error)
+	Dial func(ctx context.Context, to Server, devices []Device) (Link, error)
 }
 
 // Protocols has each protocol under the name of the server's flag for it.
@@ -28,6 +28,12 @@ var Protocols = map[string]Protocol{}
 
 // Names lists the protocols.
 func Names() []string { return slices.Sorted(maps.Keys(Protocols)) }
+
+// Server is where devices report.
+type Server struct {
+	Address string // of its listener for the protocol, or of its broker
+	Prefix  string // of its MQTT topics
+}
 
 // Device is a registered device.
 type Device struct{ Tenant, ID, Identifier string }

@@ -29,7 +29,7 @@ type autopilot struct {
 	armed  bool
 }
 
-func dialMAVLink(ctx context.Context, address string, devices []Device) (Link, error) {
+func dialMAVLink(ctx context.Context, to Server, devices []Device) (Link, error) {
 	a := &autopilots{each: make([]autopilot, len(devices))}
 	for i, device := range devices {
 		system, err := strconv.ParseUint(device.Identifier, 10, 8)
@@ -39,7 +39,7 @@ func dialMAVLink(ctx context.Context, address string, devices []Device) (Link, e
 		a.each[i].System = byte(system)
 	}
 	var err error
-	if a.socket, err = dial(ctx, address, nil); err != nil {
+	if a.socket, err = dial(ctx, to.Address, nil); err != nil {
 		return nil, err
 	}
 	// With no acknowledgements, only a full buffer keeps a sender from running minutes ahead of the server.

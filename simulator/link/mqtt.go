@@ -29,15 +29,17 @@ func init() {
 // publisher has one message under way at a time, so it needs none of a full client's goroutines.
 type publisher struct {
 	*socket
+	prefix  string
 	devices []Device
 	compose composer
 }
 
-type composer func(Device, Report) (topic string, payload []byte)
+type composer func(prefix string, d Device, r Report) (topic string, payload []byte)
 
 // publishing dials a broker, given by its URL or as HOST:PORT.
-func publishing(compose composer) func(context.Context, string, []Device) (Link, error) {
-	return func(ctx context.Context, address string, devices []Device) (Link, error) {
+func publishing(compose composer) func(context.Context, Server, []Device) (Link, error) {
+	return func(ctx context.Context, to Server, devices []Device) (Link, error) {
+		address := to.Address
 		if !strings.Contains(address, "://") {
 			address = "mqtt://" + address
 		}
@@ -50,7 +52,7 @@ func publishing(compose composer) func(context.Context, string, []Device) (Link,
 		if err != nil {
 			return nil, err
 		}
-		p := &publisher{newSocket(ctx, conn, splitPackets), devices, compose}
+		p := &publisher{newSocket(ctx, conn, splitPackets), to.Prefix, devices, compose}
 		connect := hello.Packet()
 		connect.ProtocolName, connect.ProtocolVersion = "MQTT", 5
 		answer, err := p.ask(connect)
@@ -90,7 +92,7 @@ func (p *publisher) ask(request io.WriterTo) (packets.Packet, error) {
 
 // Send implements Link. The acknowledgement is the broker's, and says nothing of the server.
 func (p *publisher) Send(device int, r Report) error {
-	topic, payload := p.compose(p.devices[device], r)
+	topic, payload := p.compose(p.prefix, p.devices[device], r)
 	answer, err := p.ask(&packets.Publish{Topic: topic, QoS: 1, PacketID: 1, Payload: payload})
 	if ack, is := answer.(*packets.Puback); err == nil && (!is || ack.ReasonCode >= packets.PubackUnspecifiedError) {
 		return fmt.Errorf("the broker refused a message on %s: %v", topic, answer)
@@ -98,13 +100,13 @@ func (p *publisher) Send(device int, r Report) error {
 	return err
 }
 
-func ourJSON(d Device, r Report) (string, []byte) {
-	return mqtt.Topic("skyledger", d.Tenant, d.ID), fmt.Appendf(nil,
+func ourJSON(prefix string, d Device, r Report) (string, []byte) {
+	return mqtt.Topic(prefix, d.Tenant, d.ID), fmt.Appendf(nil,
 		`{"ts":%d,"lng":%.7f,"lat":%.7f,"alt":%.1f,"speed":%.1f,"heading":%.0f,"battery":%.0f,"airborne":%t}`,
 		r.Time.UnixMilli(), r.Lng, r.Lat, r.HeightM, r.Speed, r.Heading, r.Battery, r.Airborne)
 }
 
-func djiOSD(d Device, r Report) (string, []byte) {
+func djiOSD(_ string, d Device, r Report) (string, []byte) {
 	const onRoute = 5
 	mode := 0
 	if r.Airborne {

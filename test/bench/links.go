@@ -47,7 +47,7 @@ func (b *bench) withLinks(ctx context.Context, name string, f *fleet, connection
 		dials.SetLimit(singleTraffic.connections)
 		for i, share := range shares {
 			dials.Go(func() (err error) {
-				load.links[i], err = protocol.Dial(connected, door.address, share)
+				load.links[i], err = protocol.Dial(connected, link.Server{Address: door.address, Prefix: "skyledger"}, share)
 				return err
 			})
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/eclipse/paho.golang/paho"
 
 	"github.com/skyledger/skyledger/internal/mqttconn"
+	"github.com/skyledger/skyledger/test/rig"
 	"github.com/skyledger/skyledger/test/servers"
 	"github.com/skyledger/skyledger/test/stack"
 )
@@ -193,4 +195,15 @@ func TestMQTTSubscribersShareTheMessages(t *testing.T) {
 	must(t, first.Stop())
 	send(100, 200)
 	standby.awaitTrack("d1", 200)
+}
+
+func TestTheSimulatorPublishesUnderTheServersPrefix(t *testing.T) {
+	t.Parallel()
+	m := startMosquitto(t, "")
+	n := serve(t, "--mqtt", "mqtt://"+m.Addr, "--prefix", "staging").subscribed()
+	cmd := exec.Command(binary(t), "simulate", "--drones=2", "--interval=50ms", "--protocol=mqtt", "--address", m.Addr, "--prefix=staging")
+	cmd.Env = []string{"SKYLEDGER_URL=" + n.Admin.BaseURL, "SKYLEDGER_TOKEN=" + n.Admin.Token}
+	simulator, err := rig.StartProcess(patiently(t), cmd, func() bool { return len(n.items("/latest")) == 2 })
+	must(t, err)
+	must(t, simulator.Stop())
 }
