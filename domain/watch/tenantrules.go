@@ -10,13 +10,6 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-const (
-	// Two sources' fixes differ by their errors, which take this long not to pass for speed.
-	paceAcrossSources = 10 * second
-	// A stop is over once the device is this far from where it began, whatever speed it states.
-	stopRadiusM = 200
-)
-
 // A spell beyond a rule's limit is an incident from its first point, so that late points correct it like any other.
 // It gets an alert only once it is confirmed: by lasting the rule's duration, or by the device's own alarm.
 
@@ -72,6 +65,9 @@ func (r *rules) measure(rule *authority.Edition, before, p *events.Point) (value
 	return value, known
 }
 
+// paceAcrossSources is how far apart two sources' fixes must be for their errors not to pass for speed.
+const paceAcrossSources = 10 * second
+
 // pace is the speed of a fix that states none. Over less than a second, it would be mostly the fixes' error.
 func (r *rules) pace(before, p *events.Point) (speed float64, known bool) {
 	if before == nil || !p.Positioned() || p.Time-before.Time < second || p.Time-before.Time > longestGap || jumps(r.craft, before, p) ||
@@ -91,53 +87,12 @@ func (r *rules) confirm(incident *events.Incident, p *events.Point) {
 // recovered reports whether p ends an incident of a rule. The clearing level holds an alert open, but does not help to raise one.
 func (r *rules) recovered(incident *events.Incident, before, p *events.Point) bool {
 	rule := r.editionOf(&incident.Breach)
-	if isPlacedStop(incident) && !p.Has(events.Speed) && p.Positioned() && distanceM(incident, p) <= fixErrorM {
-		return false // its pace is that of jitter
+	if jittersAtStop(incident, p) {
+		return false
 	}
 	value, known := r.measure(rule, before, p)
 	if incident.Unconfirmed() {
 		return known && !beyondLimit(rule, value)
 	}
 	return known && rule.Excess(value, rule.ClearLevel) <= 0
-}
-
-func isPlacedStop(i *events.Incident) bool {
-	return i.Type == events.LongStop && (i.Lng != 0 || i.Lat != 0)
-}
-
-func distanceM(i *events.Incident, p *events.Point) float64 {
-	return geo.DistanceM(geo.At(i.Lng, i.Lat), placeOf(p))
-}
-
-// leftStop reports whether p shows that the device has driven on since a stop began, though it may stand again.
-func (r *rules) leftStop(incident *events.Incident, before, p *events.Point) bool {
-	return isPlacedStop(incident) && p.Positioned() && p.Time > incident.Last && distanceM(incident, p) > stopRadiusM &&
-		(before == nil || p.Time-before.Time > longestGap || !jumps(r.craft, before, p))
-}
-
-// lastBreach returns when a recorded incident of a rule was last in breach before a time, or 0 if it had yet to be.
-func (d *Decider) lastBreach(incident *events.Incident, time int64) int64 {
-	if incident.Last < time {
-		return incident.Last
-	}
-	for wanted := 8; ; wanted *= 4 {
-		leadIn := d.lastBefore(time, wanted)
-		all := len(leadIn) < wanted || leadIn[0].Time < incident.First-longestGap
-		var before *events.Point
-		var last int64
-		for _, p := range leadIn {
-			if before == nil && p.Positioned() && !all {
-				last = 0 // its pace may be a breach, and takes an earlier fix to tell
-			}
-			if p.Time >= incident.First && slices.ContainsFunc(d.rules.judge(before, p), func(o offence) bool { return o.Breach == incident.Breach }) {
-				last = p.Time
-			}
-			if p.Positioned() {
-				before = p
-			}
-		}
-		if last != 0 || all {
-			return last
-		}
-	}
 }

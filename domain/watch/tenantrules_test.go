@@ -87,7 +87,7 @@ func TestALimitIsAsFineAsItsReading(t *testing.T) {
 func TestPaceAcrossSources(t *testing.T) {
 	phone := func(p *events.Point) { p.Source = "phone" }
 	scenes{
-		"their errors are no speed": {all(fix(0, 0), fix(1, 30, phone), fix(2, 0)), ""},
+		"their errors are no speed": {all(fix(0, 0), fix(1, 30, phone), restart, fix(2, 0)), ""},
 		"a long way is":             {all(fix(0, 0), fix(10, 300, phone)), "OVERSPEED 10-10 x1 r v1"},
 	}.run(t, rule(-100, "r", limit(20, 0)))
 }

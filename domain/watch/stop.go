@@ -1,0 +1,28 @@
+package watch
+
+import (
+	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
+)
+
+// stopRadiusM is how far from where a stop began it is over, whatever speed the device states.
+const stopRadiusM = 200
+
+func isPlacedStop(i *events.Incident) bool {
+	return i.Type == events.LongStop && (i.Lng != 0 || i.Lat != 0)
+}
+
+func distanceM(i *events.Incident, p *events.Point) float64 {
+	return geo.DistanceM(geo.At(i.Lng, i.Lat), placeOf(p))
+}
+
+// leftStop reports whether p shows that the device has driven on since a stop began, though it may stand again.
+func (r *rules) leftStop(incident *events.Incident, before, p *events.Point) bool {
+	return isPlacedStop(incident) && p.Positioned() && p.Time > incident.Last && distanceM(incident, p) > stopRadiusM &&
+		(before == nil || p.Time-before.Time > longestGap || !jumps(r.craft, before, p))
+}
+
+// jittersAtStop reports whether p states no speed, and is too near a stop's place for its pace to mean anything.
+func jittersAtStop(incident *events.Incident, p *events.Point) bool {
+	return isPlacedStop(incident) && !p.Has(events.Speed) && p.Positioned() && distanceM(incident, p) <= fixErrorM
+}
