@@ -161,13 +161,14 @@ func (v *Alerts) List(ctx context.Context, page Page, afterMs int64, f AlertFilt
 	return v.find(ctx, order, page.Limit, v.within(page.Tenant), after, v.matching(f))
 }
 
+// matching names the narrowest filters first, since SQLite takes every index to be as good as any other.
 func (v *Alerts) matching(f AlertFilter) condition {
-	status := equal("status", f.Status)
+	where := ledBy(all(equal("device_id", f.DeviceID), v.restrictedTo("device_id", f.DeviceIDs)),
+		term{"fence_id", f.FenceID}, term{"rule_id", f.RuleID}, term{"status", string(f.Status)}, term{"type", string(f.Type)})
 	if f.Status == "" {
-		status = condition{"status <> ?", []any{string(domain.Superseded)}}
+		where = all(where, condition{"status <> ?", []any{string(domain.Superseded)}})
 	}
-	return all(status, equal("device_id", f.DeviceID), equal("fence_id", f.FenceID), equal("rule_id", f.RuleID), equal("type", f.Type), equal("severity", f.Severity),
-		compare("started_ms >=", f.From), compare("started_ms <=", f.To), v.restrictedTo("device_id", f.DeviceIDs))
+	return all(where, equal("severity", f.Severity), compare("started_ms >=", f.From), compare("started_ms <=", f.To))
 }
 
 // Get returns an alert, which is zero when there is none.

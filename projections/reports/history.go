@@ -123,26 +123,13 @@ func (v *History) Search(ctx context.Context, tenant string, in Stretch, limit i
 	if f.Actor == events.SystemActor {
 		terms = []term{terms[0], terms[2], terms[3], terms[1]}
 	}
-	where := all(v.within(tenant), ledByFirst(terms), condition{"id > ? AND id <= ?", []any{keyOf(in.After), keyOf(in.Through)}},
+	where := all(v.within(tenant), ledBy(condition{}, terms...), condition{"id > ? AND id <= ?", []any{keyOf(in.After), keyOf(in.Through)}},
 		compare("recorded_ms >=", f.From), compare("recorded_ms <=", f.To))
 	order := "id"
 	if f.NewestFirst {
 		order = "id DESC"
 	}
 	return v.records(ctx, where.text+" ORDER BY "+order+" LIMIT ?", append(where.args, limit))
-}
-
-type term struct{ column, value string }
-
-// ledByFirst matches every term that has a value, and leaves only the first one's index of use.
-func ledByFirst(terms []term) (where condition) {
-	for _, t := range terms {
-		if where.text != "" {
-			t.column = "COALESCE(" + t.column + ", '')"
-		}
-		where = all(where, equal(t.column, t.value))
-	}
-	return where
 }
 
 // Streams returns the events of some resources of one kind, by id, oldest first.

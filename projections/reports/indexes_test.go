@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -86,4 +87,22 @@ func listsUseIndexes(r *rig) {
 	uses("alerts_by_time")(alerts.List(ctx, Page{"t", "900", 10}, 900, AlertFilter{}))
 	uses("alerts_by_device")(alerts.List(ctx, page, 0, AlertFilter{DeviceID: "7"}))
 	uses("alerts_by_status")(alerts.List(ctx, page, 0, AlertFilter{Status: domain.Acknowledged}))
+	uses("alerts_by_type")(alerts.List(ctx, page, 0, AlertFilter{Type: events.LowBattery}))
+	uses("alerts_by_rule")(alerts.List(ctx, page, 0, AlertFilter{RuleID: "7"}))
+	uses("alerts_by_fence")(alerts.List(ctx, page, 0, AlertFilter{FenceID: "7", Type: events.FenceBreach, Status: domain.Open}))
+	uses("alerts_by_device")(alerts.List(ctx, page, 0, AlertFilter{DeviceID: "7", FenceID: "7", Type: events.FenceBreach}))
+
+	// These sort what they find.
+	finds := func(index string) func(any, error) {
+		return func(_ any, err error) {
+			r.Helper()
+			if r.must(err); !strings.Contains(e.plan, index) {
+				r.Errorf("want %s, got %s", index, e.plan)
+			}
+		}
+	}
+	finds("alerts_by_device")(alerts.List(ctx, page, 0, AlertFilter{DeviceIDs: []string{"7", "8"}, Type: events.FenceBreach}))
+	for _, by := range []AlertGrouping{AlertsByType, AlertsByFence, AlertsByDevice} {
+		finds("alerts_by_time")(alerts.Tally(ctx, "t", by, AlertFilter{From: events.Instant(1), To: events.Instant(5)}))
+	}
 }

@@ -46,6 +46,19 @@ func all(conditions ...condition) condition {
 	return joined
 }
 
+type term struct{ column, value string }
+
+// ledBy matches a condition, which may be none, and every term that has a value. It leaves only the first one's index of use.
+func ledBy(where condition, terms ...term) condition {
+	for _, t := range terms {
+		if where.text != "" {
+			t.column = "COALESCE(" + t.column + ", '')"
+		}
+		where = all(where, equal(t.column, t.value))
+	}
+	return where
+}
+
 // replaceRows inserts or overwrites rows, given as their values one after another.
 func replaceRows(ctx context.Context, tx *sql.Tx, table string, columns []string, values []any) error {
 	return sqlkit.Insert{Into: "REPLACE INTO " + table, Columns: columns, MostRows: rowsPerStatement}.Run(ctx, tx, values)
