@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/mod/sumdb/tlog"
+	"github.com/transparency-dev/merkle/compact"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skyledger/skyledger/events"
@@ -20,87 +20,68 @@ type Sealed struct {
 	tree *tree
 }
 
-// Inclusion proves that an event is in the log of a checkpoint.
-type Inclusion struct {
-	Index     int64            `json:"index"` // from 0
-	Canonical []byte           `json:"canonical"`
-	Proof     tlog.RecordProof `json:"proof"`
-}
-
-// Check checks the proof.
-func (i *Inclusion) Check(c *Checkpoint) error {
-	return tlog.CheckRecord(i.Proof, c.Size, c.Root, i.Index, tlog.RecordHash(i.Canonical))
-}
-
-// Prove returns a checked proof for each record. It is quickest when they are in the log's order.
-func (s *Sealed) Prove(ctx context.Context, records []events.Record) ([]Inclusion, error) {
-	proofs := make([]Inclusion, len(records))
+// Prove returns a checked proof of records, which are distinct and in the log's order.
+func (s *Sealed) Prove(ctx context.Context, records []events.Record) (*Inclusion, error) {
+	proof := &Inclusion{Leaves: make([]Leaf, len(records))}
+	var between [provers][]byte
+	gaps := len(records) + 1 // one before each, and one at the end
 	group, ctx := errgroup.WithContext(ctx)
 	for part := range provers {
 		group.Go(func() (err error) {
-			r := newReader(ctx, s.tree)
-			for i := part * len(records) / provers; i < (part+1)*len(records)/provers && err == nil; i++ {
-				proofs[i], err = s.prove(r, &records[i])
+			r, first, previous := newReader(ctx, s.tree), part*gaps/provers, int64(-1)
+			if first > 0 {
+				previous, err = r.indexOf(&records[first-1])
+			}
+			for i := first; i < (part+1)*gaps/provers && err == nil; i++ {
+				index := s.Size
+				if i < len(records) {
+					index, err = r.indexOf(&records[i])
+					proof.Leaves[i] = Leaf{index, records[i].AppendCanonical(nil)}
+				}
+				if err == nil {
+					between[part], err = r.appendGap(between[part], previous+1, index)
+				}
+				previous = index
 			}
 			return err
 		})
 	}
-	return proofs, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if proof.Between = slices.Concat(between[:]...); !proof.LeadsTo(&s.Checkpoint) {
+		return nil, errMismatch
+	}
+	return proof, nil
 }
 
-func (s *Sealed) prove(r *reader, record *events.Record) (Inclusion, error) {
+func (r *reader) indexOf(record *events.Record) (int64, error) {
 	block, err := r.blockAt(record.Position)
 	if err != nil {
-		return Inclusion{}, err
+		return 0, err
 	}
 	leaves, err := r.leaves(block)
 	if err != nil {
-		return Inclusion{}, err
+		return 0, err
 	}
 	at := slices.Index(leaves, r.hasher.leaf(record))
 	if at < 0 {
-		return Inclusion{}, errMismatch
+		return 0, errMismatch
 	}
-	inclusion := Inclusion{Index: block*blockSize + int64(at), Canonical: record.AppendCanonical(nil)}
-	if inclusion.Proof, err = tlog.ProveRecord(s.Size, inclusion.Index, r); err == nil && inclusion.Check(&s.Checkpoint) != nil {
-		err = errMismatch
-	}
-	return inclusion, err
+	return block*blockSize + int64(at), nil
 }
 
-// ProveExtends returns the proof that the tree extends what it was at a size, which is at most its own.
-func (s *Sealed) ProveExtends(ctx context.Context, size int64) (tlog.TreeProof, error) {
-	proof, _, err := s.tree.proveExtends(ctx, size)
-	return proof, err
-}
-
-// proveExtends also returns the root that the tree had. The proof vouches for the tiles that gave it.
-func (t *tree) proveExtends(ctx context.Context, size int64) (proof tlog.TreeProof, older tlog.Hash, err error) {
-	r := newReader(ctx, t)
-	if older, err = tlog.TreeHash(size, r); err != nil || size == 0 {
-		return tlog.TreeProof{}, older, err
+// appendGap appends the roots of the largest subtrees that cover the leaves from one index up to another.
+func (r *reader) appendGap(buf []byte, from, until int64) ([]byte, error) {
+	if until < from {
+		return nil, errMismatch
 	}
-	root, err := t.root(ctx)
-	if err == nil {
-		proof, err = tlog.ProveTree(t.size, size, r)
-	}
-	if err == nil && tlog.CheckTree(proof, t.size, root, size, older) != nil {
-		err = errMismatch
-	}
-	return proof, older, err
-}
-
-// checkExtends returns errMismatch unless the tree extends every one of the checkpoints.
-func (t *tree) checkExtends(ctx context.Context, checkpoints []Checkpoint) error {
-	for _, c := range checkpoints {
-		if c.Size > t.size {
-			return errMismatch
+	for _, id := range compact.RangeNodes(uint64(from), uint64(until), make([]compact.NodeID, 0, 32)) {
+		hash, err := r.hash(int(id.Level), int64(id.Index))
+		if err != nil {
+			return nil, err
 		}
-		if _, root, err := t.proveExtends(ctx, c.Size); err != nil {
-			return err
-		} else if root != c.Root {
-			return errMismatch
-		}
+		buf = append(buf, hash[:]...)
 	}
-	return nil
+	return buf, nil
 }

@@ -11,81 +11,79 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-// reader is a tlog.HashReader for one job. It keeps the last tile of each tier and the last block,
+// reader is a tlog.HashReader for one job. It keeps the last tiles of each tier and the last blocks,
 // so a walk from left to right reads each once.
 type reader struct {
 	ctx    context.Context
 	tree   *tree
 	hasher hasher
 
-	tiles map[int]numbered[node]
-	block numbered[tlog.Hash]
-	upper map[int64]tlog.Hash // by tlog's index
+	tiles  []recent[node] // by tier
+	blocks recent[tlog.Hash]
 }
 
-type numbered[T any] struct {
+// recent holds two, since the gap between two events begins in what holds the first and ends in what holds the second.
+type recent[T any] [2]struct {
 	number int64
 	items  []T
 }
 
+func (c *recent[T]) get(number int64, read func() ([]T, error)) ([]T, error) {
+	for _, held := range c {
+		if held.items != nil && held.number == number {
+			return held.items, nil
+		}
+	}
+	items, err := read()
+	if err == nil {
+		c[1], c[0].number, c[0].items = c[0], number, items
+	}
+	return items, err
+}
+
 func newReader(ctx context.Context, t *tree) *reader {
-	return &reader{ctx: ctx, tree: t, tiles: map[int]numbered[node]{}, upper: map[int64]tlog.Hash{}}
+	return &reader{ctx: ctx, tree: t, tiles: make([]recent[node], len(t.tiers))}
 }
 
 // ReadHashes implements tlog.HashReader.
-func (r *reader) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
-	hashes := make([]tlog.Hash, len(indexes))
-	for i, index := range indexes {
-		var known bool
-		if hashes[i], known = r.upper[index]; known {
-			continue
-		}
-		level, n := tlog.SplitStoredHashIndex(index)
-		below, err := r.below(level, n)
-		if err != nil {
-			return nil, err
-		}
-		if hashes[i] = fold(below); level > blockHeight {
-			r.upper[index] = hashes[i]
-		}
+func (r *reader) ReadHashes(indexes []int64) (hashes []tlog.Hash, err error) {
+	hashes = make([]tlog.Hash, len(indexes))
+	for i := 0; i < len(indexes) && err == nil; i++ {
+		hashes[i], err = r.hash(tlog.SplitStoredHashIndex(indexes[i]))
 	}
-	return hashes, nil
+	return hashes, err
 }
 
-// below returns the nearest stored nodes, or else the leaves, that make up a level's n-th hash.
-func (r *reader) below(level int, n int64) ([]tlog.Hash, error) {
+// hash works out a level's n-th hash from the nearest stored nodes, or else from the leaves.
+func (r *reader) hash(level int, n int64) (tlog.Hash, error) {
 	if level < blockHeight {
 		leaves, err := r.leaves(n << level / blockSize)
 		if err != nil {
-			return nil, err
+			return tlog.Hash{}, err
 		}
-		return leaves[n<<level%blockSize:][:1<<level], nil
+		return fold(leaves[n<<level%blockSize:][:1<<level]), nil
 	}
 	tier, rise := (level-blockHeight)/tileHeight, (level-blockHeight)%tileHeight
 	tile, err := r.tile(tier, n<<rise/tileSize)
 	if err != nil {
-		return nil, err
+		return tlog.Hash{}, err
 	}
-	return hashesOf(tile[n<<rise%tileSize:][:1<<rise]), nil
+	return fold(hashesOf(tile[n<<rise%tileSize:][:1<<rise])), nil
 }
 
 func (r *reader) tile(tier int, number int64) ([]node, error) {
 	if number == r.tree.count(tier+1) {
 		return r.tree.tiers[tier], nil
-	} else if last, ok := r.tiles[tier]; ok && last.number == number {
-		return last.items, nil
 	}
-	memo, err := r.tree.log.Recall(r.ctx, tileKey(tier, number))
-	if err != nil {
-		return nil, err
-	}
-	in := wire.NewReader(memo)
-	tile := readNodes(&in, tileSize)
-	if in.Err() != nil {
-		return nil, errMismatch
-	}
-	r.tiles[tier] = numbered[node]{number, tile}
-	return tile, nil
+	return r.tiles[tier].get(number, func() ([]node, error) {
+		memo, err := r.tree.log.Recall(r.ctx, tileKey(tier, number))
+		in := wire.NewReader(memo)
+		tile := readNodes(&in, tileSize)
+		if err == nil && in.Err() != nil {
+			err = errMismatch
+		}
+		return tile, err
+	})
 }
 
 // node returns what is stored of a block.
@@ -103,16 +101,14 @@ func (r *reader) node(block int64) (node, error) {
 func (r *reader) leaves(block int64) ([]tlog.Hash, error) {
 	if block == r.tree.count(0) {
 		return r.tree.leaves, nil
-	} else if r.block.items != nil && r.block.number == block {
-		return r.block.items, nil
 	}
-	n, err := r.node(block)
-	if err != nil {
-		return nil, err
-	}
-	leaves, err := r.rehash(n, blockSize)
-	r.block = numbered[tlog.Hash]{block, leaves}
-	return leaves, err
+	return r.blocks.get(block, func() ([]tlog.Hash, error) {
+		n, err := r.node(block)
+		if err != nil {
+			return nil, err
+		}
+		return r.rehash(n, blockSize)
+	})
 }
 
 // rehash reads the leaves of a block from the log.

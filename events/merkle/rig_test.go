@@ -142,13 +142,13 @@ func start(t *testing.T, log events.Log, secretText, dir string) running {
 }
 
 // prove seals the log and proves the records.
-func (r running) prove(records ...events.Record) (sealed *Sealed, proofs []Inclusion, err error) {
+func (r running) prove(records ...events.Record) (sealed *Sealed, proof *Inclusion, err error) {
 	err = r.With(r.t.Context(), func(s *Sealed) (err error) {
 		sealed = s
-		proofs, err = s.Prove(r.t.Context(), records)
+		proof, err = s.Prove(r.t.Context(), records)
 		return err
 	})
-	return sealed, proofs, err
+	return sealed, proof, err
 }
 
 func (r running) seal() *Sealed {

@@ -1,6 +1,7 @@
 package merkle
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -37,18 +38,25 @@ func TestTreeIsThatOfTlogAtEverySize(t *testing.T) {
 	for _, size := range []int{1, blockSize - 1, blockSize, blockSize + 1, tile, 2*tile + 3*blockSize + 7} {
 		all = append(all, fill(t, b.log, events.TelemetryKind, size-len(all))...)
 		node := start(t, b.log, secret, dir) // which takes up the stored tree
-		indexes := slices.Compact([]int{0, min(blockSize, size/3), size / 2, size - 1})
+		indexes := []int{0, min(blockSize, size/3), size / 2, size - 1}
+		for i := range 100 {
+			indexes = append(indexes, i*i%size)
+		}
+		slices.Sort(indexes)
+		indexes = slices.Compact(indexes)
 		var picked []events.Record
 		for _, i := range indexes {
 			picked = append(picked, all[i])
 		}
-		sealed, proofs, err := node.prove(picked...)
+		sealed, proof, err := node.prove(picked...)
 		must(t, err)
 		if want := plainRoot(t, all); sealed.Size != int64(size) || sealed.Root != want {
 			t.Fatalf("got %d events and root %s; want %d and %s", sealed.Size, sealed.Root, size, want)
 		}
-		for i, proof := range proofs {
-			must(t, tlog.CheckRecord(proof.Proof, sealed.Size, sealed.Root, int64(indexes[i]), tlog.RecordHash(picked[i].AppendCanonical(nil))))
+		for i := range indexes {
+			if leaf := proof.Leaves[i]; leaf.Index != int64(indexes[i]) || !bytes.Equal(leaf.Canonical, picked[i].AppendCanonical(nil)) {
+				t.Fatalf("got leaf %+v; want event %d", leaf, indexes[i])
+			}
 		}
 		for _, old := range older {
 			proof, err := sealed.ProveExtends(t.Context(), old.Size)
@@ -69,6 +77,38 @@ func TestTreeIsThatOfTlogAtEverySize(t *testing.T) {
 	must(t, err)
 	if status := node.Status(t.Context()); status.State != Live || status.Sealed != int64(len(all)) || status.LagSeconds != 0 {
 		t.Errorf("got %+v; want it live and caught up", status)
+	}
+}
+
+func TestNoPartOfAProofCanChange(t *testing.T) {
+	t.Parallel()
+	log := onPebble(t).log
+	all := fill(t, log, events.TelemetryKind, 300)
+	sealed, genuine, err := start(t, log, secret, t.TempDir()).prove(all[0], all[70], all[71], all[290])
+	if must(t, err); !genuine.LeadsTo(&sealed.Checkpoint) {
+		t.Fatal("the genuine proof fails")
+	}
+	forgeries := []func(*Inclusion){
+		func(p *Inclusion) { p.Between = p.Between[:len(p.Between)-1] },
+		func(p *Inclusion) { p.Between = append(p.Between, 0) },
+		func(p *Inclusion) { p.Leaves = append(p.Leaves, Leaf{Index: sealed.Size}) },
+	}
+	for at := 0; at < len(genuine.Between); at += tlog.HashSize {
+		forgeries = append(forgeries, func(p *Inclusion) { p.Between[at]++ })
+	}
+	for i, leaf := range genuine.Leaves {
+		forgeries = append(forgeries,
+			func(p *Inclusion) { p.Leaves[i].Index++ },
+			func(p *Inclusion) { p.Leaves[i].Index-- },
+			func(p *Inclusion) { p.Leaves[i].Canonical = leaf.Canonical[1:] },
+			func(p *Inclusion) { p.Leaves = slices.Delete(p.Leaves, i, i+1) },
+			func(p *Inclusion) { p.Leaves = slices.Insert(p.Leaves, i, leaf) })
+	}
+	for i, forge := range forgeries {
+		forged := &Inclusion{slices.Clone(genuine.Leaves), slices.Clone(genuine.Between)}
+		if forge(forged); forged.LeadsTo(&sealed.Checkpoint) {
+			t.Errorf("forgery %d has passed", i)
+		}
 	}
 }
 

@@ -1,16 +1,23 @@
 package timeindex
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-const eventsPerRead = 1000
+const (
+	eventsPerRead = 1000
+	// leavesAtOnce are read side by side: in a busy log, each event lies in another block of the disk.
+	leavesAtOnce = 8
+)
 
 // Reader reads periods of one telemetry stream, at a cost that follows the period and not the stream's length.
 // Periods are in device time and include their ends. It is for one goroutine.
@@ -112,8 +119,8 @@ func (r *Reader) Incidents(from, to int64) iter.Seq2[*events.Record, events.Even
 func (r *Reader) records(period interval, withPoints bool, sorts ...int) iter.Seq2[*events.Record, events.Event] {
 	within := func(p events.Point) bool { return period.from <= p.Time && p.Time <= period.to }
 	return func(yield func(*events.Record, events.Event) bool) {
-		for _, number := range r.tree.search(period, sorts...) {
-			for record, e := range r.leaf(number) {
+		for numbers := range slices.Chunk(r.tree.search(period, sorts...), leavesAtOnce) {
+			for record, e := range r.leaves(numbers...) {
 				var wanted bool
 				switch e := e.(type) {
 				case *events.PointsRecorded:
@@ -129,18 +136,28 @@ func (r *Reader) records(period interval, withPoints bool, sorts ...int) iter.Se
 	}
 }
 
-func (r *Reader) leaf(number int64) iter.Seq2[*events.Record, events.Event] {
+func (r *Reader) leaves(numbers ...int64) iter.Seq2[*events.Record, events.Event] {
 	return func(yield func(*events.Record, events.Event) bool) {
-		var records []events.Record
-		if first := number*EventsPerLeaf + 1; r.err == nil {
-			if r.err = r.ctx.Err(); r.err == nil {
-				records, r.err = r.read(first, min(EventsPerLeaf, r.tree.Length-first+1))
-			}
+		if r.err = cmp.Or(r.err, r.ctx.Err()); r.err != nil {
+			return
 		}
-		for i := 0; i < len(records) && r.err == nil; i++ {
-			var e events.Event
-			if e, r.err = events.Decode(&records[i]); r.err == nil && !yield(&records[i], e) {
-				return
+		leaves := make([][]events.Record, len(numbers))
+		read := func(i int) (err error) {
+			first := numbers[i]*EventsPerLeaf + 1
+			leaves[i], err = r.read(first, min(EventsPerLeaf, r.tree.Length-first+1))
+			return err
+		}
+		var others errgroup.Group
+		for i := 1; i < len(numbers); i++ {
+			others.Go(func() error { return read(i) })
+		}
+		r.err = cmp.Or(read(0), others.Wait())
+		for _, records := range leaves {
+			for i := 0; i < len(records) && r.err == nil; i++ {
+				var e events.Event
+				if e, r.err = events.Decode(&records[i]); r.err == nil && !yield(&records[i], e) {
+					return
+				}
 			}
 		}
 	}
@@ -157,7 +174,7 @@ func (r *Reader) Page(key string) []byte {
 
 // Leaf implements Source.
 func (r *Reader) Leaf(number int64) (points []*events.Point) {
-	for _, e := range r.leaf(number) {
+	for _, e := range r.leaves(number) {
 		if e, ok := e.(*events.PointsRecorded); ok {
 			for i := range e.Points {
 				points = append(points, &e.Points[i])

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,12 +17,12 @@ import (
 
 type countingLog struct {
 	events.Log
-	read int
+	read atomic.Int64
 }
 
 func (l *countingLog) ReadStream(ctx context.Context, stream events.Stream, from int64, limit int) ([]events.Record, error) {
 	records, err := l.Log.ReadStream(ctx, stream, from, limit)
-	l.read += len(records)
+	l.read.Add(int64(len(records)))
 	return records, err
 }
 
@@ -63,7 +64,7 @@ func TestAPeriodIsReadWholeAndCostsLittle(t *testing.T) {
 		t.Fatal(outcomes)
 	}
 
-	check := func(from, to int64, through *events.Position, known []int64) (read int) {
+	check := func(from, to int64, through *events.Position, known []int64) (read int64) {
 		t.Helper()
 		log := &countingLog{Log: pebble}
 		reader, err := timeindex.Open(ctx, log, stream, through)
@@ -86,7 +87,7 @@ func TestAPeriodIsReadWholeAndCostsLittle(t *testing.T) {
 			!slices.Equal(forwards, inTrack) || !slices.Equal(backwards, inTrack) || !slices.Equal(held, inLog) {
 			t.Fatalf("%d to %d: got %d, %d and %d points, %v; want %d", from, to, len(forwards), len(backwards), len(held), reader.Err(), len(inLog))
 		}
-		return log.read
+		return log.read.Load()
 	}
 	check(math.MinInt64, math.MaxInt64, nil, times) // before there is any snapshot
 	if err := pebble.Remember(ctx, memos...); err != nil {

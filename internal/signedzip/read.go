@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/flate"
 	"golang.org/x/mod/sumdb/note"
 )
 
@@ -32,6 +33,7 @@ func NewReader(archive *zip.Reader) (*Reader, error) {
 	if at < 0 {
 		return nil, errors.New(Manifest + " is missing")
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	folder, _ := path.Split(archive.File[at].Name)
 	r := &Reader{files: map[string]*zip.File{}}
 	for _, f := range archive.File {
@@ -58,9 +60,9 @@ func (r *Reader) Peek(name string) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-// Trust checks that the key has signed a list with this title, and that the archive has just those files.
+// Trust checks that the key has signed a list with one of the titles, and that the archive has just those files.
 // It returns their names and total size. Copy checks their contents.
-func (r *Reader) Trust(key note.Verifier, title string) (names []string, total int64, err error) {
+func (r *Reader) Trust(key note.Verifier, titles ...string) (names []string, total int64, err error) {
 	signed, err := r.Peek(Manifest)
 	if err != nil {
 		return nil, 0, err
@@ -70,8 +72,8 @@ func (r *Reader) Trust(key note.Verifier, title string) (names []string, total i
 		return nil, 0, err
 	}
 	heading, list, _ := strings.Cut(text, "\n")
-	if heading != title {
-		return nil, 0, fmt.Errorf("it is %q, not %q", heading, title)
+	if !slices.Contains(titles, heading) {
+		return nil, 0, fmt.Errorf("it is %q, not %q", heading, titles[0])
 	}
 	r.sums = map[string][]byte{}
 	for line := range strings.Lines(list) {
@@ -108,6 +110,16 @@ func openExactly(signed []byte, key note.Verifier) (text string, err error) {
 		}
 	}
 	return "", errors.New(Manifest + " has been changed")
+}
+
+// Read returns a file of a trusted archive.
+func (r *Reader) Read(name string) ([]byte, error) {
+	var content bytes.Buffer
+	if f := r.files[name]; f != nil {
+		content.Grow(int(min(f.UncompressedSize64, largestPeek)))
+	}
+	err := r.Copy(name, &content)
+	return content.Bytes(), err
 }
 
 // Copy writes out a file of a trusted archive. Unless it returns nil, what was written is worthless.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/klauspost/compress/flate"
 	"golang.org/x/mod/sumdb/note"
 )
 
@@ -28,7 +29,9 @@ type Writer struct {
 
 // NewWriter starts an archive. The title says what it is, and method is zip.Store or zip.Deflate.
 func NewWriter(w io.Writer, title string, method uint16) *Writer {
-	return &Writer{zip: zip.NewWriter(w), method: method, manifest: title + "\n"}
+	archive := zip.NewWriter(w)
+	archive.RegisterCompressor(zip.Deflate, func(out io.Writer) (io.WriteCloser, error) { return flate.NewWriter(out, flate.DefaultCompression) })
+	return &Writer{zip: archive, method: method, manifest: title + "\n"}
 }
 
 // Write adds the file that content writes. Its name has no spaces.

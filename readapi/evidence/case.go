@@ -101,7 +101,8 @@ func neighboursOf(ctx context.Context, log events.Log, records []events.Record) 
 			read(r.Stream, r.Revision+1)
 		}
 	}
-	return neighbours, err
+	// One that parts two runs has been read for both.
+	return slices.CompactFunc(neighbours, func(a, b events.Record) bool { return a.Revision == b.Revision }), err
 }
 
 func (c *Case) stream(kind events.Kind, id string) []events.Record {

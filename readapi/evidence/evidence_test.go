@@ -1,13 +1,18 @@
 package evidence
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"math"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/skyledger/skyledger/events"
@@ -18,22 +23,49 @@ import (
 // A bundle's signature cannot catch these, since whoever has the key can sign it again.
 func TestAnEventMustBeTheOneThatIsProved(t *testing.T) {
 	record, err := events.Encode(&events.PlanRejected{Grounds: events.Grounds{Reason: "<wind>"}}, events.NewOrigin("approver", time.Now()))
-	shown, shownErr := record.Public()
-	if err != nil || shownErr != nil {
-		t.Fatal(err, shownErr)
+	record.Stream = events.PlanKind.Stream("default", "p1")
+	genuine := merkle.Leaf{Canonical: record.AppendCanonical(nil)}
+	checkpoint := &merkle.Checkpoint{Size: 1, Root: tlog.RecordHash(genuine.Canonical)}
+	check := func(proved line) error {
+		var shown bytes.Buffer
+		proof, marshalErr := json.Marshal(proved)
+		if err := errors.Join(err, marshalErr, writeEvent(&shown, &record)); err != nil {
+			t.Fatal(err)
+		}
+		_, err := checkEvents(map[string][]byte{eventsFile: shown.Bytes(), proofsFile: proof}, checkpoint)
+		return err
 	}
-	proof := merkle.Inclusion{Canonical: record.AppendCanonical(nil)}
-	checkpoint := &merkle.Checkpoint{Size: 1, Root: tlog.RecordHash(proof.Canonical)}
-	if err := checkEvent(&shown, &proof, checkpoint); err != nil {
+	if err := check(line{Leaf: genuine}); err != nil {
 		t.Fatal(err)
 	}
 
-	record.Data, shown.Data = []byte("{}"), json.RawMessage("{}")
-	if checkEvent(&shown, &proof, checkpoint) == nil {
+	record.Data = []byte("{}")
+	if check(line{Leaf: genuine}) == nil {
 		t.Error("other data has passed beside a true proof")
 	}
-	if checkEvent(&shown, &merkle.Inclusion{Canonical: record.AppendCanonical(nil)}, checkpoint) == nil {
-		t.Error("an event that is not in the log has passed")
+	for _, own := range []tlog.RecordProof{nil, {}} {
+		if check(line{Leaf: merkle.Leaf{Canonical: record.AppendCanonical(nil)}, Proof: own}) == nil {
+			t.Error("an event that is not in the log has passed")
+		}
+	}
+}
+
+// Auditors keep bundles for years. The files are never made again.
+func TestBundlesOfEveryFormatStayIntact(t *testing.T) {
+	text, err := os.ReadFile("testdata/key.txt")
+	key, keyErr := note.NewVerifier(strings.TrimSpace(string(text)))
+	if err != nil || keyErr != nil {
+		t.Fatal(err, keyErr)
+	}
+	for _, name := range []string{"testdata/format-1.zip", "testdata/format-2.zip"} {
+		zipped, err := zip.OpenReader(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		summary, err := Verify(&zipped.Reader, key)
+		if err = errors.Join(err, zipped.Close()); err != nil || summary.Tenant != "default" || summary.Events != 5 {
+			t.Errorf("%s: got %+v, %v; want 5 events of the default tenant", name, summary, err)
+		}
 	}
 }
 
@@ -56,12 +88,12 @@ func TestEventsBesideThePeriodAreProvedToo(t *testing.T) {
 		all[i] = events.PointsRecord(nil, events.NewOrigin("gateway", time.Now()))
 	}
 	appended := log.Append(t.Context(), []events.Append{{Stream: events.TelemetryKind.Stream("default", "d1"), Records: all}})
-	neighbours, err := neighboursOf(t.Context(), log, slices.Concat(all[:2], all[5:7]))
+	neighbours, err := neighboursOf(t.Context(), log, slices.Concat(all[:2], all[3:4], all[6:7]))
 	var got []int64
 	for _, r := range neighbours {
 		got = append(got, r.Revision)
 	}
-	if err = errors.Join(appended[0].Err, err, log.Close()); err != nil || !slices.Equal(got, []int64{3, 5, 8}) {
-		t.Errorf("got revisions %v, %v; want 3, 5 and 8", got, err)
+	if err = errors.Join(appended[0].Err, err, log.Close()); err != nil || !slices.Equal(got, []int64{3, 5, 6, 8}) {
+		t.Errorf("got revisions %v, %v; want 3, 5, 6 and 8", got, err)
 	}
 }

@@ -7,10 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/merkle"
@@ -28,57 +33,117 @@ type Summary struct {
 
 // Verify checks that a bundle is as the key signed it, and that each of its events is in the log of its checkpoint.
 func Verify(zipped *zip.Reader, key note.Verifier) (Summary, error) {
-	files, err := signedzip.NewReader(zipped)
+	files, err := readSigned(zipped, key)
 	if err != nil {
 		return Summary{}, err
 	}
-	names, _, err := files.Trust(key, title)
+	checkpoint, err := merkle.OpenCheckpoint(files[checkpointFile], key)
 	if err != nil {
 		return Summary{}, err
 	}
-	kept := map[string]*bytes.Buffer{checkpointFile: {}, eventsFile: {}, proofsFile: {}}
-	for _, name := range names {
-		to := io.Discard
-		if kept[name] != nil {
-			to = kept[name]
-		}
-		if err := files.Copy(name, to); err != nil {
-			return Summary{}, err
-		}
-	}
-	checkpoint, err := merkle.OpenCheckpoint(kept[checkpointFile].Bytes(), key)
+	lines, err := checkEvents(files, &checkpoint)
 	if err != nil {
 		return Summary{}, err
 	}
-
-	summary := Summary{Intact: true, LogEvents: checkpoint.Size, SignedAt: checkpoint.SignedAt}
-	shown, proofs := json.NewDecoder(kept[eventsFile]), json.NewDecoder(kept[proofsFile])
-	for ; shown.More() || proofs.More(); summary.Events++ {
-		var event events.Public
-		var proof merkle.Inclusion
-		if err := cmp.Or(shown.Decode(&event), proofs.Decode(&proof), checkEvent(&event, &proof, &checkpoint)); err != nil {
-			return Summary{}, fmt.Errorf("line %d of %s and %s: %w", summary.Events+1, eventsFile, proofsFile, err)
-		}
-		summary.Tenant, _ = event.Stream.Split()
-	}
-	return summary, nil
+	first, err := events.ParseCanonical(lines[0].Canonical)
+	tenant, _ := first.Stream.Split()
+	return Summary{true, tenant, len(lines), checkpoint.Size, checkpoint.SignedAt}, err
 }
 
-// checkEvent holds even the key's owner to the log: the readable event must be the one that is proved.
-func checkEvent(shown *events.Public, proof *merkle.Inclusion, checkpoint *merkle.Checkpoint) error {
-	if proof.Check(checkpoint) != nil {
-		return errors.New("the event is not in the log of the checkpoint")
+// readSigned returns every file, once it is checked against the manifest.
+func readSigned(zipped *zip.Reader, key note.Verifier) (map[string][]byte, error) {
+	files, err := signedzip.NewReader(zipped)
+	if err != nil {
+		return nil, err
 	}
-	record, err := events.ParseCanonical(proof.Canonical)
+	names, _, err := files.Trust(key, title, firstTitle)
+	if err != nil {
+		return nil, err
+	}
+	contents := make([][]byte, len(names))
+	err = sideBySide(len(names), func(i int) (err error) {
+		contents[i], err = files.Read(names[i])
+		return err
+	})
+	byName := map[string][]byte{}
+	for i, name := range names {
+		byName[name] = contents[i]
+	}
+	return byName, err
+}
+
+// line is one of the proofs' file.
+type line struct {
+	merkle.Leaf
+	Proof tlog.RecordProof `json:"proof"` // in a bundle of the first format
+}
+
+// checkEvents holds even the key's owner to the log: each readable event must be one that is proved.
+func checkEvents(files map[string][]byte, checkpoint *merkle.Checkpoint) ([]line, error) {
+	shown, proved := slices.Collect(bytes.Lines(files[eventsFile])), slices.Collect(bytes.Lines(files[proofsFile]))
+	if len(shown) != len(proved) || len(shown) == 0 {
+		return nil, fmt.Errorf("%s has %d lines, and %s has %d", eventsFile, len(shown), proofsFile, len(proved))
+	}
+	lines := make([]line, len(shown))
+	eachLine := func(name string, do func(i int) error) error {
+		return sideBySide(len(lines), func(i int) error {
+			if err := do(i); err != nil {
+				return fmt.Errorf("line %d of %s: %w", i+1, name, err)
+			}
+			return nil
+		})
+	}
+	if err := eachLine(proofsFile, func(i int) error { return json.Unmarshal(proved[i], &lines[i]) }); err != nil {
+		return nil, err
+	}
+	var included errgroup.Group
+	included.Go(func() error { return checkIncluded(lines, files[hashesFile], checkpoint) })
+	err := eachLine(eventsFile, func(i int) error { return checkShown(shown[i], lines[i].Canonical) })
+	return lines, cmp.Or(included.Wait(), err)
+}
+
+func checkShown(shown, canonical []byte) error {
+	record, err := events.ParseCanonical(canonical)
 	if err != nil {
 		return err
 	}
-	record.Position = shown.Position // which differs between backends, and so is not hashed
-	proved, err := record.Public()
-	want, wantErr := json.Marshal(proved)
-	got, gotErr := json.Marshal(shown)
-	if err = errors.Join(err, wantErr, gotErr); err == nil && !bytes.Equal(got, want) {
+	// The position differs between backends, and so is not hashed. The comparison catches a wrong reading of it.
+	_, position, _ := bytes.Cut(shown, []byte(`"position":"`))
+	position, _, _ = bytes.Cut(position, []byte(`"`))
+	written := bytes.NewBuffer(make([]byte, 0, len(shown)))
+	if err = cmp.Or(record.Position.UnmarshalText(position), writeEvent(written, &record)); err == nil && !bytes.Equal(written.Bytes(), shown) {
 		err = errors.New("the event that is shown is not the one that is proved")
 	}
 	return err
+}
+
+func checkIncluded(lines []line, between []byte, c *merkle.Checkpoint) (err error) {
+	proof := merkle.Inclusion{Between: between}
+	for _, l := range lines {
+		if l.Proof == nil {
+			proof.Leaves = append(proof.Leaves, l.Leaf)
+		} else if err == nil {
+			err = tlog.CheckRecord(l.Proof, c.Size, c.Root, l.Index, tlog.RecordHash(l.Canonical))
+		}
+	}
+	if err != nil || proof.Leaves != nil && !proof.LeadsTo(c) {
+		return errors.New("the events are not all in the log of the checkpoint")
+	}
+	return nil
+}
+
+// sideBySide does a job for each number below count, on all cores, and returns the error of the lowest.
+func sideBySide(count int, do func(i int) error) error {
+	errs := make([]error, count)
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := int(taken.Add(1) - 1); i < count; i = int(taken.Add(1) - 1) {
+				errs[i] = do(i)
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(errs...)
 }
