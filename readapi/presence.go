@@ -59,12 +59,9 @@ func (r *Reads) listPresence(ctx context.Context, caller *domain.Caller, in *pre
 			r.Registry.Read(caller.Tenant, func(a *authority.Authority) { device = a.Device(id) })
 			return device
 		},
-	}
-	if q.Wide, err = r.sweep(ctx, caller, from-watch.LongestWayMs, to+watch.LongestWayMs, math.MaxInt64, "from"); err == nil {
-		q.Close, err = r.sweep(ctx, caller, from-history.CloseMs, to+history.CloseMs, math.MaxInt64, "from")
-	}
-	if err != nil {
-		return nil, err
+		Sweep: func(from, to int64) (*history.Sweep, error) {
+			return r.sweep(ctx, caller, from, to, math.MaxInt64, "from")
+		},
 	}
 	if q.Fleet = r.visibleDevices(caller); q.Fleet == nil {
 		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { q.Fleet = slices.Collect(maps.Keys(a.Crafts)) })

@@ -1,8 +1,11 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"slices"
+	"sync/atomic"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -10,24 +13,27 @@ import (
 	"github.com/skyledger/skyledger/domain/watch"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/timeindex"
+	"github.com/skyledger/skyledger/projections/reports"
 )
 
 const (
-	// CloseMs is how far beyond a period most devices have a fix.
-	CloseMs = 15_000
-	// pointsPerLookUp is about how many points a sweep reads in the time that it takes to look up one device.
-	pointsPerLookUp = 3000
+	// closeMs is how far beyond a period most devices have a fix.
+	closeMs = 15_000
+	// pointsPerRead is about how many points a sweep reads in the time that it takes to read one event by itself.
+	pointsPerRead = 100
+	// fairSample is how many look-ups tell what the rest will cost.
+	fairSample = 16
 	// bowM is more than the way between two fixes can bow out of their box.
 	bowM = 2000
 )
 
-// Presence asks who was in an area during its span. A pass may straddle the span's ends, so it takes two sweeps:
-// Close reaches CloseMs beyond them, and Wide watch.LongestWayMs.
+// Presence asks who was in an area during its span. A pass may straddle the span's ends,
+// so it also needs each device's nearest fix on either side, up to watch.LongestWayMs away.
 type Presence struct {
-	Area        *authority.Zone
-	Fleet       []string
-	Device      func(id string) domain.Device
-	Close, Wide *Sweep
+	Area   *authority.Zone
+	Fleet  []string
+	Device func(id string) domain.Device
+	Sweep  func(from, to int64) (*Sweep, error)
 }
 
 // follower keeps up with one device. Most never come near the area, and cost only their box.
@@ -41,10 +47,14 @@ type follower struct {
 
 // Visits returns the visits of each device that was there.
 func (q *Presence) Visits(ctx context.Context) (map[string][]watch.Visit, error) {
+	wide, err := q.Sweep(q.Area.From-watch.LongestWayMs, q.Area.Until-1+watch.LongestWayMs)
+	if err != nil {
+		return nil, err
+	}
 	around := q.Area.Shape.Box().Widen(bowM)
-	followers, err := q.followClosely(ctx, around)
+	followers, err := q.followClosely(ctx, wide, around)
 	if followers == nil && err == nil {
-		followers, err = q.follow(ctx, q.Wide, around)
+		followers, err = q.follow(ctx, wide, around)
 	}
 	if err != nil {
 		return nil, err
@@ -53,11 +63,13 @@ func (q *Presence) Visits(ctx context.Context) (map[string][]watch.Visit, error)
 	for id, f := range followers {
 		if f.missed && f.box.Overlaps(around) {
 			f.lookout = watch.NewLookout(q.Area, q.Device(id))
-			err = q.read(ctx, id, func(reader *timeindex.Reader) {
-				for p := range fixesOf(reader.Points(q.Wide.From, q.Wide.To)) {
+			var reader *timeindex.Reader
+			if reader, err = wide.device(ctx, id); err == nil {
+				for p := range fixesOf(reader.Points(wide.From, wide.To)) {
 					f.lookout.See(p)
 				}
-			})
+				err = reader.Err()
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -85,42 +97,56 @@ func (q *Presence) follow(ctx context.Context, s *Sweep, around geo.Box) (map[st
 	})
 }
 
-// followClosely makes the close sweep, and looks up the devices that it did not find on both sides of the span.
+// followClosely sweeps little more than the span, and looks up the devices that may have a fix which matters beyond that.
 // It returns nil where the wide sweep costs less.
-func (q *Presence) followClosely(ctx context.Context, around geo.Box) (map[string]*follower, error) {
-	saved := q.Wide.Points - q.Close.Points
-	if saved < max(q.Close.Points, pointsPerLookUp) {
-		return nil, nil
-	}
-	followers, err := q.follow(ctx, q.Close, around)
-	var loose []string
-	for _, id := range q.Fleet {
-		if f := followers[id]; f == nil || f.oldest >= q.Area.From || f.newest < q.Area.Until {
-			loose = append(loose, id)
-		}
-	}
-	if err != nil || int64(len(loose))*pointsPerLookUp > saved {
+func (q *Presence) followClosely(ctx context.Context, wide *Sweep, around geo.Box) (map[string]*follower, error) {
+	from, to := reports.WholeSlots(q.Area.From-closeMs, q.Area.Until-1+closeMs)
+	before, beforeErr := q.Sweep(wide.From, from-1)
+	middle, middleErr := q.Sweep(from, to)
+	after, afterErr := q.Sweep(to+1, wide.To)
+	if err := cmp.Or(beforeErr, middleErr, afterErr); err != nil || before.Points+after.Points < middle.Points {
 		return nil, err
 	}
-	for _, id := range loose {
-		if followers[id] == nil {
-			followers[id] = &follower{}
+	followers, err := q.follow(ctx, middle, around)
+	if err != nil {
+		return nil, err
+	}
+	loose := slices.DeleteFunc(slices.Clone(q.Fleet), func(id string) bool {
+		if f := followers[id]; f != nil {
+			return (f.oldest < q.Area.From || before.Points == 0) && (f.newest >= q.Area.Until || after.Points == 0)
 		}
-		f := followers[id]
-		err := q.read(ctx, id, func(reader *timeindex.Reader) {
-			for _, side := range []iter.Seq[*events.Point]{reader.PointsBackwards(q.Wide.From, q.Close.From-1), reader.Points(q.Close.To+1, q.Wide.To)} {
-				for p := range fixesOf(side) {
-					f.cover(p)
-					f.missed = true
-					break
-				}
-			}
-		})
+		return before.Points == 0 || after.Points == 0
+	})
+	log := &metered{Log: wide.Log}
+	middle.Log = log
+	for done, id := range loose {
+		// An idle device costs next to nothing, and a busy one dozens of reads.
+		if log.reads.Load()*pointsPerRead/int64(done+fairSample) > (before.Points+after.Points)/int64(len(loose)) {
+			return nil, nil
+		}
+		reader, err := middle.device(ctx, id)
 		if err != nil {
 			return nil, err
 		}
+		if followers[id] == nil {
+			followers[id] = &follower{}
+		}
+		followers[id].reachFirst(reader.PointsBackwards(before.From, before.To))
+		followers[id].reachFirst(reader.Points(after.From, after.To))
+		if reader.Err() != nil {
+			return nil, reader.Err()
+		}
 	}
 	return followers, nil
+}
+
+// reachFirst takes in the first fix of points that the sweep has left out.
+func (f *follower) reachFirst(points iter.Seq[*events.Point]) {
+	for p := range fixesOf(points) {
+		f.cover(p)
+		f.missed = true
+		return
+	}
 }
 
 func (f *follower) cover(p *events.Point) {
@@ -136,17 +162,20 @@ func (f *follower) cover(p *events.Point) {
 	}
 }
 
-func (q *Presence) read(ctx context.Context, deviceID string, use func(*timeindex.Reader)) error {
-	reader, err := timeindex.Open(ctx, q.Wide.Log, events.TelemetryKind.Stream(q.Wide.Tenant, deviceID), nil)
-	if err != nil {
-		return err
-	}
-	use(reader)
-	return reader.Err()
-}
-
 func fixesOf(points iter.Seq[*events.Point]) iter.Seq[*events.Point] {
 	return func(yield func(*events.Point) bool) {
 		points(func(p *events.Point) bool { return !p.Positioned() || yield(p) })
 	}
+}
+
+// metered counts what is read of single streams.
+type metered struct {
+	events.Log
+	reads atomic.Int64
+}
+
+func (m *metered) ReadStream(ctx context.Context, stream events.Stream, from int64, limit int) ([]events.Record, error) {
+	records, err := m.Log.ReadStream(ctx, stream, from, limit)
+	m.reads.Add(1 + int64(len(records)))
+	return records, err
 }

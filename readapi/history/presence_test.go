@@ -19,9 +19,16 @@ import (
 	"github.com/skyledger/skyledger/projections/reports"
 )
 
+const noon, minute = int64(1_900_000_000_000), int64(60_000)
+
 // The area lies across the antimeridian, and the fleet reports at all rates and often out of order.
 func TestEitherSweepFindsWhatEachWholeTrackShows(t *testing.T) {
-	const noon, minute = int64(1_900_000_000_000), int64(60_000)
+	t.Run("amid the history", func(t *testing.T) { findsAll(t, noon-20*minute, noon+20*minute) })
+	t.Run("at its start", func(t *testing.T) { findsAll(t, noon, noon+20*minute) })
+	t.Run("at its end", func(t *testing.T) { findsAll(t, noon-20*minute, noon+minute) })
+}
+
+func findsAll(t *testing.T, first, end int64) {
 	log, err := pebblelog.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +50,7 @@ func TestEitherSweepFindsWhatEachWholeTrackShows(t *testing.T) {
 	for i := range 300 {
 		id, lookout, e := fmt.Sprint(i), watch.NewLookout(q.Area, drone), &events.PointsRecorded{Received: noon}
 		longestGap, reach := []int64{minute / 6, 2 * minute, 14 * minute}[i%3], 0.02+0.1*random.Float64()
-		for at := noon - 20*minute; at < noon+20*minute; at += 1 + random.Int64N(longestGap) {
+		for at := first; at < end; at += 1 + random.Int64N(longestGap) {
 			p := events.Point{Time: at, Stated: at}
 			p.Set(events.Lng, math.Remainder(180+reach*(random.Float64()-0.5), 360))
 			p.Set(events.Lat, 10+reach*(random.Float64()-0.5)+float64(i%7/6))
@@ -65,17 +72,22 @@ func TestEitherSweepFindsWhatEachWholeTrackShows(t *testing.T) {
 		t.Fatalf("%d visitors, %d of them between fixes, make a poor test", len(want), passes)
 	}
 	whole := []reports.Stretch{{Through: log.Append(t.Context(), appends)[len(appends)-1].Position}}
-	reaching := func(beyond int64) *Sweep {
-		return &Sweep{Log: log, Tenant: "t", Stretches: whole, From: noon - beyond, To: noon + minute - 1 + beyond, RecordedBy: math.MaxInt64}
-	}
-
-	for _, closely := range []bool{false, true} {
-		if q.Close, q.Wide = reaching(CloseMs), reaching(watch.LongestWayMs); closely {
-			q.Wide.Points, q.Wide.Stretches = math.MaxInt32, nil
+	// How many points the index claims beyond the span decides the way. Without stretches, a wide sweep would find nothing.
+	for name, beyond := range map[string]int64{"wide": 0, "looked up": math.MaxInt32, "begun to look up": 1} {
+		q.Sweep = func(from, to int64) (*Sweep, error) {
+			s := &Sweep{Log: log, Tenant: "t", Stretches: whole, From: from, To: to, Points: 1, RecordedBy: math.MaxInt64}
+			if to < first || from >= end {
+				s.Points = 0
+			} else if to < noon || from > noon {
+				s.Points = beyond
+			} else if beyond == math.MaxInt32 && to-from > watch.LongestWayMs {
+				s.Stretches = nil
+			}
+			return s, nil
 		}
 		got, err := q.Visits(t.Context())
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
-			t.Errorf("closely %v: %v (-want +got):\n%s", closely, err, diff)
+			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}
 }

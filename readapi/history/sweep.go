@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/timeindex"
 	"github.com/skyledger/skyledger/projections/reports"
 )
 
@@ -55,6 +56,11 @@ func sweep[T any](ctx context.Context, s *Sweep, visit func(deviceID string, sta
 		}
 	}
 	return states, nil
+}
+
+// device opens one device's telemetry, for what a sweep would find at too high a price.
+func (s *Sweep) device(ctx context.Context, id string) (*timeindex.Reader, error) {
+	return timeindex.Open(ctx, s.Log, events.TelemetryKind.Stream(s.Tenant, id), nil)
 }
 
 // LastFixes returns the newest fix of each device.
