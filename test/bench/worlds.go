@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -55,13 +56,16 @@ func (w *world) retire() (err error) {
 	return w.Stop()
 }
 
-// acrossWorlds has measure time the same things with 10 drones in a city block, and over a continent with a tenth
-// of largest and with all of it. What has a fixed job is held to the first, and the rest to the second.
+// acrossWorlds has measure time the same things with 10 drones in a city block, with a tenth of largest over a tenth of
+// a continent, and with all of both. What has a fixed job is held to the first, and the rest to the second.
 func (b *bench) acrossWorlds(ctx context.Context, what string, largest int, measure func(context.Context, *world) error) error {
 	sizes := [...]int{smallestWorld, largest / growth, largest}
 	var took [len(sizes)]timings
 	var peakMiB [len(sizes)]float64
-	for i, a := range [...]area{cityBlock, continent, continent} {
+	// With a tenth of the fences on all of the continent, a tenth of the drones would raise only a hundredth of the alerts.
+	tenth := continent
+	tenth.side /= math.Sqrt(growth)
+	for i, a := range [...]area{cityBlock, tenth, continent} {
 		log.Printf("  %s among %d drones", what, sizes[i])
 		w := &world{drones: sizes[i], took: timings{}}
 		a.fences = max(1, w.drones/dronesPerFence)
