@@ -32,49 +32,53 @@ func auditQueries(f *fleet) []auditQuery {
 	}
 }
 
-// audit times each of the auditors' queries on both histories.
+// audit times each of the auditors' queries on both histories. The two servers take turns, request by request,
+// so that neither pays alone for what else the machine does.
 func (b *bench) audit(ctx context.Context) error {
-	var millis [2][]float64
-	var queries []auditQuery
-	for size, fill := range []func(context.Context) (*history, error){b.small, b.large} {
-		h, err := fill(ctx)
-		if err != nil {
-			return err
-		}
-		queries = auditQueries(h.fleet)
-		_, err = h.measure(ctx, func(s *skyledger) (float64, error) {
-			for _, q := range queries {
-				ms, err := b.median(q.name+", ms", func(int) (float64, error) { return timeGet(ctx, s, q.path) })
+	small, err := b.small(ctx)
+	if err != nil {
+		return err
+	}
+	large, err := b.large(ctx)
+	if err != nil {
+		return err
+	}
+	return small.serve(ctx, func() error {
+		return large.serve(ctx, func() error {
+			ofLarge := auditQueries(large.fleet)
+			for i, q := range auditQueries(small.fleet) {
+				smallMs, largeMs, err := b.timeInTurns(q.name, small.getter(ctx, q.path), large.getter(ctx, ofLarge[i].path))
 				if err != nil {
-					return 0, err
+					return err
 				}
-				millis[size] = append(millis[size], ms)
+				b.report.add(figure{name: q.name, value: smallMs, unit: "ms"})
+				if q.steady {
+					b.reportGrowth(q.name, smallMs, largeMs)
+				} else {
+					b.report.add(figure{name: q.name + ", 10× the points", value: largeMs, unit: "ms", baseline: smallMs, against: "1× the points", target: atMost(growth)})
+				}
 			}
-			return 0, nil
+			return nil
 		})
-		if err != nil {
-			return err
-		}
-	}
-	for i, q := range queries {
-		b.report.add(figure{name: q.name, value: millis[0][i], unit: "ms"})
-		if q.steady {
-			b.reportGrowth(q.name, millis[0][i], millis[1][i])
-		} else {
-			b.report.add(figure{name: q.name + ", 10× the points", value: millis[1][i], unit: "ms"})
-		}
-	}
-	return nil
+	})
 }
 
-// timeGet repeats a request until that has taken long enough to time, and returns the milliseconds of one.
-func timeGet(ctx context.Context, s *skyledger, path string) (float64, error) {
-	const enough = 200 * time.Millisecond
-	began, requests := time.Now(), 0.0
-	for ; time.Since(began) < enough; requests++ {
-		if err := s.tenant.Get(ctx, "/api/v1"+path, nil); err != nil {
-			return 0, err
+func (h *history) getter(ctx context.Context, path string) func() error {
+	return func() error { return h.server.tenant.Get(ctx, "/api/v1"+path, nil) }
+}
+
+// timeInTurns returns the median milliseconds of two jobs. Each is done once a run, and as often as fits in a short while.
+func (b *bench) timeInTurns(what string, first, second func() error) (firstMs, secondMs float64, err error) {
+	const perRun = 400 * time.Millisecond
+	var ms [2][]float64
+	for began := time.Now(); len(ms[0]) < b.Runs || time.Since(began) < time.Duration(b.Runs)*perRun; {
+		for i, job := range [...]func() error{first, second} {
+			began := time.Now()
+			if err := job(); err != nil {
+				return 0, 0, fmt.Errorf("%s: %w", what, err)
+			}
+			ms[i] = append(ms[i], millisSince(began))
 		}
 	}
-	return millisSince(began) / requests, nil
+	return percentile(ms[0], 50), percentile(ms[1], 50), nil
 }

@@ -63,16 +63,24 @@ func historyFeeds(f *fleet, n, pointsEach int) []feed {
 	return feeds
 }
 
-// measure runs the server for one measurement, and checks that its tracks are intact afterwards.
-func (h *history) measure(ctx context.Context, take func(*skyledger) (float64, error)) (value float64, err error) {
-	err = h.server.stopAfter(func() error {
+// serve runs the server for some work, and checks that its tracks are intact afterwards.
+func (h *history) serve(ctx context.Context, work func() error) error {
+	return h.server.stopAfter(func() error {
 		if err := h.server.resume(ctx); err != nil {
 			return err
 		}
-		if value, err = take(h.server); err != nil {
+		if err := work(); err != nil {
 			return err
 		}
 		return spotCheck(ctx, h.server.tenant, h.fleet)
+	})
+}
+
+// measure serves for one measurement.
+func (h *history) measure(ctx context.Context, take func(*skyledger) (float64, error)) (value float64, err error) {
+	err = h.serve(ctx, func() (err error) {
+		value, err = take(h.server)
+		return err
 	})
 	return value, err
 }

@@ -29,11 +29,11 @@ func (b *bench) routes(ctx context.Context) error {
 		if err := checkCoverage(ctx, w.Admin); err != nil {
 			return err
 		}
-		return w.tell(ctx, b.Runs, slices.Concat(bulkSteps, samples))
+		return w.tell(ctx, b.Runs, samples)
 	})
 }
 
-// tell goes through routeSteps once for each run, and then through last.
+// tell goes through routeSteps once for each run, likewise through bulkSteps, and then once through last.
 func (w *world) tell(ctx context.Context, runs int, last []step) error {
 	s := &story{world: w, delivered: make(chan struct{}, 1)}
 	receiver := httptest.NewServer(http.HandlerFunc(s.receive))
@@ -44,7 +44,12 @@ func (w *world) tell(ctx context.Context, runs int, last []step) error {
 			return err
 		}
 	}
-	s.values["deviceArray"], s.values["deviceSheet"] = manyDevices(min(max(1, w.drones/dronesPerFence), maxItemsPerRequest))
+	for run := 1; run <= runs; run++ {
+		s.values["deviceArray"], s.values["deviceSheet"] = manyDevices(run, min(max(1, w.drones/dronesPerFence), maxItemsPerRequest))
+		if err := s.follow(ctx, bulkSteps); err != nil {
+			return err
+		}
+	}
 	return s.follow(ctx, last)
 }
 
@@ -63,11 +68,11 @@ func valuesOfRun(run int, receiver string) map[string]string {
 	}
 }
 
-func manyDevices(count int) (array, sheet string) {
+func manyDevices(run, count int) (array, sheet string) {
 	items, rows := make([]string, count), make([]string, count)
 	for i := range count {
-		items[i] = fmt.Sprintf(`{"id": "listed-%d", "kind": "drone", "identifiers": {"remoteId": "L%[1]d"}}`, i)
-		rows[i] = fmt.Sprintf("sheet-%d,S%[1]d\n", i)
+		items[i] = fmt.Sprintf(`{"id": "listed-%d", "kind": "drone", "identifiers": {"remoteId": "L%[1]d"}}`, run*count+i)
+		rows[i] = fmt.Sprintf("sheet-%d,S%[1]d\n", run*count+i)
 	}
 	return "[" + strings.Join(items, ",") + "]", "id,remoteId\n" + strings.Join(rows, "")
 }

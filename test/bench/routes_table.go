@@ -90,6 +90,9 @@ var routeSteps = []step{
 
 	{call: "GET /alerts?limit=1"},
 	{call: "GET /alerts", as: newUser},
+	{call: "GET /alerts?type=LONG_STOP"},
+	{call: "GET /alerts?fenceId=$new"},
+	{call: "GET /alerts?ruleId=$new"},
 	{call: "GET /alerts?deviceId=$new", keep: "id"},
 	{call: "GET /alerts/$id"},
 	{call: "POST /alerts/$id/acknowledge"},
@@ -173,7 +176,7 @@ var routeSteps = []step{
 	{call: "POST /users/$new/revoke"},
 }
 
-// bulkSteps follow the last run, once.
+// bulkSteps follow the last run of the story, since they enlarge the world.
 var bulkSteps = []step{
 	{call: "GET /fences/export", linear: true},
 	{call: "GET /events/export?format=ndjson", linear: true},
