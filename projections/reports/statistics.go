@@ -70,7 +70,7 @@ func (v *Plans) TallyByApprover(ctx context.Context, tenant string, status domai
 		equal("status", status), compare("decided_ms >=", from), compare("decided_ms <=", to))
 }
 
-// decidedAt is the time of the decision that deciderOf names, or nil. The clocks of two nodes may differ.
+// decidedAt is the time of the decision that DeciderOf names, or nil. The clocks of two nodes may differ.
 func decidedAt(p *domain.Plan) any {
 	switch {
 	case p.Status == domain.Rejected:
