@@ -31,10 +31,12 @@ type fenceImport struct {
 
 func (c *Commands) routeFenceImport(api *rest.API) {
 	form := rest.FormOf[newFence](api)
-	read := func(in *fenceImportQuery, body []byte) (zonefile.File, error) {
-		file, err := zonefile.Read(body, zonefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS})
+	read := func(ctx context.Context, in *fenceImportQuery, body []byte) (zonefile.File, error) {
+		file, err := readFile(ctx, func() (zonefile.File, error) {
+			return zonefile.Read(body, zonefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS})
+		})
 		if err != nil {
-			return file, refuseFile(err)
+			return file, err
 		}
 		for _, zone := range file.Fences {
 			if err := checkAsPosted(form, newFence{FenceTerms: zone.FenceTerms}); err != nil {
@@ -46,7 +48,7 @@ func (c *Commands) routeFenceImport(api *rest.API) {
 
 	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269 or ED-318", events.Approver)
 	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fenceImport], error) {
-		file, err := read(in, body)
+		file, err := read(ctx, in, body)
 		if err != nil {
 			return nil, err
 		}
@@ -54,8 +56,8 @@ func (c *Commands) routeFenceImport(api *rest.API) {
 	})
 
 	route = post("previewFences", "/fences/import/preview", "See what importing a file would do, and change nothing", events.Approver).Heavy()
-	handleQuery(api, uploading(route), func(_ context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fencePreview], error) {
-		file, err := read(in, body)
+	handleQuery(api, uploading(route), func(ctx context.Context, req *request, in *fenceImportQuery, body []byte) (*answer[fencePreview], error) {
+		file, err := read(ctx, in, body)
 		if err != nil {
 			return nil, err
 		}

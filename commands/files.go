@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -13,6 +14,21 @@ import (
 	"github.com/skyledger/skyledger/internal/sheet"
 	"github.com/skyledger/skyledger/rest"
 )
+
+// decoding has few files read at once, since a small one can unfold into hundreds of megabytes before it is refused.
+var decoding = semaphore.NewWeighted(2)
+
+// readFile runs a file's reader in its turn.
+func readFile[T any](ctx context.Context, read func() (T, error)) (content T, err error) {
+	if err := decoding.Acquire(ctx, 1); err != nil {
+		return content, err
+	}
+	defer decoding.Release(1)
+	if content, err = read(); err != nil {
+		err = refuseFile(err)
+	}
+	return content, err
+}
 
 // uploading is a route whose body is a file.
 func uploading(route rest.Route) rest.Route {

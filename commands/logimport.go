@@ -48,9 +48,9 @@ func (c *Commands) RouteLogImport(api *rest.API, in *intake.Intake) {
 		if err != nil {
 			return nil, err
 		}
-		log, err := flightlog.Read(body, options)
+		log, err := readFile(ctx, func() (*flightlog.Log, error) { return flightlog.Read(body, options) })
 		if err != nil {
-			return nil, refuseFile(err)
+			return nil, err
 		}
 		intake.CountRejected(events.File, log.RejectedInTotal)
 		rejected, err := listRejections(log.Points, log.Rejected)

@@ -35,7 +35,7 @@ func (c *Commands) routePlanImport(api *rest.API) {
 	route := post("importPlan", "/plans/import", "Submit or amend a plan from a QGroundControl, Mission Planner or DJI file", events.Pilot)
 	route.Amends = true
 	handleQuery(api, created(uploading(route)), func(ctx context.Context, req *request, in *planImportQuery, file []byte) (*answer[domain.Plan], error) {
-		body, err := in.planOf(file)
+		body, err := in.planOf(ctx, file)
 		if err != nil {
 			return nil, err
 		}
@@ -49,10 +49,14 @@ func (c *Commands) routePlanImport(api *rest.API) {
 	handleQuery(api, uploading(route), previewMission)
 }
 
-func (in *planImportQuery) planOf(file []byte) (body newPlan, err error) {
-	airspace, err := planfile.Read(file, in.RadiusM)
+func (in *MissionQuery) airspaceOf(ctx context.Context, file []byte) (planfile.Airspace, error) {
+	return readFile(ctx, func() (planfile.Airspace, error) { return planfile.Read(file, in.RadiusM) })
+}
+
+func (in *planImportQuery) planOf(ctx context.Context, file []byte) (body newPlan, err error) {
+	airspace, err := in.airspaceOf(ctx, file)
 	if err != nil {
-		return body, refuseFile(err)
+		return body, err
 	}
 	start, errStart := timeParam("start", in.Start)
 	end, errEnd := timeParam("end", in.End)

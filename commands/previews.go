@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/skyledger/skyledger/commands/planfile"
 	"github.com/skyledger/skyledger/commands/zonefile"
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
@@ -55,10 +54,10 @@ type missionPreview struct {
 	Ground  *events.Height `json:"ground,omitempty"`
 }
 
-func previewMission(_ context.Context, _ *request, in *MissionQuery, file []byte) (*answer[missionPreview], error) {
-	airspace, err := planfile.Read(file, in.RadiusM)
+func previewMission(ctx context.Context, _ *request, in *MissionQuery, file []byte) (*answer[missionPreview], error) {
+	airspace, err := in.airspaceOf(ctx, file)
 	if err != nil {
-		return nil, refuseFile(err)
+		return nil, err
 	}
 	preview := missionPreview{make([]events.Layer, len(airspace.Volumes)), airspace.Ground}
 	for i, v := range airspace.Volumes {

@@ -30,7 +30,11 @@ func (r *reader) readGPX(text []byte) error {
 		rows.columns = append(rows.columns, columnFor(i, field))
 	}
 
-	in, point, rooted := document.XMLTokens(text), sheet.Row{}, false
+	in, err := document.XMLTokens(text)
+	if err != nil {
+		return err
+	}
+	point, rooted := sheet.Row{}, false
 	for {
 		token, err := in.Token()
 		if errors.Is(err, io.EOF) {

@@ -13,6 +13,9 @@ import (
 	"github.com/skyledger/skyledger/internal/document"
 )
 
+// maxValues is about twice what QGroundControl writes for maxItems.
+const maxValues = 300_000
+
 // coordinate is a latitude, a longitude and a height.
 type coordinate [3]float64
 
@@ -50,6 +53,9 @@ type qgcItem struct {
 
 // readPlan reads a QGroundControl plan. Its geofence and rally points are not part of the route.
 func readPlan(text []byte) (mission, error) {
+	if err := document.CheckValues(text, "a mission", maxValues); err != nil {
+		return mission{}, err
+	}
 	var plan qgcPlan
 	switch err := document.JSON(text, &plan); {
 	case err != nil:

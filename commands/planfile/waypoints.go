@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/document"
 )
 
 // columns are a row's number, current, frame, command, four parameters, latitude, longitude, height and autocontinue.
 const columns = 12
+
+const maxRowBytes = 4096
 
 // readWaypoints reads the table that Mission Planner saves. Its row 0 is home.
 func readWaypoints(text string) (mission, error) {
@@ -41,6 +44,9 @@ func readWaypoints(text string) (mission, error) {
 }
 
 func itemOfRow(line string) (it item, err error) {
+	if len(line) > maxRowBytes {
+		return it, fmt.Errorf("%w: a row may hold %d bytes", document.ErrTooLarge, maxRowBytes)
+	}
 	fields := strings.Fields(line)
 	if len(fields) != columns {
 		return it, fmt.Errorf("it has %d columns; a row has %d, with tabs between them", len(fields), columns)

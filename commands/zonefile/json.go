@@ -62,6 +62,9 @@ func (r *reading) readJSON(text []byte) error {
 
 // readItem tells ED-269 from GeoJSON by its geometry, which is a list of volumes.
 func (z *zone) readItem(item json.RawMessage) error {
+	if err := document.CheckValues(item, "a zone", maxValues); err != nil {
+		return err
+	}
 	var peek struct{ Geometry json.RawMessage }
 	if err := document.JSON(item, &peek); err != nil {
 		return err

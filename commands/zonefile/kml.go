@@ -13,6 +13,9 @@ import (
 	"github.com/skyledger/skyledger/internal/document"
 )
 
+// maxNameBytes is far more than is kept of a name, whatever its spaces.
+const maxNameBytes = 64 << 10
+
 var (
 	prohibitedFolder = regexp.MustCompile(`(?i)\b(prohibited|no[ _-]?fly)\b`)
 	restrictedFolder = regexp.MustCompile(`(?i)\brestricted\b`)
@@ -77,7 +80,7 @@ func (r *reading) readContainer(c *container, kind events.FenceRule) error {
 		r.Warnings = append(r.Warnings, "network links are not followed; import the files that they name")
 	}
 	for _, mark := range c.Placemarks {
-		name := strings.Join(strings.Fields(mark.Name), " ")
+		name := strings.Join(strings.Fields(mark.Name[:min(len(mark.Name), maxNameBytes)]), " ")
 		polygons, err := mark.polygons()
 		if err == nil && polygons == nil {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("placemark %.64q encloses no area, and was left out", name))
@@ -100,13 +103,24 @@ func (r *reading) readContainer(c *container, kind events.FenceRule) error {
 	return nil
 }
 
-func (s *shapes) polygons() (polygons []polygon, err error) {
-	var stated [][]string
+// stated returns the coordinates of each polygon's rings, as text.
+func (s *shapes) stated() (stated [][]string) {
 	for _, p := range s.Polygons {
 		stated = append(stated, append([]string{p.Outer}, p.Inner...))
 	}
 	for _, outline := range s.Rings {
 		stated = append(stated, []string{outline})
+	}
+	for _, group := range s.Groups {
+		stated = append(stated, group.stated()...)
+	}
+	return stated
+}
+
+func (s *shapes) polygons() (polygons []polygon, err error) {
+	stated := s.stated()
+	if err := document.CheckValues([]byte(strings.Join(slices.Concat(stated...), ",")), "a zone", maxValues); err != nil {
+		return nil, err
 	}
 	for _, rings := range stated {
 		p := make(polygon, len(rings))
@@ -116,13 +130,6 @@ func (s *shapes) polygons() (polygons []polygon, err error) {
 			}
 		}
 		polygons = append(polygons, p)
-	}
-	for _, group := range s.Groups {
-		more, err := group.polygons()
-		if err != nil {
-			return nil, err
-		}
-		polygons = append(polygons, more...)
 	}
 	return polygons, nil
 }

@@ -18,7 +18,8 @@ import (
 
 const (
 	maxZones     = 10_000
-	maxParts     = 101 // a fence's own shape, and its layers
+	maxParts     = 101     // a fence's own shape, and its layers
+	maxValues    = 500_000 // of one zone, as of a fence that is posted
 	maxNameRunes = 500
 )
 

@@ -20,6 +20,8 @@ const (
 	maxElements = 500_000 // JSON objects, or XML tags
 	maxValues   = 3_000_000
 	maxDepth    = 64 // of XML; encoding/json has a bound of its own
+	// maxAttributes is of one tag. It goes by the equals signs up to the next, so it leaves room for those of a text.
+	maxAttributes = 100_000
 )
 
 // ErrTooLarge is wrapped by the error for a file that exceeds a bound.
@@ -29,6 +31,14 @@ var ErrTooLarge = errors.New("the file is too large")
 func Text(file []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	return bytes.TrimSpace(text), err
+}
+
+// CheckValues is for a reader that makes so much of each value that it needs a lower bound. It goes by the commas.
+func CheckValues(text []byte, holder string, limit int) error {
+	if bytes.Count(text, []byte(",")) > limit {
+		return fmt.Errorf("%w: %s may hold %d values", ErrTooLarge, holder, limit)
+	}
+	return nil
 }
 
 // JSON decodes what Text returned.
@@ -54,11 +64,20 @@ func XML(text []byte, into any) error {
 	if bytes.Count(text, []byte("<")) > maxElements {
 		return fmt.Errorf("%w: it may hold %d tags", ErrTooLarge, maxElements)
 	}
-	return xml.NewTokenDecoder(XMLTokens(text)).Decode(into)
+	tokens, err := XMLTokens(text)
+	if err != nil {
+		return err
+	}
+	return xml.NewTokenDecoder(tokens).Decode(into)
 }
 
 // XMLTokens is XML for a reader that keeps little, and so needs no bound on the number of tags.
-func XMLTokens(text []byte) xml.TokenReader {
+func XMLTokens(text []byte) (xml.TokenReader, error) {
+	for tag := range bytes.SplitSeq(text, []byte("<")) {
+		if len(tag) > maxAttributes && bytes.Count(tag, []byte("=")) > maxAttributes {
+			return nil, fmt.Errorf("%w: a tag may have %d attributes", ErrTooLarge, maxAttributes)
+		}
+	}
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
@@ -66,7 +85,7 @@ func XMLTokens(text []byte) xml.TokenReader {
 		}
 		return charset.NewReaderLabel(label, input)
 	}
-	return &shallow{decoder: decoder}
+	return &shallow{decoder: decoder}, nil
 }
 
 // shallow passes tokens on until they nest too deeply.

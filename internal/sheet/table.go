@@ -19,6 +19,8 @@ const (
 	// maxRowsAbove is how far down a title and notes may push the header.
 	maxRowsAbove = 50
 	maxColumns   = 2100
+	// maxRowBytes keeps millions of separators from becoming as many cells.
+	maxRowBytes = 1 << 20
 )
 
 // ErrNoHeader means that no row near the top names the columns that the caller needs.
@@ -68,8 +70,7 @@ func Read(file []byte, isHeader func(names []string) bool) (*Table, error) {
 	if bytes.IndexByte(text, '\n') < 0 {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // Excel's "CSV (Macintosh)"
 	}
-	// A header is short, and a line of millions of separators must not become as many cells.
-	top := text[:min(len(text), 1<<20)]
+	top := text[:min(len(text), maxRowBytes)]
 	var best *Table
 	for _, separator := range ",;\t" {
 		t := &Table{text: text, separator: separator}
@@ -87,7 +88,7 @@ func Read(file []byte, isHeader func(names []string) bool) (*Table, error) {
 }
 
 func (t *Table) findHeader(top []byte, isHeader func([]string) bool) bool {
-	in := t.reader(top)
+	in := t.reader(bytes.NewReader(top))
 	for range maxRowsAbove {
 		start := in.InputOffset()
 		cells, err := in.Read()
@@ -106,8 +107,8 @@ func (t *Table) findHeader(top []byte, isHeader func([]string) bool) bool {
 	return false
 }
 
-func (t *Table) reader(text []byte) *csv.Reader {
-	in := csv.NewReader(bytes.NewReader(text))
+func (t *Table) reader(text io.Reader) *csv.Reader {
+	in := csv.NewReader(text)
 	in.Comma, in.FieldsPerRecord, in.ReuseRecord = t.separator, -1, true
 	in.TrimLeadingSpace = t.separator != '\t' // or it would swallow empty cells
 	return in
@@ -116,39 +117,28 @@ func (t *Table) reader(text []byte) *csv.Reader {
 // Rows yields the rows under the header that are not empty, and ends after an error. The next row reuses Cells.
 func (t *Table) Rows() iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		if err := t.checkWidth(); err != nil {
-			yield(Row{}, err)
-			return
-		}
-		in, above := t.reader(t.text), t.Header.Number-1
+		room := &io.LimitedReader{R: bytes.NewReader(t.text), N: maxRowBytes}
+		in, above, line := t.reader(room), t.Header.Number-1, 1
 		_, _ = in.Read() // the header, which has been read before
 		for {
+			room.N = maxRowBytes
 			cells, err := in.Read()
 			if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 				yield(Row{}, t.Fault(above+syntax.StartLine, len(cells), "a quotation mark is stray or not closed"))
+			} else if room.N == 0 {
+				yield(Row{}, &Fault{Row: above + line + 1, Cause: fmt.Sprintf("a row may hold %d MiB", maxRowBytes>>20)})
+				return
 			}
 			if err != nil {
 				return
 			}
-			line, _ := in.FieldPos(0)
+			line, _ = in.FieldPos(0)
 			row, err := t.tidy(Row{above + line, cells})
 			if row.Cells != nil && !yield(row, err) || err != nil {
 				return
 			}
 		}
 	}
-}
-
-// checkWidth refuses a line of so many separators that its cells would fill the memory.
-func (t *Table) checkWidth() error {
-	number := t.Header.Number
-	for line := range bytes.Lines(t.text) {
-		if bytes.Count(line, []byte{byte(t.separator)}) > 10*maxColumns {
-			return &Fault{Row: number, Cause: fmt.Sprintf("a sheet may have %d columns", maxColumns)}
-		}
-		number++
-	}
-	return nil
 }
 
 // tidy leaves no cells of an empty row.

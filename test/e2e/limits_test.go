@@ -23,6 +23,19 @@ func TestRulesAreLimited(t *testing.T) {
 	w.post("/rules", speedLimit(30)).refused(http.StatusConflict, "too_many_rules")
 }
 
+func TestWebhooksAndAUsersStreamsAreLimited(t *testing.T) {
+	t.Parallel()
+	w := deploy(t, settings{embedded: true, flags: []string{allowLoopback}}).tenant(t)
+	webhook := object{"url": newReceiver(t).url}
+	for range 100 {
+		w.create("/webhooks", webhook)
+		w.stream("")
+	}
+	w.post("/webhooks", webhook).refused(http.StatusConflict, "too_many_webhooks")
+	w.do(http.MethodGet, "/stream", nil).refused(http.StatusTooManyRequests, "too_many_streams")
+	w.user("watcher", "dispatcher").stream("")
+}
+
 func TestRatesAndConnectionsAreLimited(t *testing.T) {
 	t.Parallel()
 	const connections = 8
