@@ -43,6 +43,8 @@ func NewOwner(cluster *kafkaconn.Cluster, reg *registry.Registry, desk *recorder
 		config := cluster.Config()
 		config.Consumer.Group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{sarama.NewBalanceStrategySticky()}
 		config.Consumer.Offsets.AutoCommit.Interval = linger // readers wait for these offsets
+		// Their commit shares a connection with the fetch, and a broker answers one request at a time.
+		config.Consumer.MaxWaitTime = linger
 		config.ChannelBufferSize = 256
 		return sarama.NewConsumerGroup(cluster.Brokers, cluster.Name(groupName), config)
 	})
