@@ -49,14 +49,19 @@ func (e *PointsRecorded) AppendTo(buf []byte) []byte {
 }
 
 // Decode overwrites the event with the one in r, reusing its slices.
-func (e *PointsRecorded) Decode(r *Record) error {
+func (e *PointsRecorded) Decode(r *Record) error { return e.decode(r, Trail{}) }
+
+// DecodeReadings is Decode for those who do not need the frames that the points came in.
+func (e *PointsRecorded) DecodeReadings(r *Record) error { return e.decode(r, Trail{dropFrames: true}) }
+
+func (e *PointsRecorded) decode(r *Record, trail Trail) error {
 	in, err := e.decodeProgress(r)
 	if err != nil {
 		return err
 	}
 	count := in.Count()
 	e.Points = slices.Grow(e.Points[:0], count)[:count]
-	trail := Trail{Time: e.Received}
+	trail.Time = e.Received
 	for i := range e.Points {
 		trail.Read(&in, &e.Points[i])
 		e.Points[i].Received = e.Received

@@ -25,9 +25,10 @@ const (
 // Trail encodes or decodes a run of one device's points, each as its difference from the last.
 // Receipt times are left to the caller.
 type Trail struct {
-	Time   int64 // set it before the first point, to a time that both sides know
-	header uint64
-	values [ReadingCount]int64
+	Time       int64 // set it before the first point, to a time that both sides know
+	header     uint64
+	dropFrames bool
+	values     [ReadingCount]int64
 }
 
 // Append adds p to the run in buf.
@@ -113,7 +114,9 @@ func (t *Trail) Read(in *wire.Reader, p *Point) {
 		}
 	}
 	if header&hasFrame != 0 {
-		p.Frame = in.Text()
+		if frame := in.Field(); !t.dropFrames {
+			p.Frame = string(frame)
+		}
 	}
 }
 

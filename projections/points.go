@@ -76,12 +76,11 @@ func (p *Points[S]) Apply(r *events.Record) error {
 	if r.Type != events.PointsRecordedType {
 		return nil
 	}
-	if err := p.event.Decode(r); err != nil {
+	if err := p.event.DecodeReadings(r); err != nil {
 		return err
 	}
 	for i := range p.event.Points {
 		if point := &p.event.Points[i]; point.Time >= p.KeptFrom {
-			point.Frame = ""
 			p.gathered = append(p.gathered, Report{r.Stream, *point})
 		}
 	}

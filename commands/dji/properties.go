@@ -3,6 +3,7 @@ package dji
 import (
 	"errors"
 	"math"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
@@ -112,6 +113,6 @@ func (r properties) takeNumber(name string, value float64) {
 
 func (r properties) keep(name string, value any) {
 	if len(r.point.Metrics) < maxMetrics {
-		r.point.Metrics = append(r.point.Metrics, events.Metric{Name: name, Value: value})
+		r.point.Metrics = append(r.point.Metrics, events.Metric{Name: strings.Clone(name), Value: value}) // so that other names stay on the stack
 	}
 }

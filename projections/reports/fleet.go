@@ -70,7 +70,7 @@ func (v *Fleet) Checkpoint(ctx context.Context) (projections.Checkpoint, error) 
 // Apply implements projections.Generation.
 func (v *Fleet) Apply(r *events.Record) error {
 	if r.Type == events.PointsRecordedType {
-		if err := v.event.Decode(r); err != nil {
+		if err := v.event.DecodeReadings(r); err != nil {
 			return err
 		}
 		for i := range v.event.Points {
