@@ -37,7 +37,7 @@ func (db *DB) Alerts() projections.View[*Alerts] {
 	on := shelf{db, []string{"alerts", "alert_progress"}}
 	view := viewOf(on, alertsVersion, events.KindsOf(events.AlertKind, events.TelemetryKind), func(generation int) *Alerts {
 		return &Alerts{progress: map[incidentKey]progressAt{}, table: table[domain.Alert, *domain.Alert]{
-			shelf: on, generation: generation,
+			shelved: shelved{on, generation},
 			columns: []string{"device_id", "fence_id", "rule_id", "type", "severity", "status", "started_ms", "source_revision", "acknowledgement_wait_ms"},
 			values: func(a *domain.Alert) []any {
 				return []any{a.DeviceID, a.FenceID, a.RuleID, string(a.Type), string(a.Severity), string(a.Status), a.StartedAt.UnixMilli(), a.SourceRevision, acknowledgementWait(a)}

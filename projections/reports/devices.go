@@ -20,7 +20,7 @@ func (db *DB) Devices() projections.View[*Devices] {
 	on := shelf{db, []string{"devices"}}
 	view := viewOf(on, devicesVersion, events.KindsOf(events.DeviceKind), func(generation int) *Devices {
 		return &Devices{table[domain.Device, *domain.Device]{
-			shelf: on, generation: generation,
+			shelved: shelved{on, generation},
 			columns: []string{"kind", "status", "owner_id"},
 			values:  func(d *domain.Device) []any { return []any{string(d.Kind), string(d.Status), d.OwnerID} },
 		}}

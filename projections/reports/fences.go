@@ -20,7 +20,7 @@ func (db *DB) Fences() projections.View[*Fences] {
 	on := shelf{db, []string{"fences"}}
 	view := viewOf(on, fencesVersion, events.KindsOf(events.FenceKind), func(generation int) *Fences {
 		return &Fences{table[domain.Fence, *domain.Fence]{
-			shelf: on, generation: generation,
+			shelved: shelved{on, generation},
 			columns: []string{"kind", "status"},
 			values:  func(f *domain.Fence) []any { return []any{string(f.Kind), string(f.Status)} },
 		}}

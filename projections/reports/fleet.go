@@ -25,9 +25,8 @@ const (
 // for each would cost more than its points. Days and hours that have ended get rows of their own.
 // A day that a point reaches out of order is worked out again from the log, when the view is next saved.
 type Fleet struct {
-	shelf      shelf
-	generation int
-	log        events.Log
+	shelved
+	log events.Log
 
 	// Only the follower uses these.
 	event      events.PointsRecorded
@@ -49,7 +48,7 @@ type registration struct {
 func (db *DB) Fleet(log events.Log) projections.View[*Fleet] {
 	on := shelf{db, []string{"fleet", "fleet_days", "fleet_hours"}}
 	view := viewOf(on, fleetVersion, events.KindsOf(events.TenantKind, events.DeviceKind, events.TelemetryKind), func(generation int) *Fleet {
-		return &Fleet{shelf: on, generation: generation, log: log}
+		return &Fleet{shelved: shelved{on, generation}, log: log}
 	})
 	view.Paced, view.Inspection = !db.private, fleetInspection
 	return view

@@ -16,10 +16,6 @@ import (
 // closingPatience bounds the last save. What it leaves is read from the log at the next start.
 const closingPatience = 10 * time.Second
 
-func (v *Fleet) within(tenant string) condition {
-	return condition{"generation = ? AND tenant = ?", []any{v.generation, tenant}}
-}
-
 // load fills the memory, unless that has been done.
 func (v *Fleet) load(ctx context.Context) (err error) {
 	if v.memory == nil {

@@ -22,8 +22,7 @@ var historyColumns = []string{"generation", "tenant", "id", "resource", "resourc
 // History is one generation of the auditors' index to the log. It has a row for each business event,
 // the time in which each alert was open, and the stretches of the log that hold each moment's telemetry.
 type History struct {
-	shelf      shelf
-	generation int
+	shelved
 
 	rows      []any
 	stretches stretches
@@ -36,7 +35,7 @@ type History struct {
 func (db *DB) History() projections.View[*History] {
 	on := shelf{db, []string{"history", "history_stretches", "history_alerts"}}
 	return viewOf(on, historyVersion, events.AllKinds, func(generation int) *History {
-		return &History{shelf: on, generation: generation}
+		return &History{shelved: shelved{on, generation}}
 	})
 }
 
@@ -95,10 +94,6 @@ func (v *History) Commit(ctx context.Context, from, to projections.Checkpoint) e
 
 // Close implements projections.Generation.
 func (*History) Close() error { return nil }
-
-func (v *History) within(tenant string) condition {
-	return condition{"generation = ? AND tenant = ?", []any{v.generation, tenant}}
-}
 
 // EventFilter narrows a search by the fields that are set.
 type EventFilter struct {

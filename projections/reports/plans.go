@@ -26,7 +26,7 @@ func (db *DB) Plans() projections.View[*Plans] {
 	on := shelf{db, []string{"plans"}}
 	view := viewOf(on, PlansDecidedBy, events.KindsOf(events.PlanKind), func(generation int) *Plans {
 		return &Plans{table[domain.Plan, *domain.Plan]{
-			shelf: on, generation: generation,
+			shelved: shelved{on, generation},
 			columns: []string{"device_id", "pilot_id", "status", "start_ms", "end_ms", "decided_by", "submitted_ms", "decided_ms"},
 			values: func(p *domain.Plan) []any {
 				return []any{

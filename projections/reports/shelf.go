@@ -83,3 +83,13 @@ func scanJSON(row *sql.Rows, into any, others ...any) error {
 	}
 	return json.Unmarshal(text, into)
 }
+
+// shelved is where one generation of a view has its rows.
+type shelved struct {
+	shelf      shelf
+	generation int
+}
+
+func (s shelved) within(tenant string) condition {
+	return condition{"generation = ? AND tenant = ?", []any{s.generation, tenant}}
+}

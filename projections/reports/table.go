@@ -15,10 +15,9 @@ import (
 
 // table is one generation of the aggregates of one kind. It implements projections.Generation.
 type table[A any, P domain.Aggregate[A]] struct {
-	shelf      shelf
-	generation int
-	columns    []string // besides generation, tenant, id and doc
-	values     func(*A) []any
+	shelved
+	columns []string // besides generation, tenant, id and doc
+	values  func(*A) []any
 
 	gathered map[string]map[string][]happening // by tenant and id
 }
@@ -107,10 +106,6 @@ func (t *table[A, P]) load(ctx context.Context, tx *sql.Tx, tenant string, byID 
 		states[P(&state).Identity().ID] = state
 		return err
 	})
-}
-
-func (t *table[A, P]) within(tenant string) condition {
-	return condition{"generation = ? AND tenant = ?", []any{t.generation, tenant}}
 }
 
 // Page is a stretch of a list in the order of its ids.
