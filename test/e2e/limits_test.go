@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -34,6 +35,24 @@ func TestWebhooksAndAUsersStreamsAreLimited(t *testing.T) {
 	w.post("/webhooks", webhook).refused(http.StatusConflict, "too_many_webhooks")
 	w.do(http.MethodGet, "/stream", nil).refused(http.StatusTooManyRequests, "too_many_streams")
 	w.user("watcher", "dispatcher").stream("")
+}
+
+func TestMetricColumnsOfATrackAreLimited(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t, planless)
+	w.drones("d1")
+	for second := range 9 {
+		metrics := object{}
+		for i := range 250 {
+			metrics[fmt.Sprint("m", second, ".", i)] = i
+		}
+		w.send(merge(w.flying("d1", second, home), object{"metrics": metrics}))
+		if got := w.get(trackOfD1 + "?format=csv"); second < 8 {
+			same(t, "status", got.Status, http.StatusOK)
+		} else {
+			got.refused(http.StatusUnprocessableEntity, "too_many_metrics")
+		}
+	}
 }
 
 func TestRatesAndConnectionsAreLimited(t *testing.T) {

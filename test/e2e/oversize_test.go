@@ -120,6 +120,7 @@ func TestInputPastALimitIsRefusedWithinAMemoryCap(t *testing.T) {
 		{"unzipped KMZ", w.actor, zones, kmzOf(t, 1, 33), 413, "32 MiB"},
 		{"entries of a KMZ", w.actor, mission, kmzOf(t, 10_001, 0), 413, "10000 entries"},
 		{"mission items", w.actor, mission, flood("QGC WPL 110\n", "1\t0\t3\t16\t0\t0\t0\t0\t22.5\t113.9\t50\t1\n", ""), 413, "10000"},
+		{"a mission's jumps", w.actor, mission, []byte("QGC WPL 110\n1 0 3 16 0 0 0 0 22.5 113.9 50 1\n" + strings.Repeat("2 0 3 177 1 1 0 0 0 0 0 1\n", 101)), 422, "100 jumps"},
 		{"rows of devices", w.actor, "/devices/import", flood("id,kind\n", "d,drone\n", ""), 413, "10000"},
 		{"columns", w.actor, "/devices/import", flood("id,kind", ",", "\n"), 422, "2100"},
 		{"faulty rows of a log", w.actor, "/devices/d1/import", flood("ts,lng,lat\n2026-01-01T00:00:00Z,1,1\n", "2026-01-01T00:00:01Z,999,1\n", ""), 422, "100000"},

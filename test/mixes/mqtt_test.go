@@ -114,11 +114,12 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 	}
 	d1.publish(own, `{"deviceId":"d2","ts":%d,"lng":1,"lat":1}`, ts)
 	d1.publish(own, "junk")
+	d1.publish(own, fix+"%s", ts-1, strings.Repeat(" ", 256<<10))
 	d1.publish(own, `[{"ts":%d,"lng":1,"lat":95},`+fix+`]`, ts, ts)
 	same(t, "the point", drop(n.awaitTrack("d1", 1), "ts", "airborne")[0],
 		object{"deviceId": "d1", "lng": 113.94, "lat": 22.54, "alt": 30.0, "altRef": "takeoff", "protocol": "mqtt"})
 	n.awaitTrack("d2", 0)
-	same(t, "bad frames", len(n.items("/gateways/bad-frames")), 3)
+	same(t, "bad frames", len(n.items("/gateways/bad-frames")), 4)
 
 	d1.publish(own, "["+fix+", "+fix+"]", ts, ts+1)
 	n.awaitTrack("d1", 2)
