@@ -48,8 +48,12 @@ func (c *checkpointCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	proved := "There was none before, so nothing is proved yet."
+	if older.Size > 0 {
+		proved = fmt.Sprintf("The %d of the one before are proved unchanged in it.", older.Size)
+	}
 	return c.print(map[string]any{"events": newer.Size, "extends": older.Size, "signedAt": newer.SignedAt},
-		"Saved the checkpoint of %d events. The %d of the one before are proved unchanged in it.", newer.Size, older.Size)
+		"Saved the checkpoint of %d events. %s", newer.Size, proved)
 }
 
 // extension fetches today's checkpoint, and checks for itself that it extends an older one.
