@@ -17,7 +17,11 @@ import (
 	"github.com/skyledger/skyledger/test/rig"
 )
 
-const maxItemsPerRequest = 10_000
+const (
+	maxItemsPerRequest = 10_000
+	// One collection of a large fleet's garbage lasts about as long as a story, and would decide a median of few.
+	storiesPerRun = 3
+)
 
 // routes times every operation of the API in each world.
 func (b *bench) routes(ctx context.Context) error {
@@ -33,21 +37,24 @@ func (b *bench) routes(ctx context.Context) error {
 	})
 }
 
-// tell goes through routeSteps once for each run, likewise through bulkSteps, and then once through last.
+// tell goes through routeSteps several times for each run, takes each of bulkSteps once for each, and then goes through last.
 func (w *world) tell(ctx context.Context, runs int, last []step) error {
 	s := &story{world: w, delivered: make(chan struct{}, 1)}
 	receiver := httptest.NewServer(http.HandlerFunc(s.receive))
 	defer receiver.Close()
-	for run := 1; run <= runs; run++ {
+	for run := 1; run <= storiesPerRun*runs; run++ {
 		s.values = valuesOfRun(run, receiver.URL)
 		if err := s.follow(ctx, routeSteps); err != nil {
 			return err
 		}
 	}
-	for run := 1; run <= runs; run++ {
-		s.values["deviceArray"], s.values["deviceSheet"] = manyDevices(run, min(max(1, w.drones/dronesPerFence), maxItemsPerRequest))
-		if err := s.follow(ctx, bulkSteps); err != nil {
-			return err
+	// A step's runs follow each other, so that only the first meets the garbage of the step before.
+	for _, bulk := range bulkSteps {
+		for run := 1; run <= runs; run++ {
+			s.values["deviceArray"], s.values["deviceSheet"] = manyDevices(run, min(max(1, w.drones/dronesPerFence), maxItemsPerRequest))
+			if err := s.follow(ctx, []step{bulk}); err != nil {
+				return err
+			}
 		}
 	}
 	return s.follow(ctx, last)

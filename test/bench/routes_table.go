@@ -22,7 +22,7 @@ const (
 	noLetter    = `{"stream": "device-bench/$new", "revision": 1}`
 )
 
-// routeSteps is one story, told once a run. $new is an id that is fresh each time, and $drone one of the fleet.
+// routeSteps is one story, told several times a run. $new is an id that is fresh each time, and $drone one of the fleet.
 // Lists ask for as many items as the smallest world has.
 var routeSteps = []step{
 	{call: "POST /setup", as: nobody, body: `{"code": "spent"}`, refused: http.StatusForbidden},
