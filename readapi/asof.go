@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 
 	"github.com/skyledger/skyledger/domain"
@@ -90,7 +92,7 @@ func orAsOf[A any, P domain.Aggregate[A], G table[A]](r *Reads, view projections
 type pastList[A any] struct {
 	kind events.Kind
 	// candidates names at least those that the list has, going by what they are now.
-	candidates func(*authority.Authority) []string
+	candidates func(*authority.Authority) iter.Seq[string]
 	keeps      func(*A) bool
 }
 
@@ -105,13 +107,11 @@ func listAsOf[A any, P domain.Aggregate[A]](ctx context.Context, r *Reads, calle
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
-	r.Registry.Read(caller.Tenant, func(a *authority.Authority) { ids = of.candidates(a) })
-
 	var items []A
 	// Not every candidate is kept, so it may take more of them to fill the page.
 	for last, n := after.ID, in.Limit+1; err == nil && len(items) <= in.Limit; n *= 16 {
-		next := idsAfter(slices.Values(ids), last, n)
+		var next []string
+		r.Registry.Read(caller.Tenant, func(a *authority.Authority) { next = idsAfter(of.candidates(a), last, n) })
 		if len(next) == 0 {
 			break
 		}
@@ -145,14 +145,14 @@ func (r *Reads) eachStream(ctx context.Context, tenant string, kind events.Kind,
 	return nil
 }
 
-// existing lists those of some aggregates that may have existed at a cut, and pass a test.
-func existing[A interface{ Identity() *domain.Meta }](all map[string]A, cut *history.Cut, wanted func(A) bool) (ids []string) {
-	for id, state := range all {
-		if (cut.Position != nil || state.Identity().CreatedAt.UnixMilli() <= cut.Time) && wanted(state) {
-			ids = append(ids, id)
-		}
+// existing yields the ids of those aggregates that may have existed at a cut, and pass a test.
+func existing[A interface{ Identity() *domain.Meta }](all iter.Seq[A], cut *history.Cut, wanted func(A) bool) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		all(func(state A) bool {
+			meta := state.Identity()
+			return cut.Position == nil && meta.CreatedAt.UnixMilli() > cut.Time || !wanted(state) || yield(meta.ID)
+		})
 	}
-	return ids
 }
 
 // is reports whether a value passes a filter that may be empty.
@@ -161,8 +161,8 @@ func is[T ~string](value, filter T) bool { return filter == "" || value == filte
 func (in *deviceQuery) past(caller *domain.Caller) pastList[domain.Device] {
 	return pastList[domain.Device]{
 		kind: events.DeviceKind,
-		candidates: func(a *authority.Authority) []string {
-			return existing(a.Crafts, in.AsOf.cut, func(c *authority.Craft) bool { return caller.SeesDevice(&c.Device) && is(c.Kind, in.Kind) })
+		candidates: func(a *authority.Authority) iter.Seq[string] {
+			return existing(slices.Values(a.Fleet), in.AsOf.cut, func(c *authority.Craft) bool { return caller.SeesDevice(&c.Device) && is(c.Kind, in.Kind) })
 		},
 		keeps: func(d *domain.Device) bool {
 			return caller.SeesDevice(d) && is(d.Status, in.Status) && is(d.OwnerID, in.OwnerID)
@@ -174,8 +174,8 @@ func (in *fenceQuery) past() pastList[domain.Fence] {
 	keeps := func(f *domain.Fence) bool { return is(f.Kind, in.Kind) && is(f.Status, in.Status) }
 	return pastList[domain.Fence]{
 		kind: events.FenceKind,
-		candidates: func(a *authority.Authority) []string {
-			return existing(a.Fences, in.AsOf.cut, func(f *domain.Fence) bool { return f.Version > 1 || keeps(f) })
+		candidates: func(a *authority.Authority) iter.Seq[string] {
+			return existing(maps.Values(a.Fences), in.AsOf.cut, func(f *domain.Fence) bool { return f.Version > 1 || keeps(f) })
 		},
 		keeps: keeps,
 	}
@@ -187,8 +187,8 @@ func (in *planQuery) past(caller *domain.Caller) pastList[domain.Plan] {
 	}
 	return pastList[domain.Plan]{
 		kind: events.PlanKind,
-		candidates: func(a *authority.Authority) []string {
-			return existing(a.Plans, in.AsOf.cut, func(p *domain.Plan) bool { return caller.SeesPlan(p) && (p.Amended || flies(p)) })
+		candidates: func(a *authority.Authority) iter.Seq[string] {
+			return existing(maps.Values(a.Plans), in.AsOf.cut, func(p *domain.Plan) bool { return caller.SeesPlan(p) && (p.Amended || flies(p)) })
 		},
 		keeps: func(p *domain.Plan) bool {
 			return caller.SeesPlan(p) && flies(p) && is(p.Status, in.Status) && is(reports.DeciderOf(p), in.DecidedBy)
