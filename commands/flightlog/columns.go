@@ -78,6 +78,12 @@ func isHeader(headers []string) bool {
 	return timed && known > 1
 }
 
+// isHeaderOfMetrics takes a logger's header, such as time,temperature. It comes second, since a title may name a date too.
+func isHeaderOfMetrics(headers []string) bool {
+	filled := slices.DeleteFunc(slices.Clone(headers), func(header string) bool { return header == "" })
+	return len(filled) > 1 && isHeader(append(filled, "metrics.any"))
+}
+
 // ownColumns reads a header of our own fields. Any other column is a metric.
 func ownColumns(table *sheet.Table) ([]column, error) {
 	byField, header := map[string]column{}, table.Header

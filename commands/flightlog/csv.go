@@ -12,6 +12,9 @@ import (
 func (r *reader) readCSV(file []byte) error {
 	table, err := sheet.Read(file, func(headers []string) bool { return isAirdata(headers) || isHeader(headers) })
 	if errors.Is(err, sheet.ErrNoHeader) {
+		table, err = sheet.Read(file, isHeaderOfMetrics)
+	}
+	if errors.Is(err, sheet.ErrNoHeader) {
 		return errors.New("the file is not a .tlog, GPX or JSON, nor CSV with a header near its top that names a time and a reading, such as ts,lat,lng")
 	} else if err != nil {
 		return err
