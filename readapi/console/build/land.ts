@@ -1,9 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { MultiPolygon, Position } from "geojson";
 import { feature } from "topojson-client";
 import type { GeometryCollection, Topology } from "topojson-specification";
 import type { Plugin } from "vite";
 
+const atlasFolder = "node_modules/world-atlas";
 const output = "generated/land.json";
 
 /** Turns Natural Earth's land into GeoJSON that the map's worker can load by itself. It has coasts, and no borders. */
@@ -11,11 +13,19 @@ export const land = (): Plugin => ({
   name: "land",
   buildStart() {
     if (existsSync(output)) return;
-    const atlas: Topology<{ land: GeometryCollection }> = JSON.parse(readFileSync("node_modules/world-atlas/land-10m.json", "utf8"));
+    const atlas: Topology<{ land: GeometryCollection }> = JSON.parse(readFileSync(`${atlasFolder}/land-10m.json`, "utf8"));
     const polygons = feature(atlas, atlas.objects.land).features.flatMap((f) => (f.geometry as MultiPolygon).coordinates);
     const features = polygons.map((rings) => ({ type: "Feature", geometry: { type: "Polygon", coordinates: rings.map(flatten) } }));
     mkdirSync("generated", { recursive: true });
     writeFileSync(output, JSON.stringify({ type: "FeatureCollection", features }));
+  },
+  // Vite lists the packages whose code it bundles, and the atlas is only data.
+  writeBundle({ dir = "" }) {
+    const licence = readFileSync(`${atlasFolder}/LICENSE`, "utf8");
+    appendFileSync(
+      join(dir, "licences.txt"),
+      `\n## world-atlas (ISC)\n\nMade with Natural Earth, which is in the public domain.\n\n${licence}`,
+    );
   },
 });
 

@@ -5,7 +5,7 @@ import { term } from "@/i18n/terms";
 import FormField from "@/ui/FormField.vue";
 import { t } from "./messages";
 
-const props = defineProps<{ label: string; datums: Height["ref"][]; placeholder?: string; hint?: string }>();
+const props = defineProps<{ label: string; datums: readonly Height["ref"][]; placeholder?: string; hint?: string }>();
 const height = defineModel<Height>();
 
 const lastDatum = ref(props.datums[0]!);

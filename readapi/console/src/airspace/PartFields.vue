@@ -1,7 +1,7 @@
 <!-- The shapes and heights of a fence or a plan, one part at a time. -->
 <script setup lang="ts">
-import type { Height } from "@api";
 import { Plus, Trash2 } from "lucide-vue-next";
+import { datums } from "@/api/values";
 import IconButton from "@/ui/IconButton.vue";
 import HeightField from "./HeightField.vue";
 import { t } from "./messages";
@@ -9,7 +9,7 @@ import SegmentSwitch from "./SegmentSwitch.vue";
 import SketchFields from "./SketchFields.vue";
 import type { Drawing } from "./useDrawing";
 
-defineProps<{ nameOf: (n: number) => string; addLabel: string; datums: Height["ref"][]; usualCeiling: string }>();
+defineProps<{ nameOf: (n: number) => string; addLabel: string; usualCeiling: string }>();
 const drawing = defineModel<Drawing>({ required: true });
 </script>
 

@@ -24,7 +24,6 @@ export const words = defineMessages(
     issued: (when: string) => `Issued ${when}`,
     revokeToken: "Revoke token",
     revokeTokenNote: "Whatever uses this token is shut out at once.",
-    tooManyTokens: "There are too many tokens. Revoke one first.",
   },
   {
     id: "编号",
@@ -48,12 +47,5 @@ export const words = defineMessages(
     issued: (when) => `签发于 ${when}`,
     revokeToken: "吊销令牌",
     revokeTokenNote: "使用此令牌的程序将立即无法访问。",
-    tooManyTokens: "令牌数量已达上限，请先吊销一个。",
   },
 );
-
-/** For an input's `pattern`. */
-export const idPattern = String.raw`[A-Za-z0-9._:\-]{1,64}`;
-
-/** Reads ids that are parted by spaces or commas, Chinese ones too. */
-export const parseIds = (text: string) => [...new Set(text.split(/[\s,，、]+/).filter(Boolean))];

@@ -36,6 +36,7 @@ const terms = defineMessages(
     deviceKind: { drone: "Drone", vehicle: "Vehicle", equipment: "Equipment" },
     fenceKind: { no_fly: "No-fly", restricted: "Restricted", keep_in: "Keep-in", advisory: "Advisory" },
     datum: { agl: "AGL", amsl: "AMSL", wgs84: "WGS84", takeoff: "above take-off" },
+    crs: { wgs84: "WGS84", gcj02: "GCJ-02", bd09: "BD-09" },
     alertType: {
       FENCE_BREACH: "Fence breach",
       ROUTE_DEVIATION: "Route deviation",
@@ -97,6 +98,7 @@ const terms = defineMessages(
     deviceKind: { drone: "无人机", vehicle: "车辆", equipment: "固定设备" },
     fenceKind: { no_fly: "禁飞区", restricted: "限飞区", keep_in: "作业区", advisory: "提示区" },
     datum: { agl: "真高", amsl: "海拔", wgs84: "椭球高", takeoff: "相对起飞点" },
+    crs: { wgs84: "WGS84", gcj02: "GCJ-02", bd09: "BD-09" },
     alertType: {
       FENCE_BREACH: "围栏越界",
       ROUTE_DEVIATION: "偏离航线",
@@ -125,7 +127,9 @@ const terms = defineMessages(
   },
 );
 
+export type Group = keyof typeof terms;
+
 /** Names one of the API's values. One that has no name yet shows as it is. */
-export function term(group: keyof typeof terms, value: string): string {
+export function term(group: Group, value: string): string {
   return new Map(Object.entries(terms[group])).get(value) ?? value;
 }

@@ -1,10 +1,10 @@
-<!-- Shows nothing without an error. `codes` words the refusals that only this page meets. -->
+<!-- Shows nothing without an error. -->
 <script setup lang="ts">
 import { computed } from "vue";
 import { explain } from "@/i18n/problems";
 
-const props = defineProps<{ error: unknown; codes?: Record<string, string> }>();
-const words = computed(() => explain(props.error, props.codes));
+const props = defineProps<{ error: unknown }>();
+const words = computed(() => explain(props.error));
 </script>
 
 <template>

@@ -4,13 +4,7 @@ import { onBeforeUnmount, onMounted, useId, useTemplateRef } from "vue";
 import { common } from "@/i18n/common";
 import ErrorNote from "./ErrorNote.vue";
 
-defineProps<{
-  title: string;
-  submit?: string;
-  danger?: boolean;
-  action?: { busy: boolean; error: unknown };
-  codes?: Record<string, string>;
-}>();
+defineProps<{ title: string; submit?: string; danger?: boolean; action?: { busy: boolean; error: unknown } }>();
 const emit = defineEmits<{ close: []; submit: [] }>();
 
 const id = useId();
@@ -24,7 +18,7 @@ onBeforeUnmount(() => dialog.value?.close()); // gives the focus back
     <form class="stack" @submit.prevent="emit('submit')">
       <h2 :id>{{ title }}</h2>
       <slot />
-      <ErrorNote :error="action?.error" :codes />
+      <ErrorNote :error="action?.error" />
       <div class="row end">
         <button type="button" @click="emit('close')">{{ submit ? common.cancel : common.close }}</button>
         <button v-if="submit" :class="danger ? 'danger' : 'primary'" :disabled="action?.busy">{{ submit }}</button>

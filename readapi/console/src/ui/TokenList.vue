@@ -33,7 +33,7 @@ const revokeDoomed = (reason: string) => props.revoke(doomed.value!, reason).the
       <h3 class="grow">{{ words.tokens }}</h3>
       <button v-if="manage" class="small" @click="issuing.run()"><KeyRound />{{ words.issueToken }}</button>
     </div>
-    <ErrorNote :error="issuing.error" :codes="{ too_many_tokens: words.tooManyTokens }" />
+    <ErrorNote :error="issuing.error" />
     <p v-if="!tokens?.length" class="muted">{{ words.noTokens }}</p>
     <div v-for="{ id, issuedAt } in tokens" :key="id" class="row">
       <p class="grow">

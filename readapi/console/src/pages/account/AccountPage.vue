@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { reactive, ref } from "vue";
-import { api } from "@/api/client";
+import { api, refusedWith } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { common } from "@/i18n/common";
 import { term } from "@/i18n/terms";
@@ -52,7 +52,7 @@ const change = useAction(async () => {
         <input v-bind="field" v-model="form.current" type="password" autocomplete="current-password" required />
       </FormField>
       <NewPassword :key="changes" v-model="form.password" />
-      <ErrorNote :error="change.error" :codes="t.codes" />
+      <ErrorNote :error="refusedWith(change.error, 'wrong_password') ? t.wrongPassword : change.error" />
       <div class="row">
         <small class="grow">{{ t.changeHint }}</small>
         <button class="primary" :disabled="change.busy">{{ t.change }}</button>

@@ -11,7 +11,7 @@ export const t = defineMessages(
     current: "Current password",
     changeHint: "This signs you out everywhere else.",
     changed: "Your password is changed.",
-    codes: { wrong_password: "The current password is wrong." },
+    wrongPassword: "The current password is wrong.",
   },
   {
     title: "我的账户",
@@ -23,6 +23,6 @@ export const t = defineMessages(
     current: "当前密码",
     changeHint: "修改后，其他位置的登录将全部失效。",
     changed: "密码已修改。",
-    codes: { wrong_password: "当前密码错误。" },
+    wrongPassword: "当前密码错误。",
   },
 );

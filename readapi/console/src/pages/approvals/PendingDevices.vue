@@ -5,6 +5,7 @@ import { t as airspace } from "@/airspace/messages";
 import { api, ifMatch } from "@/api/client";
 import { formatHeight } from "@/i18n/format";
 import { term } from "@/i18n/terms";
+import FactList from "@/ui/FactList.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
 import { toast } from "@/ui/toasts";
 import { t } from "./messages";
@@ -16,15 +17,14 @@ const mostShown = 100;
 const chosen = shallowRef<Device>();
 
 /** All that approval vets, and that its owner can then no longer change. */
-const factsOf = ({ kind, model, ownerId, altRef, ground, identifiers }: Device) =>
-  [
-    [t.kind, term("deviceKind", kind)],
-    [t.model, model],
-    [t.owner, ownerId],
-    [t.datum, altRef && term("datum", altRef)],
-    [airspace.ground, ground && formatHeight(ground)],
-    ...Object.entries(identifiers ?? {}),
-  ].filter(([, value]) => value);
+const factsOf = ({ kind, model, ownerId, altRef, ground, identifiers }: Device) => [
+  [t.kind, term("deviceKind", kind)],
+  [t.model, model],
+  [t.owner, ownerId],
+  [t.datum, altRef && term("datum", altRef)],
+  [airspace.ground, ground && formatHeight(ground)],
+  ...Object.entries(identifiers ?? {}),
+];
 
 async function approve(reason: string) {
   const device = chosen.value!;
@@ -46,12 +46,7 @@ async function approve(reason: string) {
     </li>
   </ul>
   <ReasonDialog v-if="chosen" :title="t.approveIt(chosen.id)" :submit="t.approve" :act="approve" @close="chosen = undefined">
-    <dl class="facts">
-      <template v-for="[name, value] in factsOf(chosen)" :key="name">
-        <dt>{{ name }}</dt>
-        <dd>{{ value }}</dd>
-      </template>
-    </dl>
+    <FactList :facts="factsOf(chosen)" />
   </ReasonDialog>
 </template>
 

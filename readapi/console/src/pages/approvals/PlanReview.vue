@@ -2,11 +2,11 @@
 import type { Fence, Plan } from "@api";
 import { computed, ref } from "vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
-import { t as airspace } from "@/airspace/messages";
 import PlanFacts from "@/airspace/PlanFacts.vue";
 import StaleNote from "@/airspace/StaleNote.vue";
 import { describeConflict, keyOf } from "@/airspace/words";
 import { api, ifMatch } from "@/api/client";
+import { describeCode } from "@/i18n/problems";
 import { session } from "@/shell/session";
 import LoadState from "@/ui/LoadState.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
@@ -24,8 +24,8 @@ const waived = computed(() => conflicts.value.filter((conflict) => conflict.waiv
 const own = computed(() => props.plan.pilotId === session.value?.caller.userId);
 const barred = computed(() => props.review.stale || own.value);
 const hindrance = computed(() => {
-  if (own.value) return airspace.codes.own_plan;
-  if (props.devicePending) return airspace.codes.device_pending;
+  if (own.value) return describeCode("own_plan");
+  if (props.devicePending) return describeCode("device_pending");
   return waived.value.length < conflicts.value.length ? t.blocked : undefined;
 });
 
@@ -83,7 +83,6 @@ async function reject(reason: string) {
     :submit="t.approve"
     :act="approve"
     :required="waived.length > 0"
-    :codes="airspace.codes"
     @close="asking = undefined"
   >
     <div v-if="waived.length" class="note" data-tone="warning">
@@ -97,7 +96,6 @@ async function reject(reason: string) {
     :submit="t.reject"
     :act="reject"
     :required="!asking.advice"
-    :codes="airspace.codes"
     @close="asking = undefined"
   >
     <p v-if="asking.advice" class="note" data-tone="good">{{ asking.advice }}</p>

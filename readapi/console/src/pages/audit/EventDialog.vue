@@ -3,6 +3,7 @@ import type { Public } from "@api";
 import { computed } from "vue";
 import { eventName, subjectOf } from "@/i18n/events";
 import { formatInstant } from "@/i18n/format";
+import FactList from "@/ui/FactList.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
 import { t } from "./messages";
 
@@ -21,12 +22,7 @@ const facts = computed(() => [
 
 <template>
   <ModalDialog :title="eventName(event.type)">
-    <dl class="facts">
-      <template v-for="[name, value] in facts" :key="name">
-        <dt>{{ name }}</dt>
-        <dd>{{ value }}</dd>
-      </template>
-    </dl>
+    <FactList :facts />
     <pre tabindex="0" role="group" :aria-label="t.data"><code>{{ JSON.stringify(event.data, null, 2) }}</code></pre>
     <RouterLink v-if="subject.resource === 'plan'" :to="{ path: '/replay', query: { plan: subject.id } }">{{ t.replay }}</RouterLink>
   </ModalDialog>

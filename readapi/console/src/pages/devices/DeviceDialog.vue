@@ -4,15 +4,16 @@ import type { Device, DeviceChange } from "@api";
 import { reactive } from "vue";
 import { api, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
+import { coordinateSystems, datums, deviceKinds, groundDatums, parseIds } from "@/api/values";
 import { common } from "@/i18n/common";
 import { faultIn } from "@/i18n/problems";
-import { idPattern, parseIds, words } from "@/i18n/register";
-import { term } from "@/i18n/terms";
 import { can, session } from "@/shell/session";
 import FieldRow from "@/ui/FieldRow.vue";
 import FormField from "@/ui/FormField.vue";
+import IdField from "@/ui/IdField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
-import { identifierNames, kinds } from "./device";
+import TermField from "@/ui/TermField.vue";
+import { identifierNames } from "./device";
 import { t } from "./messages";
 
 const props = defineProps<{ device?: Device }>();
@@ -27,6 +28,8 @@ const form = reactive({
   ownerId: seen?.ownerId ?? session.value?.caller.userId,
   pilotIds: seen?.pilotIds?.join(" ") ?? "",
   identifiers: { ...seen?.identifiers },
+  utcOffset: seen?.jt808?.utcOffset ?? "",
+  crs: seen?.jt808?.crs ?? "wgs84",
   altRef: seen?.altRef,
   groundM: (seen?.ground?.m ?? "") as number | "",
   groundRef: seen?.ground?.ref ?? "amsl",
@@ -36,7 +39,8 @@ function profile(): DeviceChange {
   const open = { model: form.model, ownerId: form.ownerId, pilotIds: parseIds(form.pilotIds) };
   const identifiers = Object.fromEntries(Object.entries(form.identifiers).filter(([, value]) => value));
   const ground = form.groundM === "" ? null : { m: form.groundM, ref: form.groundRef };
-  return vetted ? open : { ...open, identifiers, ground, altRef: form.altRef };
+  const jt808 = identifiers.jt808 ? { utcOffset: form.utcOffset || undefined, crs: form.crs } : undefined;
+  return vetted ? open : { ...open, identifiers, jt808, ground, altRef: form.altRef };
 }
 
 const save = useAction(async () => {
@@ -54,20 +58,13 @@ const save = useAction(async () => {
     :title="seen?.id ?? t.registerDevice"
     :submit="seen ? common.save : t.register"
     :action="save"
-    :codes="t.codes"
     @submit="save.run()"
     @close="emit('close')"
   >
     <FieldRow>
       <template v-if="!seen">
-        <FormField v-slot="field" :label="words.id" :hint="words.idHint">
-          <input v-bind="field" v-model.trim="form.id" :pattern="idPattern" autocapitalize="off" required />
-        </FormField>
-        <FormField v-slot="field" :label="t.kind">
-          <select v-bind="field" v-model="form.kind">
-            <option v-for="value in kinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
-          </select>
-        </FormField>
+        <IdField v-model="form.id" />
+        <TermField v-model="form.kind" :label="t.kind" group="deviceKind" :choices="deviceKinds" />
       </template>
       <FormField v-slot="field" :label="t.model"><input v-bind="field" v-model.trim="form.model" maxlength="200" /></FormField>
       <FormField v-slot="field" :label="t.owner" :error="faultIn(save.error, 'ownerId')">
@@ -91,23 +88,20 @@ const save = useAction(async () => {
           <input v-bind="field" v-model.trim="form.identifiers[name]" />
         </FormField>
       </FieldRow>
+      <FieldRow v-if="form.identifiers.jt808">
+        <FormField v-slot="field" :label="t.terminalOffset" :error="faultIn(save.error, 'jt808.utcOffset')">
+          <input v-bind="field" v-model.trim="form.utcOffset" placeholder="+08:00" />
+        </FormField>
+        <TermField v-model="form.crs" :label="t.terminalCrs" group="crs" :choices="coordinateSystems" />
+      </FieldRow>
       <details>
         <summary>{{ t.heights }}</summary>
         <FieldRow>
           <FormField v-slot="field" :label="t.groundM">
             <input v-bind="field" v-model="form.groundM" type="number" step="any" />
           </FormField>
-          <FormField v-slot="field" :label="t.groundRef">
-            <select v-bind="field" v-model="form.groundRef">
-              <option v-for="value in ['amsl', 'wgs84']" :key="value" :value>{{ term("datum", value) }}</option>
-            </select>
-          </FormField>
-          <FormField v-slot="field" :label="t.altRef">
-            <select v-bind="field" v-model="form.altRef">
-              <option v-if="!seen" :value="undefined">{{ t.byKind }}</option>
-              <option v-for="value in ['takeoff', 'agl', 'amsl', 'wgs84']" :key="value" :value>{{ term("datum", value) }}</option>
-            </select>
-          </FormField>
+          <TermField v-model="form.groundRef" :label="t.groundRef" group="datum" :choices="groundDatums" />
+          <TermField v-model="form.altRef" :label="t.altRef" group="datum" :choices="datums" :none="seen ? undefined : t.byKind" />
         </FieldRow>
       </details>
     </template>

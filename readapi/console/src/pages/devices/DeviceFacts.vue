@@ -5,32 +5,28 @@ import { common } from "@/i18n/common";
 import { formatHeight, formatTime } from "@/i18n/format";
 import { words } from "@/i18n/register";
 import { term } from "@/i18n/terms";
+import FactList from "@/ui/FactList.vue";
 import { identifierNames } from "./device";
 import { t } from "./messages";
 
 const { device } = defineProps<{ device: Device }>();
 
-const facts = computed(() =>
-  [
-    [t.kind, term("deviceKind", device.kind)],
-    [t.model, device.model],
-    [t.owner, device.ownerId],
-    [t.pilots, device.pilotIds?.join(" · ")],
-    ...identifierNames.map((name) => [t.identifier[name], device.identifiers?.[name]]),
-    [t.heights, device.altRef && term("datum", device.altRef)],
-    [t.ground, device.ground && formatHeight(device.ground)],
-    [words.created, formatTime(device.createdAt)],
-    [t.decision, device.decision && `${formatTime(device.decision.at)} · ${device.decision.by}`],
-    [common.reason, device.decision?.reason],
-  ].filter(([, value]) => value),
-);
+const facts = computed(() => [
+  [t.kind, term("deviceKind", device.kind)],
+  [t.model, device.model],
+  [t.owner, device.ownerId],
+  [t.pilots, device.pilotIds?.join(" · ")],
+  ...identifierNames.map((name) => [t.identifier[name], device.identifiers?.[name]]),
+  [t.terminalOffset, device.jt808?.utcOffset],
+  [t.terminalCrs, device.jt808?.crs && term("crs", device.jt808.crs)],
+  [t.heights, device.altRef && term("datum", device.altRef)],
+  [t.ground, device.ground && formatHeight(device.ground)],
+  [words.created, formatTime(device.createdAt)],
+  [t.decision, device.decision && `${formatTime(device.decision.at)} · ${device.decision.by}`],
+  [common.reason, device.decision?.reason],
+]);
 </script>
 
 <template>
-  <dl class="facts">
-    <template v-for="[name, value] in facts" :key="name">
-      <dt>{{ name }}</dt>
-      <dd>{{ value }}</dd>
-    </template>
-  </dl>
+  <FactList :facts />
 </template>

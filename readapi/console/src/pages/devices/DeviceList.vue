@@ -4,6 +4,7 @@ import { Drone, Plus, Upload } from "lucide-vue-next";
 import { computed, onActivated, ref } from "vue";
 import { api, everyPage, fresh } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
+import { deviceKinds } from "@/api/values";
 import { common } from "@/i18n/common";
 import { formatNumber } from "@/i18n/format";
 import { words } from "@/i18n/register";
@@ -14,7 +15,6 @@ import EmptyState from "@/ui/EmptyState.vue";
 import KeyFigures from "@/ui/KeyFigures.vue";
 import LoadState from "@/ui/LoadState.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
-import { kinds } from "./device";
 import DeviceDialog from "./DeviceDialog.vue";
 import ImportDevices from "./ImportDevices.vue";
 import { t } from "./messages";
@@ -55,7 +55,7 @@ const columns = computed((): Column<Device>[] => [
       <input v-model.trim="sought" type="search" size="30" :aria-label="words.search" :placeholder="t.searchHint" />
       <select v-model="kind" :aria-label="t.kind">
         <option value="">{{ t.anyKind }}</option>
-        <option v-for="value in kinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
+        <option v-for="value in deviceKinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
       </select>
       <select v-model="status" :aria-label="common.status">
         <option value="">{{ t.anyStatus }}</option>

@@ -22,6 +22,7 @@ import DeviceMetrics from "./DeviceMetrics.vue";
 import ExportTrack from "./ExportTrack.vue";
 import ImportLog from "./ImportLog.vue";
 import { t } from "./messages";
+import SigningKey from "./SigningKey.vue";
 
 const { id } = defineProps<{ id: string }>();
 const path = { id };
@@ -104,6 +105,7 @@ const revoke = (tokenId: string, reason: string) =>
             <DeviceFacts :device />
           </section>
           <TokenList class="card" :holder="id" :tokens="device.tokens" :manage="manages(device)" :issue :revoke @changed="state.reload" />
+          <SigningKey v-if="device.identifiers?.mavlink || device.mavlinkSigning" :device @changed="state.reload" />
         </div>
       </div>
 

@@ -2,21 +2,22 @@
 <script setup lang="ts">
 import { computed, ref } from "vue";
 import { api, fresh } from "@/api/client";
+import { coordinateSystems } from "@/api/values";
 import DownloadButton from "@/ui/DownloadButton.vue";
 import FieldRow from "@/ui/FieldRow.vue";
 import FormField from "@/ui/FormField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
+import TermField from "@/ui/TermField.vue";
 import TimeField from "@/ui/TimeField.vue";
 import { t } from "./messages";
 
 const { id, until } = defineProps<{ id: string; until: number }>();
 
 const formats = { gpx: "GPX", kml: "KML", geojson: "GeoJSON", csv: "CSV" };
-const systems = { wgs84: "WGS84", gcj02: "GCJ-02", bd09: "BD-09" };
 const [minuteMs, dayMs] = [60_000, 86_400_000];
 const end = Math.ceil(until / minuteMs) * minuteMs;
 const [from, to] = [ref<number | undefined>(end - dayMs), ref<number | undefined>(end)];
-const [format, crs] = [ref<keyof typeof formats>("gpx"), ref<keyof typeof systems>("wgs84")];
+const [format, crs] = [ref<keyof typeof formats>("gpx"), ref<(typeof coordinateSystems)[number]>("wgs84")];
 const shiftable = computed(() => format.value === "geojson" || format.value === "csv");
 
 function read() {
@@ -40,11 +41,7 @@ function read() {
           <option v-for="(name, value) in formats" :key="value" :value>{{ name }}</option>
         </select>
       </FormField>
-      <FormField v-if="shiftable" v-slot="field" :label="t.crs">
-        <select v-bind="field" v-model="crs">
-          <option v-for="(name, value) in systems" :key="value" :value>{{ name }}</option>
-        </select>
-      </FormField>
+      <TermField v-if="shiftable" v-model="crs" :label="t.crs" group="crs" :choices="coordinateSystems" />
     </FieldRow>
     <DownloadButton class="primary" :name="`${id}.${format}`" :read>{{ t.download }}</DownloadButton>
   </ModalDialog>

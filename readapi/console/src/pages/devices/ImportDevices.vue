@@ -3,9 +3,9 @@ import type { Device } from "@api";
 import { ref } from "vue";
 import { api, body } from "@/api/client";
 import { upload } from "@/api/upload";
+import { deviceKinds } from "@/api/values";
 import { term } from "@/i18n/terms";
 import FormField from "@/ui/FormField.vue";
-import { kinds } from "./device";
 import ImportDialog from "./ImportDialog.vue";
 import { t } from "./messages";
 
@@ -18,7 +18,7 @@ const send = (file: File) => body(api.POST("/api/v1/devices/import", { params: {
     <FormField v-slot="field" :label="t.csvKind">
       <select v-bind="field" v-model="kind">
         <option :value="undefined">–</option>
-        <option v-for="value in kinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
+        <option v-for="value in deviceKinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
       </select>
     </FormField>
     <template #outcome="{ receipt }">

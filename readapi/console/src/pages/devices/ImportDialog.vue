@@ -18,7 +18,7 @@ const remarks = ({ warnings, rejected = [] }: Receipt) => [...(warnings ?? []), 
 </script>
 
 <template>
-  <ModalDialog :title :submit="receipt ? undefined : t.import" :action="sending" :codes="t.codes" @submit="sending.run()">
+  <ModalDialog :title :submit="receipt ? undefined : t.import" :action="sending" @submit="sending.run()">
     <template v-if="receipt">
       <div role="alert" class="stack"><slot name="outcome" :receipt /></div>
       <ul v-if="remarks(receipt).length" class="note remarks" data-tone="warning" lang="en" tabindex="0">

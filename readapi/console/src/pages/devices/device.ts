@@ -2,7 +2,6 @@ import type { Device, Identifiers } from "@api";
 import { can, session } from "@/shell/session";
 import { t } from "./messages";
 
-export const kinds = ["drone", "vehicle", "equipment"] as const;
 export const identifierNames = Object.keys(t.identifier) as (keyof Identifiers)[];
 export const readingUnits = { alt: " m", speed: " m/s", battery: "%" };
 export type Reading = keyof typeof readingUnits;

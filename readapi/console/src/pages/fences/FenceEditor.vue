@@ -3,26 +3,27 @@ import type { Fence, NewFence } from "@api";
 import { reactive, ref } from "vue";
 import { useRouter } from "vue-router";
 import DrawingMap from "@/airspace/DrawingMap.vue";
+import EditorFooter from "@/airspace/EditorFooter.vue";
 import MapDesk from "@/airspace/MapDesk.vue";
 import { t as airspace } from "@/airspace/messages";
 import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf } from "@/airspace/parts";
 import { listFences } from "@/airspace/reads";
-import StaleNote from "@/airspace/StaleNote.vue";
 import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import WindowFields from "@/airspace/WindowFields.vue";
 import { nameOf } from "@/airspace/words";
-import { api, body, ifMatch, refusedWith } from "@/api/client";
+import { api, body, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { useLoad } from "@/api/useLoad";
+import { deviceKinds, parseIds } from "@/api/values";
 import { common } from "@/i18n/common";
 import { term } from "@/i18n/terms";
 import { fenceTokens } from "@/map/colours";
 import { partsOf } from "@/map/shapes";
 import ChoiceSet from "@/ui/ChoiceSet.vue";
-import ErrorNote from "@/ui/ErrorNote.vue";
 import FormField from "@/ui/FormField.vue";
+import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
 import { fenceKinds, usuallyBound } from "./kinds";
 import { t } from "./messages";
@@ -31,7 +32,6 @@ import ScheduleFields from "./ScheduleFields.vue";
 const { fence } = defineProps<{ fence?: Fence }>();
 const emit = defineEmits<{ renew: [] }>();
 
-const deviceKinds = ["drone", "vehicle", "equipment"] as const;
 const router = useRouter();
 const others = useLoad(async () => (await listFences()).filter(({ id }) => id !== fence?.id));
 const drawing = ref(useDrawing(fence ? partsOf(fence).map(partOf) : [blankPart("polygon")]));
@@ -59,7 +59,7 @@ const save = useAction(async () => {
     layers,
     id: form.id || undefined,
     marginM: form.marginM === "" ? undefined : form.marginM,
-    deviceIds: form.deviceIds.match(/[^\s,，]+/g) ?? [],
+    deviceIds: parseIds(form.deviceIds),
     schedule: form.schedule.map((period) => Object.fromEntries(Object.entries(period).filter(([, value]) => value?.length))),
   };
   const saved = fence
@@ -81,11 +81,7 @@ const save = useAction(async () => {
           <FormField v-slot="field" :label="t.id">
             <input v-bind="field" v-model.trim="form.id" maxlength="64" :placeholder="t.idHint" :disabled="!!fence" />
           </FormField>
-          <FormField v-slot="field" :label="t.kind" :hint="t.demands[form.kind]">
-            <select v-bind="field" v-model="form.kind">
-              <option v-for="kind in fenceKinds" :key="kind" :value="kind">{{ term("fenceKind", kind) }}</option>
-            </select>
-          </FormField>
+          <TermField v-model="form.kind" :label="t.kind" :hint="t.demands[form.kind]" group="fenceKind" :choices="fenceKinds" />
           <FormField v-slot="field" :label="t.margin">
             <input
               v-bind="field"
@@ -97,13 +93,7 @@ const save = useAction(async () => {
             />
           </FormField>
         </div>
-        <PartFields
-          v-model="drawing"
-          :name-of="t.layer"
-          :add-label="t.addLayer"
-          :datums="['agl', 'amsl', 'wgs84', 'takeoff']"
-          :usual-ceiling="airspace.unlimited"
-        />
+        <PartFields v-model="drawing" :name-of="t.layer" :add-label="t.addLayer" :usual-ceiling="airspace.unlimited" />
         <h3>{{ t.validity }}</h3>
         <WindowFields v-model:start="form.start" v-model:end="form.end" :hints="[fence ? '' : t.startHint, t.endHint]" />
         <ScheduleFields v-model="form.schedule" />
@@ -111,14 +101,12 @@ const save = useAction(async () => {
         <FormField v-slot="field" :label="t.deviceIds" :hint="t.bindsHint(usuallyBound(form.kind))">
           <input v-bind="field" v-model="form.deviceIds" />
         </FormField>
-        <div class="actions">
-          <StaleNote v-if="refusedWith(save.error, 'version_changed')" @renew="emit('renew')" />
-          <ErrorNote v-else :error="drawing.fault ?? save.error ?? others.error" :codes="airspace.codes" />
+        <EditorFooter :error="drawing.fault ?? save.error ?? others.error" @renew="emit('renew')">
           <div class="pair">
             <button type="button" @click="leave()">{{ common.cancel }}</button>
             <button class="primary" :disabled="save.busy">{{ common.save }}</button>
           </div>
-        </div>
+        </EditorFooter>
       </form>
     </template>
   </MapDesk>

@@ -27,7 +27,7 @@ const accept = useAction(() => acceptInvitation(code.value, password.value).then
         <input v-bind="field" :value="holder.userId" autocomplete="username" readonly />
       </FormField>
       <NewPassword v-model="password" />
-      <ErrorNote :error="accept.error" :codes="t.codes" />
+      <ErrorNote :error="accept.error" />
       <button class="primary" :disabled="accept.busy">{{ t.submit }}</button>
     </form>
   </DoorFrame>

@@ -30,7 +30,7 @@ void action.run();
 </script>
 
 <template>
-  <ModalDialog :title="`${t.compare} · ${name}`" :action :codes="t.refusals">
+  <ModalDialog :title="`${t.compare} · ${name}`" :action>
     <div v-if="!action.error" class="row">
       <progress class="grow" :value="found.done ? 1 : found.checked / (found.total || 1)" :aria-label="t.compare" />
       <small>{{ t.compared(formatNumber(found.checked), formatNumber(found.total)) }}</small>

@@ -3,11 +3,12 @@ import type { SenderRegistration, UnknownSender } from "@api";
 import { reactive } from "vue";
 import { api, body } from "@/api/client";
 import { useAction } from "@/api/useAction";
+import { deviceKinds } from "@/api/values";
 import { faultIn } from "@/i18n/problems";
-import { term } from "@/i18n/terms";
 import { session } from "@/shell/session";
 import FormField from "@/ui/FormField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
+import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
 import { t } from "./messages";
 
@@ -34,11 +35,7 @@ const action = useAction(async () => {
     <FormField v-slot="field" :label="t.deviceId" :hint="t.deviceIdHint" :error="faultIn(action.error, 'id')">
       <input v-bind="field" v-model.trim="form.id" />
     </FormField>
-    <FormField v-slot="field" :label="t.kind">
-      <select v-bind="field" v-model="form.kind">
-        <option v-for="kind in ['drone', 'vehicle', 'equipment']" :key="kind" :value="kind">{{ term("deviceKind", kind) }}</option>
-      </select>
-    </FormField>
+    <TermField v-model="form.kind" :label="t.kind" group="deviceKind" :choices="deviceKinds" />
     <FormField v-slot="field" :label="t.tenant" :hint="t.tenantHint"
       ><input v-bind="field" v-model.trim="form.tenantId" required
     /></FormField>

@@ -77,7 +77,6 @@ export const t = defineMessages(
     differing: (count: string) => `Streams that differ: ${count}`,
     moreRows: (count: number) => `and ${count} more rows`,
     differences: { missing: "Missing", extra: "Extra", changed: "Changed", unreadable: "Unreadable" },
-    refusals: { not_comparable: "This view is an index, and its copies cannot be compared." },
 
     deadLetters: "Dead letters",
     noDeadLetters: "None: no stream is waiting behind an event that a view could not apply.",
@@ -195,7 +194,6 @@ export const t = defineMessages(
     differing: (count) => `${count} 个事件流存在差异`,
     moreRows: (count) => `另有 ${count} 行`,
     differences: { missing: "缺失", extra: "多余", changed: "不同", unreadable: "无法读取" },
-    refusals: { not_comparable: "此视图是索引，无法比对副本。" },
 
     deadLetters: "死信",
     noDeadLetters: "无。没有事件流因视图无法处理某个事件而搁置。",

@@ -2,10 +2,10 @@
 import type { Fence, Plan, Verdict } from "@api";
 import { computed, ref } from "vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
-import { t as airspace } from "@/airspace/messages";
 import PlanFacts from "@/airspace/PlanFacts.vue";
 import { api, body, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
+import { describeCode } from "@/i18n/problems";
 import { term } from "@/i18n/terms";
 import { can, session } from "@/shell/session";
 import ErrorNote from "@/ui/ErrorNote.vue";
@@ -20,7 +20,7 @@ const props = defineProps<{ plan: Plan; verdict?: Verdict; fences: Fence[]; relo
 const flies = computed(() => can("admin") || (can("pilot") && props.plan.pilotId === session.value?.caller.userId));
 const waiting = computed(() => props.plan.status === "pending" || props.plan.status === "approved");
 const stop = computed(() => (waiting.value ? "cancel" : props.plan.status === "active" ? "abort" : undefined));
-const reasons = computed(() => new Set(props.verdict?.reasons.map(({ code, detail }) => airspace.codes[code] ?? detail)));
+const reasons = computed(() => new Set(props.verdict?.reasons.map(({ code }) => describeCode(code))));
 /** The stop that is being asked about, of the plan as it then was. */
 const asking = ref<{ step: Step; plan: Plan }>();
 
@@ -42,7 +42,7 @@ const advance = useAction((step: Step) => take(step, props.plan));
     <CheckFindings :findings="verdict" :fences />
   </template>
   <div v-if="flies || (stop && can('approver'))" class="actions">
-    <ErrorNote :error="advance.error" :codes="airspace.codes" />
+    <ErrorNote :error="advance.error" />
     <div class="row end">
       <button v-if="stop" type="button" @click="asking = { step: stop, plan }">{{ t.steps[stop] }}</button>
       <template v-if="flies">
@@ -62,7 +62,6 @@ const advance = useAction((step: Step) => take(step, props.plan));
     :title="`${t.steps[asking.step]} · ${plan.id}`"
     :submit="t.steps[asking.step]"
     :act="(reason) => take(asking!.step, asking!.plan, reason)"
-    :codes="airspace.codes"
     @close="asking = undefined"
   />
 </template>

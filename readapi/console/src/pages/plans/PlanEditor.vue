@@ -5,6 +5,7 @@ import { useRouter } from "vue-router";
 import BandChart from "@/airspace/BandChart.vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
 import DrawingMap from "@/airspace/DrawingMap.vue";
+import EditorFooter from "@/airspace/EditorFooter.vue";
 import FileButton from "@/airspace/FileButton.vue";
 import HeightField from "@/airspace/HeightField.vue";
 import MapDesk from "@/airspace/MapDesk.vue";
@@ -12,14 +13,14 @@ import { t as airspace } from "@/airspace/messages";
 import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf, type Part } from "@/airspace/parts";
 import { listFences } from "@/airspace/reads";
-import StaleNote from "@/airspace/StaleNote.vue";
 import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import WindowFields from "@/airspace/WindowFields.vue";
-import { api, body, ifMatch, refusedWith } from "@/api/client";
+import { api, body, ifMatch } from "@/api/client";
 import { upload } from "@/api/upload";
 import { useAction } from "@/api/useAction";
 import { useLoad } from "@/api/useLoad";
+import { groundDatums } from "@/api/values";
 import { common } from "@/i18n/common";
 import { term } from "@/i18n/terms";
 import { planToken } from "@/map/colours";
@@ -114,13 +115,7 @@ const submit = useAction(async () => {
           <FileButton :label="t.upload" @choose="takeMission.run" /><small class="grow">{{ t.uploadHint }}</small>
         </div>
         <ErrorNote :error="takeMission.error ?? fences.error" />
-        <PartFields
-          v-model="drawing"
-          :name-of="airspace.volume"
-          :add-label="t.addVolume"
-          :datums="['agl', 'amsl', 'wgs84', 'takeoff']"
-          :usual-ceiling="String(session?.tenant.ceilingM)"
-        >
+        <PartFields v-model="drawing" :name-of="airspace.volume" :add-label="t.addVolume" :usual-ceiling="String(session?.tenant.ceilingM)">
           <WindowFields v-model:start="drawing.part.start" v-model:end="drawing.part.end" required />
         </PartFields>
         <details :open="!!(plan?.priority || plan?.ground)">
@@ -129,11 +124,11 @@ const submit = useAction(async () => {
             <FormField v-slot="field" :label="airspace.priority" :hint="t.priorityHint">
               <input v-bind="field" v-model="terms.priority" type="number" />
             </FormField>
-            <HeightField v-model="terms.ground" :label="airspace.groundHeight" :hint="t.groundHint" :datums="['amsl', 'wgs84']" />
+            <HeightField v-model="terms.ground" :label="airspace.groundHeight" :hint="t.groundHint" :datums="groundDatums" />
           </div>
         </details>
         <div ref="findings" class="stack">
-          <ErrorNote :error="check.error" :codes="airspace.codes" />
+          <ErrorNote :error="check.error" />
           <CheckFindings v-if="check.answer" :findings="check.answer" :fences="fences.data ?? []">
             <template #suggestion="{ suggestion, text }">
               <button type="button" class="small" :aria-label="`${t.apply}: ${text}`" :disabled="check.outdated" @click="apply(suggestion)">
@@ -142,9 +137,7 @@ const submit = useAction(async () => {
             </template>
           </CheckFindings>
         </div>
-        <div class="actions">
-          <StaleNote v-if="refusedWith(submit.error, 'version_changed')" @renew="emit('renew')" />
-          <ErrorNote v-else :error="drawing.fault ?? submit.error" :codes="airspace.codes" />
+        <EditorFooter :error="drawing.fault ?? submit.error" @renew="emit('renew')">
           <div class="row">
             <span class="grow" role="status">
               <small v-if="!flight">{{ t.notChecked }}</small>
@@ -159,7 +152,7 @@ const submit = useAction(async () => {
             </span>
             <button class="primary" :disabled="submit.busy">{{ t.submit }}</button>
           </div>
-        </div>
+        </EditorFooter>
       </form>
     </template>
   </MapDesk>

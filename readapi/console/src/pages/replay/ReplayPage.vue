@@ -74,7 +74,7 @@ function readEvidence() {
         {{ t.evidence }}
       </DownloadButton>
     </div>
-    <div v-if="mistake || recording.error" class="failure"><ErrorNote :error="mistake ?? recording.error" :codes="t.missing" /></div>
+    <div v-if="mistake || recording.error" class="failure"><ErrorNote :error="mistake ?? recording.error" /></div>
     <LoadState v-else v-slot="{ data }" :load="recording">
       <ReplayStage
         :recording="data"

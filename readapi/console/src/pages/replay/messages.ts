@@ -32,7 +32,6 @@ export const t = defineMessages(
     tooManyEvents: "Only some of the events are listed. Choose a shorter period.",
     late: "Late",
     checkedAgainst: (plan: number, policy: number) => `Checked against plan v${plan}, policy v${policy}`,
-    missing: { plan_not_found: "There is no such plan.", device_not_found: "There is no such device." },
   },
   {
     title: "回放",
@@ -64,6 +63,5 @@ export const t = defineMessages(
     tooManyEvents: "仅列出部分事件，请缩短时段。",
     late: "迟到",
     checkedAgainst: (plan, policy) => `审核依据：计划 v${plan}，策略 v${policy}`,
-    missing: { plan_not_found: "该计划不存在。", device_not_found: "该设备不存在。" },
   },
 );

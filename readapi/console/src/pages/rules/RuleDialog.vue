@@ -4,23 +4,24 @@ import type { NewRule, Rule } from "@api";
 import { computed, reactive, watch } from "vue";
 import { api, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
+import { deviceKinds, parseIds } from "@/api/values";
 import { common } from "@/i18n/common";
 import { formatDuration } from "@/i18n/duration";
 import { formatNumber } from "@/i18n/format";
 import { faultIn } from "@/i18n/problems";
-import { parseIds, words } from "@/i18n/register";
+import { words } from "@/i18n/register";
 import { term } from "@/i18n/terms";
 import ChoiceSet from "@/ui/ChoiceSet.vue";
 import FieldRow from "@/ui/FieldRow.vue";
 import FormField from "@/ui/FormField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
+import TermField from "@/ui/TermField.vue";
 import { t } from "./messages";
 
 const { rule } = defineProps<{ rule?: Rule }>();
 const emit = defineEmits<{ close: [] }>();
 
 const types = ["OVERSPEED", "LONG_STOP", "METRIC_THRESHOLD", "LINK_LOST"] as const;
-const kinds = ["drone", "vehicle", "equipment"] as const;
 /** An emptied number field holds "". */
 type Entered = number | "" | undefined;
 const given = (value: Entered) => (value === "" ? undefined : value);
@@ -78,16 +79,8 @@ const save = useAction(async () => {
       ><input v-bind="field" v-model.trim="form.name" maxlength="200" :required="!rule"
     /></FormField>
     <FieldRow>
-      <FormField v-slot="field" :label="words.type">
-        <select v-bind="field" v-model="form.type">
-          <option v-for="value in types" :key="value" :value>{{ term("alertType", value) }}</option>
-        </select>
-      </FormField>
-      <FormField v-slot="field" :label="t.severity">
-        <select v-bind="field" v-model="form.severity">
-          <option v-for="value in ['warning', 'critical']" :key="value" :value>{{ term("status", value) }}</option>
-        </select>
-      </FormField>
+      <TermField v-model="form.type" :label="words.type" group="alertType" :choices="types" />
+      <TermField v-model="form.severity" :label="t.severity" group="status" :choices="['warning', 'critical']" />
       <template v-if="onMetric">
         <FormField v-slot="field" :label="t.metric" :hint="t.metricHint" :error="faultIn(save.error, 'metric')">
           <input v-bind="field" v-model.trim="form.metric" autocapitalize="off" required />
@@ -111,7 +104,7 @@ const save = useAction(async () => {
         <input v-bind="field" v-model="form.durationS" type="number" min="0" :required="onTime" :placeholder="onTime ? '' : t.optional" />
       </FormField>
     </FieldRow>
-    <ChoiceSet v-model="form.deviceKinds" :label="t.kinds" :choices="kinds" :name="(kind) => term('deviceKind', kind)" />
+    <ChoiceSet v-model="form.deviceKinds" :label="t.kinds" :choices="deviceKinds" :name="(kind) => term('deviceKind', kind)" />
     <FormField v-slot="field" :label="t.ids" :hint="t.idsHint"><textarea v-bind="field" v-model="form.deviceIds" rows="2" /></FormField>
   </ModalDialog>
 </template>

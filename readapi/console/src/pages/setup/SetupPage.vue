@@ -33,7 +33,7 @@ const setUp = useAction(async (withPassword: boolean) => {
       <p class="muted">{{ t.intro }}</p>
       <input hidden autocomplete="username" value="admin" />
       <NewPassword v-model="password" />
-      <ErrorNote :error="setUp.error" :codes="t.codes" />
+      <ErrorNote :error="setUp.error" />
       <button class="primary" :disabled="setUp.busy">{{ t.submit }}</button>
       <button v-if="!token" type="button" class="link" @click="setUp.run(false)">{{ t.tokenOnly }}</button>
     </form>

@@ -10,7 +10,6 @@ export const t = defineMessages(
     tokenHint: "Keep it safe: it is never shown again, and it can reset this password.",
     enter: "Open the console",
     docs: "API reference",
-    codes: { setup_closed: "This link is wrong, used or expired. Until it is set up, the server prints a new one at each start." },
   },
   {
     title: "初始化 Skyledger",
@@ -21,6 +20,5 @@ export const t = defineMessages(
     tokenHint: "请妥善保存：令牌不会再次显示，且可用于重置密码。",
     enter: "进入控制台",
     docs: "API 文档",
-    codes: { setup_closed: "链接无效、已使用或已过期。完成初始化之前，服务器每次启动都会输出新链接。" },
   },
 );

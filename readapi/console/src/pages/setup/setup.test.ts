@@ -11,7 +11,9 @@ test(
     await inspect(page, "setup");
     const script = await page.request.get((await page.locator("script[src]").getAttribute("src"))!);
     expect(script.headers()).toMatchObject({ "content-encoding": "gzip", "cache-control": expect.stringContaining("immutable") });
-    expect(await (await page.request.get("/licences.txt")).text()).toMatch(/maplibre-gl.*Copyright/s);
+    expect(await (await page.request.get("/licences.txt")).text()).toMatch(
+      /maplibre-gl.*Copyright.*world-atlas.*Natural Earth.*Copyright/s,
+    );
     await page.getByRole("button", { name: "Set up" }).click();
 
     const token = await page.getByLabel("API token").inputValue();

@@ -5,11 +5,11 @@ import { ref } from "vue";
 import { api, body, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { common } from "@/i18n/common";
-import { idPattern, words } from "@/i18n/register";
+import { words } from "@/i18n/register";
 import { term } from "@/i18n/terms";
 import { resume, session, type Role } from "@/shell/session";
 import ChoiceSet from "@/ui/ChoiceSet.vue";
-import FormField from "@/ui/FormField.vue";
+import IdField from "@/ui/IdField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
 import { t } from "./messages";
 
@@ -41,13 +41,10 @@ const save = useAction(async () => {
     :title="user?.id ?? t.add"
     :submit="user ? common.save : words.create"
     :action="save"
-    :codes="t.codes"
     @submit="save.run()"
     @close="emit('close')"
   >
-    <FormField v-if="!user" v-slot="field" :label="words.id" :hint="words.idHint">
-      <input v-bind="field" v-model.trim="id" :pattern="idPattern" autocapitalize="off" required />
-    </FormField>
+    <IdField v-if="!user" v-model="id" />
     <ChoiceSet
       v-model="roles"
       :label="t.roles"

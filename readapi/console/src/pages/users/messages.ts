@@ -30,7 +30,6 @@ export const t = defineMessages(
     revoke: "Revoke user",
     revokeNote: "This shuts the user out for good, and cannot be undone.",
     unknown: "There is no such user.",
-    codes: { user_exists: "There is a user with this ID already.", user_protected: "User admin always stays an admin." },
   },
   {
     title: "用户",
@@ -61,6 +60,5 @@ export const t = defineMessages(
     revoke: "吊销用户",
     revokeNote: "该用户将永久无法访问，此操作不可撤销。",
     unknown: "没有此用户。",
-    codes: { user_exists: "已存在此编号的用户。", user_protected: "用户 admin 必须保留管理员角色。" },
   },
 );

@@ -7,6 +7,7 @@ import { formatDuration } from "@/i18n/duration";
 import { eventName } from "@/i18n/events";
 import { formatInstant } from "@/i18n/format";
 import { words } from "@/i18n/register";
+import FactList from "@/ui/FactList.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
 import DeadLetters from "./DeadLetters.vue";
@@ -29,7 +30,7 @@ const facts = computed(() => {
     [t.lastDelivered, lastDeliveredAt && formatInstant(lastDeliveredAt)],
     [t.nextAttempt, nextAttemptAt && formatInstant(nextAttemptAt)],
     [t.lastError, lastError && `${formatInstant(lastError.at)} · ${lastError.cause}`],
-  ].filter(([, value]) => value);
+  ];
 });
 
 function done() {
@@ -45,14 +46,10 @@ const retire = (reason: string) => api.POST("/api/v1/webhooks/{id}/retire", { pa
 
 <template>
   <p v-if="webhook.delivery.state === 'locked'" class="note" data-tone="danger">{{ t.lockedNote }}</p>
-  <dl class="facts">
+  <FactList :facts>
     <dt>{{ t.delivery }}</dt>
     <dd><DeliveryBadge :state="webhook.delivery.state" /></dd>
-    <template v-for="([name, value], i) in facts" :key="i">
-      <dt>{{ name }}</dt>
-      <dd>{{ value }}</dd>
-    </template>
-  </dl>
+  </FactList>
   <div v-if="webhook.status === 'active'" class="row">
     <button class="small" @click="asking = 'edit'">{{ words.edit }}</button>
     <button class="small" @click="asking = 'rotate'">{{ t.rotate }}</button>

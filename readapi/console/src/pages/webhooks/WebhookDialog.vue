@@ -6,9 +6,10 @@ import { api, body } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { common } from "@/i18n/common";
 import { eventName, eventNames } from "@/i18n/events";
-import { idPattern, words } from "@/i18n/register";
+import { words } from "@/i18n/register";
 import ChoiceSet from "@/ui/ChoiceSet.vue";
 import FormField from "@/ui/FormField.vue";
+import IdField from "@/ui/IdField.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
 import { t } from "./messages";
 
@@ -37,13 +38,10 @@ const save = useAction(async () => {
     :title="webhook?.id ?? t.add"
     :submit="webhook ? common.save : words.create"
     :action="save"
-    :codes="t.codes"
     @submit="save.run()"
     @close="emit('close')"
   >
-    <FormField v-if="!webhook" v-slot="field" :label="words.id" :hint="words.idHint">
-      <input v-bind="field" v-model.trim="id" :pattern="idPattern" autocapitalize="off" required />
-    </FormField>
+    <IdField v-if="!webhook" v-model="id" />
     <FormField v-slot="field" :label="t.url">
       <input v-bind="field" v-model.trim="url" type="url" maxlength="2000" placeholder="https://" required />
     </FormField>

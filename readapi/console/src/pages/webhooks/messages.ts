@@ -30,10 +30,6 @@ export const t = defineMessages(
     redeliver: "Send again",
     redelivering: "Sending…",
     more: (count: number) => `${count} more follow these.`,
-    codes: {
-      webhook_exists: "There is a webhook with this ID already.",
-      secret_key_required: "The server needs SKYLEDGER_SECRET_KEY before it can keep a webhook.",
-    },
   },
   {
     title: "消息推送",
@@ -64,6 +60,5 @@ export const t = defineMessages(
     redeliver: "重新发送",
     redelivering: "发送中…",
     more: (count) => `其后还有 ${count} 条。`,
-    codes: { webhook_exists: "已存在此编号的推送。", secret_key_required: "服务器须先配置 SKYLEDGER_SECRET_KEY 才能保存推送地址。" },
   },
 );
