@@ -2,6 +2,7 @@
 package console
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io"
@@ -48,7 +49,7 @@ func Route(api *rest.API, reg *registry.Registry) {
 		return
 	}
 	api.Get("/static/*", func(w http.ResponseWriter, r *http.Request) {
-		send(w, r, r.URL.Path, "public, max-age=31536000, immutable") // a name has its content's hash
+		send(w, r, r.URL.Path, "public, max-age=31536000, immutable") // a path has its content's hash
 	})
 	api.Get(licences, func(w http.ResponseWriter, r *http.Request) { send(w, r, licences, "no-cache") })
 	api.ServePages(func(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +80,7 @@ func send(w http.ResponseWriter, r *http.Request, name, caching string) {
 		rest.WriteError(w, err)
 		return
 	}
-	w.Header().Set("Content-Type", mime.TypeByExtension(path.Ext(name)))
+	w.Header().Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
 	w.Header().Set("Cache-Control", caching)
 	w.Header().Set("Vary", "Accept-Encoding")
 	_, _ = io.Copy(w, body) // a caller who has left cannot be told

@@ -1,41 +1,59 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { GeoJSONVT } from "@maplibre/geojson-vt";
+import { fromGeojsonVt } from "@maplibre/vt-pbf";
+import type { Feature, MultiPolygon, Position } from "geojson";
+import { createHash } from "node:crypto";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { MultiPolygon, Position } from "geojson";
 import { feature } from "topojson-client";
 import type { GeometryCollection, Topology } from "topojson-specification";
 import type { Plugin } from "vite";
 
 const atlasFolder = "node_modules/world-atlas";
-const output = "generated/land.json";
+const publicDir = "generated/public";
+// At the last zoom, a tile's grid is finer than the atlas's.
+const cut = { maxZoom: 5, extent: 8192, buffer: 32, tolerance: 4 };
 
-/** Turns Natural Earth's land into GeoJSON that the map's worker can load by itself. It has coasts, and no borders. */
-export const land = (): Plugin => ({
-  name: "land",
-  buildStart() {
-    if (existsSync(output)) return;
-    const atlas: Topology<{ land: GeometryCollection }> = JSON.parse(readFileSync(`${atlasFolder}/land-10m.json`, "utf8"));
-    const polygons = feature(atlas, atlas.objects.land).features.flatMap((f) => (f.geometry as MultiPolygon).coordinates);
-    const features = polygons.map((rings) => ({ type: "Feature", geometry: { type: "Polygon", coordinates: rings.map(flatten) } }));
-    mkdirSync("generated", { recursive: true });
-    writeFileSync(output, JSON.stringify({ type: "FeatureCollection", features }));
-  },
-  // Vite lists the packages whose code it bundles, and the atlas is only data.
-  writeBundle({ dir = "" }) {
-    const licence = readFileSync(`${atlasFolder}/LICENSE`, "utf8");
-    appendFileSync(
-      join(dir, "licences.txt"),
-      `\n## world-atlas (ISC)\n\nMade with Natural Earth, which is in the public domain.\n\n${licence}`,
-    );
-  },
-});
+/** Cuts Natural Earth's land into vector tiles, so that a map loads only what it shows. It has coasts, and no borders. */
+export function land(): Plugin {
+  const atlas = readFileSync(`${atlasFolder}/land-10m.json`, "utf8");
+  const hash = createHash("sha256").update(atlas).update(readFileSync("build/land.ts")).digest("hex");
+  const folder = `static/land-${hash.slice(0, 8)}`;
+  return {
+    name: "land",
+    config(_, { mode }) {
+      if (mode !== "test" && !existsSync(join(publicDir, folder))) {
+        rmSync(publicDir, { recursive: true, force: true });
+        writeTiles(JSON.parse(atlas), join(publicDir, "static/unfinished"));
+        renameSync(join(publicDir, "static/unfinished"), join(publicDir, folder));
+      }
+      return { publicDir, define: { LAND_TILES: { path: `/${folder}/{z}-{x}-{y}.pbf`, maxZoom: cut.maxZoom } } };
+    },
+    // Vite lists the packages whose code it bundles, and the atlas is only data.
+    writeBundle({ dir = "" }) {
+      const notice = "## world-atlas (ISC)\n\nMade with Natural Earth, which is in the public domain.";
+      appendFileSync(join(dir, "licences.txt"), `\n${notice}\n\n${readFileSync(`${atlasFolder}/LICENSE`, "utf8")}`);
+    },
+  };
+}
+
+function writeTiles(atlas: Topology<{ land: GeometryCollection }>, folder: string) {
+  const features = feature(atlas, atlas.objects.land)
+    .features.flatMap(({ geometry }) => (geometry as MultiPolygon).coordinates)
+    .map((rings): Feature => ({ type: "Feature", properties: {}, geometry: { type: "Polygon", coordinates: rings.map(flatten) } }));
+  const tiles = new GeoJSONVT({ type: "FeatureCollection", features }, cut);
+  mkdirSync(folder, { recursive: true });
+  for (let z = 0; z <= cut.maxZoom; z++)
+    for (let x = 0; x < 2 ** z; x++)
+      for (let y = 0; y < 2 ** z; y++) {
+        const tile = fromGeojsonVt({ land: tiles.getTile(z, x, y) ?? { features: [] } }, { version: 2, extent: cut.extent });
+        writeFileSync(join(folder, `${z}-${x}-${y}.pbf`), tile);
+      }
+}
 
 /** The atlas is drawn on a sphere. On a plane, a ring must run on past ±180°, and one around the pole must close through it. */
 function flatten(ring: Position[]): Position[] {
   const start = ring[0]![0]!;
   let last = start;
-  const flat = ring.map(([lng = 0, lat = 0]) => {
-    last = lng + 360 * Math.round((last - lng) / 360);
-    return [Number(last.toFixed(3)), Number(lat.toFixed(3))];
-  });
+  const flat = ring.map(([lng = 0, lat = 0]) => [(last = lng + 360 * Math.round((last - lng) / 360)), lat]);
   return Math.abs(last - start) < 180 ? flat : [...flat, [last, -90], [start, -90], flat[0]!];
 }

@@ -22,7 +22,7 @@ export function launchBrowser() {
   return chromium.launch({ executablePath, args: [...offline, ...softwareWebGL] });
 }
 
-async function switchLanguage(page: Page, language: string) {
+export async function switchLanguage(page: Page, language: string) {
   await page.evaluate((language) => {
     localStorage.setItem("skyledger.language", language);
     dispatchEvent(new StorageEvent("storage"));

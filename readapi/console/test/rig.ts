@@ -6,7 +6,7 @@ import { launchBrowser } from "./browser";
 import { clientOf, startServer } from "./server";
 
 export { expect };
-export { inspect } from "./browser";
+export { inspect, switchLanguage } from "./browser";
 
 export const password = "a long test password";
 type Role = UserRoles["roles"][number];

@@ -106,7 +106,7 @@ figure {
 }
 .plot {
   position: relative;
-  height: clamp(4rem, 13vh, 9rem);
+  height: clamp(4rem, min(13vh, 9vw), 9rem);
   margin: var(--space-4) var(--space-5) var(--space-5) 2.5rem;
 }
 .plot > *,

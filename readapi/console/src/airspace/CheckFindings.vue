@@ -2,8 +2,9 @@
 <script setup lang="ts">
 import type { Conflict, Fence, Suggestion } from "@api";
 import { CircleCheck, OctagonAlert, TriangleAlert } from "lucide-vue-next";
+import { formatWindow } from "@/i18n/format";
 import { t } from "./messages";
-import { describeConflict, describeSuggestion, describeWarning, formatBand, formatWindow, keyOf } from "./words";
+import { describeConflict, describeSuggestion, describeWarning, formatBand, keyOf } from "./words";
 
 defineProps<{ findings: { conflicts: Conflict[]; warnings: string[]; suggestions?: Suggestion[] }; fences: Fence[] }>();
 </script>

@@ -39,7 +39,9 @@ watch(
     <ConflictLayer :conflicts="conflicts ?? []" />
     <SketchLayer v-model="drawing.sketch" />
     <template #overlay>
-      <small class="floating hint">{{ t.drawHint }}</small>
+      <small class="floating hint"
+        >{{ t.drawHint }} <span class="keys">{{ t.keysHint }}</span></small
+      >
     </template>
   </MapView>
 </template>
@@ -52,5 +54,10 @@ watch(
   margin: auto;
   padding: 6px var(--space-3);
   pointer-events: none;
+}
+@media (pointer: coarse) {
+  .keys {
+    display: none;
+  }
 }
 </style>

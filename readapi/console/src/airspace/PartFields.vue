@@ -3,9 +3,9 @@
 import { Plus, Trash2 } from "lucide-vue-next";
 import { datums } from "@/api/values";
 import IconButton from "@/ui/IconButton.vue";
+import SegmentSwitch from "@/ui/SegmentSwitch.vue";
 import HeightField from "./HeightField.vue";
 import { t } from "./messages";
-import SegmentSwitch from "./SegmentSwitch.vue";
 import SketchFields from "./SketchFields.vue";
 import type { Drawing } from "./useDrawing";
 

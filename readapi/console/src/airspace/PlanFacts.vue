@@ -2,11 +2,11 @@
 import type { Plan } from "@api";
 import { computed } from "vue";
 import { common } from "@/i18n/common";
-import { formatHeight, formatTime } from "@/i18n/format";
+import { formatHeight, formatTime, formatWindow } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import { t } from "./messages";
-import { formatBand, formatWindow } from "./words";
+import { formatBand } from "./words";
 
 const props = defineProps<{ plan: Plan }>();
 

@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import type { Plan } from "@api";
 import { common } from "@/i18n/common";
+import { formatWindow } from "@/i18n/format";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import ChoiceList from "./ChoiceList.vue";
 import { t } from "./messages";
-import { formatWindow } from "./words";
 
 defineProps<{ label: string; plans: Plan[]; chosen?: string; withStatus?: boolean }>();
 </script>
@@ -19,8 +19,17 @@ defineProps<{ label: string; plans: Plan[]; chosen?: string; withStatus?: boolea
         <StatusBadge v-else-if="item.amended" tone="warning">{{ t.amended }}</StatusBadge>
       </span>
       <span>{{ formatWindow(item) }}</span>
-      <small>{{ common.device }} {{ item.deviceId }} · {{ t.pilot }} {{ item.pilotId }}</small>
+      <small class="row"
+        ><span>{{ common.device }} {{ item.deviceId }}</span
+        ><span>{{ t.pilot }} {{ item.pilotId }}</span></small
+      >
     </template>
     <template #empty><slot /></template>
   </ChoiceList>
 </template>
+
+<style scoped>
+small.row {
+  gap: 0 var(--space-3);
+}
+</style>

@@ -4,8 +4,8 @@ import { computed, ref, useTemplateRef, watch, watchPostEffect } from "vue";
 import { blankSketch, pointsOf, readPoints, sketchKinds, writePoints, type Sketch } from "@/map/sketch";
 import { withoutLastPoint, withoutRing, withPoints, withRing } from "@/map/sketch";
 import FormField from "@/ui/FormField.vue";
+import SegmentSwitch from "@/ui/SegmentSwitch.vue";
 import { t } from "./messages";
-import SegmentSwitch from "./SegmentSwitch.vue";
 
 const sketch = defineModel<Sketch>({ required: true });
 const emit = defineEmits<{ typed: [] }>();

@@ -66,7 +66,8 @@ export const t = defineMessages(
     badLine: (n: number) => `Line ${n} needs a longitude and then a latitude, such as 113.93, 22.54.`,
     onePoint: "A circle has one centre.",
     unfinished: "Finish the drawing: a circle needs a centre, a corridor 2 points, and each outline and hole 3.",
-    drawHint: "Click to add a point, and drag to move it. By keyboard: arrows aim, Enter adds, Backspace undoes.",
+    drawHint: "Click or tap to add a point, and drag to move it.",
+    keysHint: "By keyboard: arrows aim, Enter adds, Backspace undoes.",
   },
   {
     search: "搜索",
@@ -133,6 +134,7 @@ export const t = defineMessages(
     badLine: (n) => `第 ${n} 行应先写经度、再写纬度，例如 113.93, 22.54。`,
     onePoint: "圆形只有一个圆心。",
     unfinished: "请完成绘制：圆形需要圆心，走廊至少 2 个点，每个轮廓和空洞至少 3 个点。",
-    drawHint: "点击添加点，拖动可移动。键盘操作：方向键瞄准，回车添加，退格撤销。",
+    drawHint: "点击添加点，拖动可移动。",
+    keysHint: "键盘操作：方向键瞄准，回车添加，退格撤销。",
   },
 );

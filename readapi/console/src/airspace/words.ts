@@ -1,7 +1,6 @@
 import type { Conflict, Fence, Layer, Suggestion } from "@api";
 import { formatDuration } from "@/i18n/duration";
-import { formatHeight, formatNumber, timeZone } from "@/i18n/format";
-import { language } from "@/shell/preferences";
+import { formatHeight, formatNumber } from "@/i18n/format";
 import { computed } from "vue";
 import { t } from "./messages";
 
@@ -12,12 +11,6 @@ export function formatBand({ floor, ceiling }: Pick<Layer, "floor" | "ceiling">)
     !floor || (!floor.m && floor.ref === "agl") ? t.ground : floor.ref === ceiling?.ref ? formatNumber(floor.m) : formatHeight(floor);
   return `${from} – ${ceiling ? formatHeight(ceiling) : t.unlimited}`;
 }
-
-const windows = computed(
-  () => new Intl.DateTimeFormat(language.value, { dateStyle: "medium", timeStyle: "short", timeZone: timeZone.value }),
-);
-
-export const formatWindow = ({ start, end }: { start: string; end: string }) => windows.value.formatRange(new Date(start), new Date(end));
 
 /** As `waive` takes it. */
 export const keyOf = ({ kind, id }: Conflict) => `${kind}/${id}`;

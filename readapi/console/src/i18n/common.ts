@@ -9,6 +9,7 @@ export const common = defineMessages(
     close: "Close",
     discardDraft: "Leave, and lose what you have not saved?",
     retry: "Try again",
+    chooseFile: "Choose a file",
     copy: "Copy",
     copied: "Copied",
     loading: "Loading…",
@@ -19,8 +20,6 @@ export const common = defineMessages(
     device: "Device",
     user: "User",
     password: "Password",
-    yes: "Yes",
-    no: "No",
     showMore: (left: number) => `Show more (${left} left)`,
   },
   {
@@ -30,6 +29,7 @@ export const common = defineMessages(
     close: "关闭",
     discardDraft: "尚未保存的内容将会丢失，确定离开吗？",
     retry: "重试",
+    chooseFile: "选择文件",
     copy: "复制",
     copied: "已复制",
     loading: "加载中…",
@@ -40,8 +40,6 @@ export const common = defineMessages(
     device: "设备",
     user: "用户",
     password: "密码",
-    yes: "是",
-    no: "否",
     showMore: (left) => `显示更多（还有 ${left} 条）`,
   },
 );

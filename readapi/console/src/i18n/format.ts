@@ -16,15 +16,20 @@ export const now = readonly(ticking);
 /** Every time is shown in the tenant's zone, so that the whole duty room reads the same clock. */
 export const timeZone = computed(() => session.value?.tenant.timeZone ?? "UTC");
 
-function timeFormat(options: Intl.DateTimeFormatOptions) {
-  const format = computed(() => new Intl.DateTimeFormat(language.value, { ...options, timeZone: timeZone.value }));
-  return (time: Time) => format.value.format(new Date(time));
-}
+// Chinese writes a range of dates in figures whatever the style, so a single date is written in figures too.
+export const dateStyle = () => (language.value === "zh-CN" ? "short" : "medium");
 
-export const formatClock = timeFormat({ timeStyle: "medium" });
-export const formatDate = timeFormat({ dateStyle: "medium" });
-export const formatTime = timeFormat({ dateStyle: "medium", timeStyle: "short" });
-export const formatInstant = timeFormat({ dateStyle: "medium", timeStyle: "medium" });
+const formatter = (timeStyle?: "short" | "medium", dated = true) =>
+  computed(
+    () => new Intl.DateTimeFormat(language.value, { dateStyle: dated ? dateStyle() : undefined, timeStyle, timeZone: timeZone.value }),
+  );
+const [clocks, dates, times, instants] = [formatter("medium", false), formatter(), formatter("short"), formatter("medium")];
+
+export const formatClock = (time: Time) => clocks.value.format(new Date(time));
+export const formatDate = (time: Time) => dates.value.format(new Date(time));
+export const formatTime = (time: Time) => times.value.format(new Date(time));
+export const formatInstant = (time: Time) => instants.value.format(new Date(time));
+export const formatWindow = ({ start, end }: { start: Time; end: Time }) => times.value.formatRange(new Date(start), new Date(end));
 
 const relative = computed(() => new Intl.RelativeTimeFormat(language.value, { style: "short", numeric: "auto" }));
 

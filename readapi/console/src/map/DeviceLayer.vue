@@ -4,7 +4,7 @@ import type { Alert, Blip } from "@api";
 import { colour } from "@/shell/preferences";
 import { pointAt } from "./shapes";
 import { addSymbols } from "./symbols";
-import { labels, useLayers, useMap } from "./useLayers";
+import { labels, useLayers, useMap, type Layer } from "./useLayers";
 
 const props = defineProps<{ devices: Blip[]; alerted?: ReadonlyMap<string, Alert["severity"]>; selected?: string }>();
 const emit = defineEmits<{ pick: [id: string] }>();
@@ -34,6 +34,22 @@ function features() {
     .sort((a, b) => a.properties!.scale - b.properties!.scale);
 }
 
+/** Names keep clear of the symbols that have one. A crowd has none, and is spared the cost. */
+const symbols = (named: boolean): Layer => ({
+  type: "symbol",
+  filter: ["==", ["has", "label"], named],
+  layout: {
+    "icon-image": ["get", "symbol"],
+    "icon-rotate": ["get", "heading"],
+    "icon-size": ["get", "scale"],
+    "icon-allow-overlap": true,
+    "icon-ignore-placement": !named,
+    "icon-padding": -5,
+    "symbol-z-order": "source",
+  },
+  paint: { "icon-opacity": ["get", "opacity"] },
+});
+
 addSymbols(useMap().map);
 useLayers(
   features,
@@ -49,19 +65,14 @@ useLayers(
         "circle-stroke-width": 1.5,
       },
     },
-    {
-      type: "symbol",
-      layout: {
-        "icon-image": ["get", "symbol"],
-        "icon-rotate": ["get", "heading"],
-        "icon-size": ["get", "scale"],
-        "icon-allow-overlap": true,
-        "icon-ignore-placement": true,
-        "symbol-z-order": "source",
-      },
-      paint: { "icon-opacity": ["get", "opacity"] },
-    },
-    labels({ "text-anchor": "top", "text-offset": [0, 1.2], "text-max-width": 30 }),
+    symbols(false),
+    labels({
+      "text-variable-anchor": ["top", "bottom", "left", "right"],
+      "text-radial-offset": 1.5,
+      "text-max-width": 30,
+      "symbol-sort-key": ["-", ["*", ["get", "scale"], ["get", "opacity"]]],
+    }),
+    symbols(true),
   ],
   (id) => emit("pick", id),
 );

@@ -2,16 +2,16 @@
 <script setup lang="ts">
 import type { Position } from "geojson";
 import { Minus, Plus } from "lucide-vue-next";
-import maplibre, { type GeoJSONSource, type Point } from "maplibre-gl";
+import maplibre, { type Point } from "maplibre-gl";
 import workerURL from "maplibre-gl/dist/maplibre-gl-csp-worker.js?url";
 import "maplibre-gl/dist/maplibre-gl.css";
 import { onMounted, onUnmounted, provide, ref, shallowRef, useTemplateRef, watch, watchEffect } from "vue";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import IconButton from "@/ui/IconButton.vue";
-import { baseLayers, baseStyle, landURL } from "./baseStyle";
+import { baseLayers, baseStyle } from "./baseStyle";
 import GridLayer from "./GridLayer.vue";
 import { t } from "./messages";
-import type { Box } from "./shapes";
+import { boxAround, type Box } from "./shapes";
 import { base, bases, fromMap, tiles, toMap, type LngLat } from "./tiles";
 import { mapKey, type MapContext } from "./useLayers";
 
@@ -36,6 +36,7 @@ onMounted(() => {
       style: baseStyle(),
       center: [60, 25],
       zoom: 1.5,
+      minZoom: 1, // the tile of the whole world does not fill cleanly
       maxZoom: 19,
       attributionControl: false,
       dragRotate: false,
@@ -49,11 +50,12 @@ onMounted(() => {
   map.touchZoomRotate.disableRotation();
   map.keyboard.disableRotation();
   map.addControl(new maplibre.ScaleControl());
-  map.on("error", (event) => ("sourceId" in event && event.sourceId === "tiles" ? (tilesFailed.value = true) : console.error(event.error)));
+  map.on("error", (event) =>
+    "sourceId" in event && ["land", "tiles"].includes(String(event.sourceId)) ? (tilesFailed.value = true) : console.error(event.error),
+  );
   map.on("moveend", noteView);
   map.on("click", ({ point, lngLat }) => emit("click", fromMap(lngLat), !pickAt(point)));
   map.once("style.load", () => {
-    map!.getSource<GeoJSONSource>("land")!.setData(landURL);
     ready.value = map;
     noteView();
   });
@@ -80,12 +82,13 @@ function pickAt({ x, y }: Point): boolean {
   return !!hit;
 }
 
-watch([ready, () => props.fit], ([map, places]) => {
+function show(places?: Position[]) {
   if (!map || !places?.length) return;
-  const bounds = places.reduce((all, place) => all.extend(toMap(place)), new maplibre.LngLatBounds());
+  map.resize(); // what brought the places may also have opened a panel
   const padding = Math.min(70, container.value!.clientWidth / 6, container.value!.clientHeight / 6);
-  map.fitBounds(bounds, { padding, maxZoom: Math.max(15, map.getZoom()), animate: false });
-});
+  map.fitBounds(boxAround(places.map(toMap)), { padding, maxZoom: Math.max(15, map.getZoom()), animate: false });
+}
+watch([ready, () => props.fit], () => ready.value && show(props.fit), { flush: "post" });
 
 watchEffect(() => {
   ready.value?.getCanvas().setAttribute("aria-label", t.map);

@@ -77,7 +77,8 @@ function handleAt(point: Point): Handle | undefined {
 
 let held: Handle | undefined;
 function grab(event: MapMouseEvent | MapTouchEvent) {
-  held = handleAt(event.point);
+  const pinching = "points" in event && event.points.length > 1;
+  held = pinching ? undefined : handleAt(event.point);
   if (held) event.preventDefault();
 }
 function drag({ lngLat }: MapMouseEvent | MapTouchEvent) {

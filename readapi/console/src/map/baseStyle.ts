@@ -1,20 +1,21 @@
 import type { StyleSpecification } from "maplibre-gl";
 import { colour } from "@/shell/preferences";
-import land from "../../generated/land.json?url";
+
+/** From build/land.ts. */
+declare const LAND_TILES: { path: string; maxZoom: number };
+
+const land = { source: "land", "source-layer": "land" };
 
 export const baseLayers = () =>
   [
     { id: "sea", type: "background", paint: { "background-color": colour("sea") } },
-    { id: "land", type: "fill", source: "land", paint: { "fill-color": colour("land") } },
-    { id: "coast", type: "line", source: "land", paint: { "line-color": colour("coast") } },
+    { id: "land", type: "fill", ...land, paint: { "fill-color": colour("land") } },
+    { id: "coast", type: "line", ...land, maxzoom: 16, paint: { "line-color": colour("coast") } },
   ] satisfies StyleSpecification["layers"];
 
-/** The land comes afterwards, by landURL, so that nothing waits for it. */
 export const baseStyle = (): StyleSpecification => ({
   version: 8,
   transition: { duration: 0 },
-  sources: { land: { type: "geojson", data: { type: "FeatureCollection", features: [] }, maxzoom: 10 } },
+  sources: { land: { type: "vector", tiles: [location.origin + LAND_TILES.path], maxzoom: LAND_TILES.maxZoom } },
   layers: baseLayers(),
 });
-
-export const landURL = new URL(land, location.href).href;

@@ -12,15 +12,36 @@ export interface Footprint {
   radiusM?: number;
 }
 
+/** A way across the antimeridian runs on past it, and not back around the world. */
+function unwrap(way: Position[], last = way[0]?.[0] ?? 0): Position[] {
+  return way.map(([lng = 0, lat = 0]) => [(last = lng + 360 * Math.round((last - lng) / 360)), lat]);
+}
+
+function unwrapped(shape: Shape): Shape {
+  const polygon = (rings: Position[][]) => rings.map((ring) => unwrap(ring, rings[0]![0]![0]));
+  if (shape.type === "LineString") return { ...shape, coordinates: unwrap(shape.coordinates) };
+  if (shape.type === "Polygon") return { ...shape, coordinates: polygon(shape.coordinates) };
+  return shape.type === "MultiPolygon" ? { ...shape, coordinates: shape.coordinates.map(polygon) } : shape;
+}
+
+/** Returns the narrower of the boxes that hold some places, which may lie across the antimeridian. */
+export function boxAround(places: Position[]): Box {
+  const span = (values: number[]) => [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))] as const;
+  const lngsAbout = (middle: number) => span(places.map(([lng = 0]) => lng + 360 * Math.round((middle - lng) / 360)));
+  const [west, east] = [lngsAbout(0), lngsAbout(180)].sort((a, b) => Math.round(a[1] - a[0] - (b[1] - b[0])))[0]!;
+  const [south, north] = span(places.map(([, lat = 0]) => lat));
+  return [west, south, east, north];
+}
+
 const outlines = new WeakMap<Footprint, Shape[]>();
 
 /** Returns what each footprint covers: a circle or a corridor becomes a polygon. Footprints must not be changed in place. */
 export const outlinesOf = (footprints: Footprint[]) =>
   footprints.flatMap((footprint) => {
     if (!outlines.has(footprint)) {
-      const shape = footprint.geometry as Shape | undefined;
+      const shape = footprint.geometry && unwrapped(footprint.geometry as Shape);
       const outline = shape && footprint.radiusM ? buffer(shape, footprint.radiusM, { units: "meters", steps: 16 })?.geometry : shape;
-      outlines.set(footprint, outline ? [outline] : []);
+      outlines.set(footprint, outline ? [unwrapped(outline)] : []);
     }
     return outlines.get(footprint)!;
   });
@@ -54,9 +75,5 @@ export const featureOf = <G extends Geometry>(geometry: G, properties: GeoJsonPr
 });
 export const pointAt = (coordinates: Position, properties?: GeoJsonProperties) => featureOf({ type: "Point", coordinates }, properties);
 
-/** A way across the antimeridian runs on past it, and not back around the world. */
-export function lineAlong(way: Position[], properties?: GeoJsonProperties) {
-  let last = way[0]?.[0] ?? 0;
-  const coordinates = way.map(([lng = 0, lat = 0]) => [(last = lng + 360 * Math.round((last - lng) / 360)), lat]);
-  return featureOf({ type: "LineString", coordinates }, properties);
-}
+export const lineAlong = (way: Position[], properties?: GeoJsonProperties) =>
+  featureOf({ type: "LineString", coordinates: unwrap(way) }, properties);

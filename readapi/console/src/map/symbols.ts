@@ -8,7 +8,7 @@ const outlines = {
 };
 
 // Filled and edged to stand out on any base map, in either theme.
-export const symbolColours = { normal: "#1f7bf0", warning: "#f59e0b", critical: "#ee2f41", offline: "#77849a" };
+const symbolColours = { normal: "#1f7bf0", warning: "#f59e0b", critical: "#ee2f41", offline: "#77849a" };
 
 /** Adds an image named SHAPE-STATE for each of the above. */
 export function addSymbols(map: MapLibre) {

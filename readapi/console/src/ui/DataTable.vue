@@ -87,6 +87,11 @@ th button {
 }
 td {
   border-top: 1px solid var(--line);
+  word-break: keep-all;
+}
+td > :deep(a:only-child:not(:hover)) {
+  font-weight: 500;
+  text-decoration: none;
 }
 tbody tr:hover,
 tr[aria-current="true"] {
@@ -103,5 +108,11 @@ tr[aria-current="true"] {
 }
 .more {
   width: 100%;
+}
+@media (width < 1000px) {
+  th,
+  td {
+    padding-inline: var(--space-2);
+  }
 }
 </style>

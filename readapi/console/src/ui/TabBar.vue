@@ -13,7 +13,7 @@ defineProps<{ label: string; tabs: { to: string; label: string }[]; here: string
 .tabs {
   display: flex;
   flex-wrap: wrap;
-  gap: 0 var(--space-5);
+  gap: 0 min(var(--space-5), 1.8vw);
   border-bottom: 1px solid var(--line);
 }
 a {

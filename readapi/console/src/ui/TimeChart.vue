@@ -11,7 +11,6 @@ import uPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { useTemplateRef, watch, watchEffect } from "vue";
 import { formatClock, formatDate, formatInstant, formatNumber, timeZone } from "@/i18n/format";
-import { words } from "@/i18n/register";
 import { colour, language } from "@/shell/preferences";
 
 const props = withDefaults(
@@ -47,11 +46,17 @@ function options(width: number): uPlot.Options {
       },
       { ...axis, values: (_, ticks) => ticks.map((value) => formatNumber(value, "", 2)) },
     ],
+    // Without a cursor, the legend reads the last point.
     series: [
-      { label: words.time, value: (_, at) => (at === null ? "" : formatInstant(at)) },
-      ...props.series.map(({ label }, i): uPlot.Series => {
+      { value: (_, _at, _series, i) => (props.times.length ? formatInstant(props.times.at(i ?? -1)!) : "") },
+      ...props.series.map(({ label, values }, i): uPlot.Series => {
         const stroke = colour(tokens[i % tokens.length]!);
-        return { label, stroke, width: 1.5, value: (_, value) => (value === null ? props.unit : formatNumber(value, props.unit, 2)) };
+        return {
+          label,
+          stroke,
+          width: 1.5,
+          value: (_, _value, _series, at) => formatNumber(values.at(at ?? -1) ?? undefined, props.unit, 2),
+        };
       }),
     ],
     hooks: { draw: [drawMarker] },
@@ -95,5 +100,8 @@ watch(
 .chart :deep(.uplot),
 .chart :deep(.u-legend) {
   font: 0.86rem var(--font);
+}
+.chart :deep(.u-series:first-child th) {
+  display: none;
 }
 </style>

@@ -1,13 +1,11 @@
 <script setup lang="ts">
 import type { Device } from "@api";
 import { shallowRef } from "vue";
-import { t as airspace } from "@/airspace/messages";
 import { api, ifMatch } from "@/api/client";
-import { formatHeight } from "@/i18n/format";
 import { term } from "@/i18n/terms";
-import FactList from "@/ui/FactList.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
 import { toast } from "@/ui/toasts";
+import DeviceFacts from "../devices/DeviceFacts.vue";
 import { t } from "./messages";
 
 defineProps<{ devices: Device[] }>();
@@ -15,16 +13,6 @@ const emit = defineEmits<{ changed: [] }>();
 
 const mostShown = 100;
 const chosen = shallowRef<Device>();
-
-/** All that approval vets, and that its owner can then no longer change. */
-const factsOf = ({ kind, model, ownerId, altRef, ground, identifiers }: Device) => [
-  [t.kind, term("deviceKind", kind)],
-  [t.model, model],
-  [t.owner, ownerId],
-  [t.datum, altRef && term("datum", altRef)],
-  [airspace.ground, ground && formatHeight(ground)],
-  ...Object.entries(identifiers ?? {}),
-];
 
 async function approve(reason: string) {
   const device = chosen.value!;
@@ -46,7 +34,7 @@ async function approve(reason: string) {
     </li>
   </ul>
   <ReasonDialog v-if="chosen" :title="t.approveIt(chosen.id)" :submit="t.approve" :act="approve" @close="chosen = undefined">
-    <FactList :facts="factsOf(chosen)" />
+    <DeviceFacts :device="chosen" />
   </ReasonDialog>
 </template>
 

@@ -20,10 +20,6 @@ export const t = defineMessages(
     blocked: "To approve, every conflict must be waived.",
     advise: "Reject and advise",
     advice: (text: string) => `Suggested: ${text}.`,
-    owner: "Owner",
-    model: "Model",
-    kind: "Kind",
-    datum: "Heights given as",
   },
   {
     title: "审批",
@@ -44,9 +40,5 @@ export const t = defineMessages(
     blocked: "须豁免全部冲突后才能批准。",
     advise: "驳回并建议",
     advice: (text) => `建议：${text}。`,
-    owner: "所有者",
-    model: "型号",
-    kind: "类型",
-    datum: "高度基准",
   },
 );

@@ -82,15 +82,15 @@ function replayOf(row: Row) {
   <div class="card finder">
     <form @submit.prevent="search.run()">
       <p class="muted whole">{{ t.areaHint }}</p>
-      <FormField v-slot="field" :label="t.longitude"
-        ><input v-bind="field" v-model="form.lng" type="number" min="-180" max="180" step="any" required
-      /></FormField>
-      <FormField v-slot="field" :label="t.latitude"
-        ><input v-bind="field" v-model="form.lat" type="number" min="-90" max="90" step="any" required
-      /></FormField>
-      <FormField v-slot="field" class="whole" :label="t.radius"
-        ><input v-bind="field" v-model="form.radiusM" type="number" min="1" step="any" required
-      /></FormField>
+      <FormField v-slot="field" :label="t.longitude">
+        <input v-bind="field" v-model="form.lng" type="number" min="-180" max="180" step="any" required />
+      </FormField>
+      <FormField v-slot="field" :label="t.latitude">
+        <input v-bind="field" v-model="form.lat" type="number" min="-90" max="90" step="any" required />
+      </FormField>
+      <FormField v-slot="field" class="whole" :label="t.radius">
+        <input v-bind="field" v-model="form.radiusM" type="number" min="1" step="any" required />
+      </FormField>
       <FormField v-slot="field" :label="t.floor"><input v-bind="field" v-model="form.floorM" type="number" step="any" /></FormField>
       <FormField v-slot="field" :label="t.ceiling"><input v-bind="field" v-model="form.ceilingM" type="number" step="any" /></FormField>
       <div class="whole"><TimeField v-model="period.from" :label="t.from" seconds required /></div>

@@ -7,6 +7,7 @@ import { useAction } from "@/api/useAction";
 import { coordinateSystems, datums, deviceKinds, groundDatums, parseIds } from "@/api/values";
 import { common } from "@/i18n/common";
 import { faultIn } from "@/i18n/problems";
+import { term } from "@/i18n/terms";
 import { can, session } from "@/shell/session";
 import FieldRow from "@/ui/FieldRow.vue";
 import FormField from "@/ui/FormField.vue";
@@ -71,9 +72,9 @@ const save = useAction(async () => {
         <input v-bind="field" v-model.trim="form.ownerId" :disabled="!can('admin')" autocapitalize="off" required />
       </FormField>
     </FieldRow>
-    <FormField v-slot="field" :label="t.pilots" :hint="t.pilotsHint"
-      ><input v-bind="field" v-model="form.pilotIds" autocapitalize="off"
-    /></FormField>
+    <FormField v-slot="field" :label="t.pilots" :hint="t.pilotsHint">
+      <input v-bind="field" v-model="form.pilotIds" autocapitalize="off" />
+    </FormField>
     <p v-if="vetted" class="muted">{{ t.vetted }}</p>
     <template v-else>
       <h3>{{ t.identifiers }}</h3>
@@ -82,7 +83,7 @@ const save = useAction(async () => {
           v-for="name in identifierNames"
           :key="name"
           v-slot="field"
-          :label="t.identifier[name]"
+          :label="term('identifier', name)"
           :error="faultIn(save.error, `identifiers.${name}`)"
         >
           <input v-bind="field" v-model.trim="form.identifiers[name]" />

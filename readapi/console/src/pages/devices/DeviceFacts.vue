@@ -16,7 +16,7 @@ const facts = computed(() => [
   [t.model, device.model],
   [t.owner, device.ownerId],
   [t.pilots, device.pilotIds?.join(" · ")],
-  ...identifierNames.map((name) => [t.identifier[name], device.identifiers?.[name]]),
+  ...identifierNames.map((name) => [term("identifier", name), device.identifiers?.[name]]),
   [t.terminalOffset, device.jt808?.utcOffset],
   [t.terminalCrs, device.jt808?.crs && term("crs", device.jt808.crs)],
   [t.heights, device.altRef && term("datum", device.altRef)],

@@ -69,7 +69,7 @@ const columns = computed((): Column<Device>[] => [
       </div>
     </div>
     <LoadState v-slot="{ data }" :load="devices">
-      <DataTable class="devices" :label="t.title" :columns :rows :row-key="(device) => device.id">
+      <DataTable :label="t.title" :columns :rows :row-key="(device) => device.id">
         <template #id="{ row }"
           ><RouterLink :to="`/devices/${row.id}`">{{ row.id }}</RouterLink></template
         >
@@ -84,9 +84,3 @@ const columns = computed((): Column<Device>[] => [
     <ImportDevices v-if="asking === 'import'" @imported="devices.reload" @close="asking = undefined" />
   </div>
 </template>
-
-<style scoped>
-.devices {
-  white-space: nowrap;
-}
-</style>

@@ -4,8 +4,7 @@ import { ref } from "vue";
 import { api, body } from "@/api/client";
 import { upload } from "@/api/upload";
 import { deviceKinds } from "@/api/values";
-import { term } from "@/i18n/terms";
-import FormField from "@/ui/FormField.vue";
+import TermField from "@/ui/TermField.vue";
 import ImportDialog from "./ImportDialog.vue";
 import { t } from "./messages";
 
@@ -15,12 +14,7 @@ const send = (file: File) => body(api.POST("/api/v1/devices/import", { params: {
 
 <template>
   <ImportDialog :title="t.importCsv" :hint="t.csvHint" :send>
-    <FormField v-slot="field" :label="t.csvKind">
-      <select v-bind="field" v-model="kind">
-        <option :value="undefined">–</option>
-        <option v-for="value in deviceKinds" :key="value" :value>{{ term("deviceKind", value) }}</option>
-      </select>
-    </FormField>
+    <TermField v-model="kind" :label="t.csvKind" group="deviceKind" :choices="deviceKinds" none="–" />
     <template #outcome="{ receipt }">
       <p class="note" data-tone="good">{{ t.imported(receipt.created, receipt.updated, receipt.unchanged) }}</p>
     </template>

@@ -2,7 +2,8 @@
 <script setup lang="ts" generic="Receipt extends { warnings?: string[] | null; rejected?: { detail: string }[] }">
 import { shallowRef } from "vue";
 import { useAction } from "@/api/useAction";
-import FormField from "@/ui/FormField.vue";
+import { common } from "@/i18n/common";
+import FileButton from "@/ui/FileButton.vue";
 import ModalDialog from "@/ui/ModalDialog.vue";
 import { t } from "./messages";
 
@@ -11,7 +12,8 @@ const emit = defineEmits<{ imported: [] }>();
 
 const [file, receipt] = [shallowRef<File>(), shallowRef<Receipt>()];
 const sending = useAction(async () => {
-  receipt.value = await props.send(file.value!);
+  if (!file.value) throw t.noFile;
+  receipt.value = await props.send(file.value);
   emit("imported");
 });
 const remarks = ({ warnings, rejected = [] }: Receipt) => [...(warnings ?? []), ...rejected.map(({ detail }) => detail)];
@@ -26,9 +28,10 @@ const remarks = ({ warnings, rejected = [] }: Receipt) => [...(warnings ?? []), 
       </ul>
     </template>
     <template v-else>
-      <FormField v-slot="field" :label="t.file" :hint>
-        <input v-bind="field" type="file" required @change="file = ($event.target as HTMLInputElement).files?.[0]" />
-      </FormField>
+      <p class="muted">{{ hint }}</p>
+      <div class="row">
+        <FileButton :label="common.chooseFile" @choose="file = $event" /><span class="grow">{{ file?.name }}</span>
+      </div>
       <slot />
     </template>
   </ModalDialog>

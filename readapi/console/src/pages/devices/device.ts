@@ -1,8 +1,7 @@
-import type { Device, Identifiers } from "@api";
+import type { Device } from "@api";
 import { can, session } from "@/shell/session";
-import { t } from "./messages";
 
-export const identifierNames = Object.keys(t.identifier) as (keyof Identifiers)[];
+export const identifierNames = ["remoteId", "mavlink", "dji", "plate", "vin", "jt808"] as const;
 export const readingUnits = { alt: " m", speed: " m/s", battery: "%" };
 export type Reading = keyof typeof readingUnits;
 

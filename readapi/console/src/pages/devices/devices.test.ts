@@ -1,4 +1,4 @@
-import { expect, inspect, test } from "@rig";
+import { expect, inspect, switchLanguage, test } from "@rig";
 import { readFile } from "node:fs/promises";
 
 const csv = (...lines: string[]) => ({ name: "upload.csv", mimeType: "text/csv", buffer: Buffer.from(lines.join("\r\n")) });
@@ -15,7 +15,7 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
 
   await page.getByRole("button", { name: "Import CSV" }).click();
   await dialog
-    .getByLabel("File")
+    .locator("input[type=file]")
     .setInputFiles(csv("id,kind,plate", ...Array.from({ length: 150 }, (_, i) => `van-${i},vehicle,粤B${1000 + i}`)));
   await press("Import");
   await dialog.getByText("150 created, 0 updated, 0 unchanged.").waitFor();
@@ -34,16 +34,32 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
   await page.getByRole("button", { name: "Edit" }).click();
   await dialog.getByLabel("Plate").fill("粤B1000");
   await press("Save");
-  await dialog.getByRole("alert").waitFor();
+  await dialog.getByRole("alert").getByText("Another device has this identifier.").waitFor();
+  await switchLanguage(page, "zh-CN");
+  await expect.poll(() => dialog.getByRole("alert").textContent()).toMatch(/^此标识已被其他设备使用。.*粤B1000/);
+  await switchLanguage(page, "en-GB");
   await dialog.getByLabel("Plate").clear();
   await dialog.locator("summary").click();
   await dialog.getByRole("spinbutton").clear();
   await dialog.getByLabel("Remote ID").fill("1581F5FHD");
+  await dialog.getByLabel("MAVLink").fill("7");
+  await dialog.getByLabel("JT/T 808").fill("13800138000");
+  await dialog.getByLabel("UTC offset").fill("+05:30");
+  await dialog.getByLabel("Terminal's coordinates").selectOption("GCJ-02");
   await press("Save");
   await page.getByRole("definition").getByText("1581F5FHD").waitFor();
   await site.settled();
   expect(await stored()).toMatchObject({ status: "active", ownerId: "pilot", identifiers: { remoteId: "1581F5FHD" } });
   expect(await stored()).not.toHaveProperty("ground");
+  expect((await stored()).jt808).toEqual({ utcOffset: "+05:30", crs: "gcj02" });
+
+  await page.getByRole("button", { name: "Set key" }).click();
+  await dialog.getByLabel("Passphrase").fill("as on the autopilot");
+  await press("Save");
+  await page.getByText("Only frames signed with its key").waitFor();
+  await page.getByRole("button", { name: "Remove" }).click();
+  await press("Remove");
+  await page.getByText("It has no key").waitFor();
 
   await page.getByRole("button", { name: "Issue a token" }).click();
   const headers = { Authorization: `Bearer ${await dialog.getByLabel("Token").inputValue()}` };
@@ -56,7 +72,7 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
 
   const rows = [0, 1, 2].map((i) => `2024-05-01 08:0${i}:07,22.5,113.90${i},30,${12 - i},${40 + i}`);
   await page.getByRole("button", { name: "Import a log" }).click();
-  await dialog.getByLabel("File", { exact: true }).setInputFiles(csv("time,lat,lng,alt,battery,temperature", ...rows));
+  await dialog.locator("input[type=file]").setInputFiles(csv("time,lat,lng,alt,battery,temperature", ...rows));
   await dialog.getByLabel("Time zone").fill("Asia/Shanghai");
   await press("Import");
   await dialog.getByText("Points accepted: 3, from 1 May 2024, 00:00:07").waitFor();

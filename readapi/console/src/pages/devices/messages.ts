@@ -18,7 +18,6 @@ export const t = defineMessages(
     pilots: "Other pilots",
     pilotsHint: "User IDs, parted by spaces.",
     identifiers: "Identifiers",
-    identifier: { remoteId: "Remote ID", mavlink: "MAVLink", dji: "DJI serial", plate: "Plate", vin: "VIN", jt808: "JT/T 808" },
     terminalOffset: "Terminal's UTC offset",
     terminalCrs: "Terminal's coordinates",
     signing: {
@@ -68,7 +67,7 @@ export const t = defineMessages(
     crs: "Coordinate system",
     download: "Download",
     import: "Import",
-    file: "File",
+    noFile: "Choose a file first.",
     importCsv: "Import CSV",
     csvHint: "A device to a row, under id, kind, model, ownerId, pilotIds and the identifiers: remoteId, mavlink, dji, plate, vin, jt808.",
     csvKind: "Kind, for rows that state none",
@@ -100,7 +99,6 @@ export const t = defineMessages(
     pilots: "其他飞手",
     pilotsHint: "用户编号，以空格分隔。",
     identifiers: "标识",
-    identifier: { remoteId: "远程识别码", mavlink: "MAVLink", dji: "大疆序列号", plate: "车牌号", vin: "车架号", jt808: "JT/T 808" },
     terminalOffset: "终端时区偏移",
     terminalCrs: "终端坐标系",
     signing: {
@@ -150,7 +148,7 @@ export const t = defineMessages(
     crs: "坐标系",
     download: "下载",
     import: "导入",
-    file: "文件",
+    noFile: "请先选择文件。",
     importCsv: "导入 CSV",
     csvHint: "每行一台设备，列名为 id、kind、model、ownerId、pilotIds 及各标识：remoteId、mavlink、dji、plate、vin、jt808。",
     csvKind: "未注明类型的行视为",

@@ -16,7 +16,7 @@ import { t } from "./messages";
 const props = defineProps<{ fence: Fence; reload: () => Promise<unknown> }>();
 
 const retiring = ref(false);
-const span = (from?: string, to?: string) => (from || to ? `${from ?? "…"} – ${to ?? "…"}` : "");
+const span = (from?: string, to?: string) => (from && to ? `${from} – ${to}` : from ? t.since(from) : to ? t.upTo(to) : "");
 const dates = ({ start, end }: Period) => span(start && formatTime(start), end && formatTime(end));
 
 function describe(period: Period) {

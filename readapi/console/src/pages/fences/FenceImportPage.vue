@@ -3,7 +3,6 @@ import type { Fence } from "@api";
 import { computed, reactive, shallowRef, watch } from "vue";
 import { useRouter } from "vue-router";
 import ChoiceList from "@/airspace/ChoiceList.vue";
-import FileButton from "@/airspace/FileButton.vue";
 import MapDesk from "@/airspace/MapDesk.vue";
 import { listFences } from "@/airspace/reads";
 import { useChoice } from "@/airspace/useChoice";
@@ -13,15 +12,15 @@ import { upload } from "@/api/upload";
 import { useAction } from "@/api/useAction";
 import { useLoad } from "@/api/useLoad";
 import { common } from "@/i18n/common";
-import { term } from "@/i18n/terms";
 import AreaLayer from "@/map/AreaLayer.vue";
 import { fenceTokens } from "@/map/colours";
 import FenceLayer from "@/map/FenceLayer.vue";
 import MapView from "@/map/MapView.vue";
 import { partsOf, positionsOf } from "@/map/shapes";
 import ErrorNote from "@/ui/ErrorNote.vue";
-import FormField from "@/ui/FormField.vue";
+import FileButton from "@/ui/FileButton.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
+import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
 import FenceRow from "./FenceRow.vue";
 import { fenceKinds } from "./kinds";
@@ -66,22 +65,11 @@ const confirm = useAction(async () => {
     <template #panel>
       <p class="muted">{{ t.formats }}</p>
       <div class="row">
-        <FileButton :label="t.choose" @choose="file = $event" /><span class="grow">{{ file?.name }}</span>
+        <FileButton :label="common.chooseFile" @choose="file = $event" /><span class="grow">{{ file?.name }}</span>
       </div>
       <div class="pair">
-        <FormField v-slot="field" :label="t.usualKind">
-          <select v-bind="field" v-model="options.kind">
-            <option :value="undefined">{{ t.fromFile }}</option>
-            <option v-for="kind in fenceKinds" :key="kind" :value="kind">{{ term("fenceKind", kind) }}</option>
-          </select>
-        </FormField>
-        <FormField v-slot="field" :label="t.crs">
-          <select v-bind="field" v-model="options.crs">
-            <option :value="undefined">{{ t.crsFromFile }}</option>
-            <option value="gcj02">GCJ-02</option>
-            <option value="bd09">BD-09</option>
-          </select>
-        </FormField>
+        <TermField v-model="options.kind" :label="t.usualKind" group="fenceKind" :choices="fenceKinds" :none="t.fromFile" />
+        <TermField v-model="options.crs" :label="t.crs" group="crs" :choices="['gcj02', 'bd09']" :none="t.crsFromFile" />
       </div>
       <ErrorNote :error="preview.error ?? fences.error" />
       <p class="row" role="status">

@@ -48,9 +48,9 @@ function toggle(period: Period, toggled: Day) {
           <FormField v-slot="field" :label="t.lastDay"><input v-bind="field" v-model.trim="period.lastDay" /></FormField>
         </div>
         <WindowFields v-model:start="period.start" v-model:end="period.end" />
-        <FormField v-slot="field" :label="t.timeZone"
-          ><input v-bind="field" v-model.trim="period.timeZone" :placeholder="timeZone"
-        /></FormField>
+        <FormField v-slot="field" :label="t.timeZone">
+          <input v-bind="field" v-model.trim="period.timeZone" :placeholder="timeZone" />
+        </FormField>
       </div>
     </details>
   </div>

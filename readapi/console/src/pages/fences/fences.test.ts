@@ -24,7 +24,7 @@ test("an approver imports, draws, edits, exports and retires fences", async (sit
 
   await page.getByRole("link", { name: "New fence" }).click();
   await page.getByLabel("Name").fill("Arena");
-  await page.getByLabel("Id", { exact: true }).fill("arena");
+  await page.getByLabel("ID", { exact: true }).fill("arena");
   // Only once the map has moved to the fences does a click mean a known place.
   await page.locator(".maplibregl-ctrl-scale", { hasText: /^\d+\sm$/ }).waitFor();
   const canvas = page.locator("canvas.maplibregl-canvas");

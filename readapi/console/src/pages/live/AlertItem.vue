@@ -6,8 +6,8 @@ import { formatAgo, formatInstant } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import { can } from "@/shell/session";
 import StatusBadge from "@/ui/StatusBadge.vue";
+import { needsAnswer } from "./alerts";
 import { t } from "./messages";
-import { needsAnswer } from "./useSituation";
 
 const props = defineProps<{ alert: Alert; fenceName?: string }>();
 defineEmits<{ acknowledge: []; dismiss: [] }>();

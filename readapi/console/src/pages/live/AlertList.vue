@@ -12,8 +12,8 @@ import ReasonDialog from "@/ui/ReasonDialog.vue";
 import { toastFailure } from "@/ui/toasts";
 import { toneOf } from "@/ui/tones";
 import AlertItem from "./AlertItem.vue";
+import { needsAnswer, titleOf } from "./alerts";
 import { t } from "./messages";
-import { needsAnswer, titleOf } from "./useSituation";
 
 const props = defineProps<{ alerts: Load<{ items: Alert[]; more: boolean }>; fences: Fence[]; selected?: string }>();
 defineEmits<{ locate: [deviceId: string] }>();

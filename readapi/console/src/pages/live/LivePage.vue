@@ -152,7 +152,7 @@ onMounted(async () => {
 }
 .overlay {
   position: absolute;
-  inset: var(--space-5) var(--space-3) 6rem;
+  inset: var(--space-5) var(--space-3) calc(3.5rem + var(--control));
   display: flex;
   justify-content: space-between;
   gap: var(--space-2);

@@ -93,7 +93,7 @@ export const t = defineMessages(
     heard: "最近上报",
     airborne: "飞行中",
     model: "型号",
-    owner: "所有者",
+    owner: "所有人",
     kind: "类型",
     ground: "地面",
     unlimited: "不限",

@@ -1,43 +1,12 @@
 import type { Alert, operations } from "@api";
-import { computed, onScopeDispose, watch } from "vue";
-import { api, body, everyPage, fresh } from "@/api/client";
+import { computed, onScopeDispose } from "vue";
+import { api, everyPage, fresh } from "@/api/client";
 import { useLoad, type Load } from "@/api/useLoad";
 import { useStream } from "@/api/useStream";
-import { term } from "@/i18n/terms";
-import { toast } from "@/ui/toasts";
-import { t } from "./messages";
+import { readAlerts } from "./alerts";
+import { useAnnouncements } from "./useAnnouncements";
 
 const hourMs = 3_600_000;
-const alertsPerQuery = 500;
-
-export const titleOf = (alert: Alert) => `${alert.deviceId}: ${term("alertType", alert.type)}`;
-
-/** An alert that has cleared still waits for someone to see it. */
-export const needsAnswer = (alert: Alert) => !alert.acknowledgement;
-
-async function readAlerts(after?: string) {
-  const queries: operations["listAlerts"]["parameters"]["query"][] = [
-    // Apart, so that a flood of warnings cannot push out what is critical.
-    { status: "open", severity: "critical" },
-    { status: "open", severity: "warning" },
-    { status: "acknowledged" },
-    { status: "cleared", from: String(Date.now() - 12 * hourMs) },
-  ];
-  const pages = await Promise.all(
-    queries.map((query) => body(api.GET("/api/v1/alerts", { params: { query: { ...query, after, limit: alertsPerQuery } } }))),
-  );
-  // One that changes between two queries may be in both.
-  const byId = new Map(
-    pages
-      .flatMap((page) => page.items)
-      .sort((a, b) => a.version - b.version)
-      .map((alert) => [alert.id, alert]),
-  );
-  return {
-    items: [...byId.values()].filter((alert) => alert.status !== "cleared" || needsAnswer(alert)),
-    more: pages.slice(0, 3).some((page) => page.next),
-  };
-}
 
 /** Those under way, and the approved whose time has come or comes within the hour. */
 async function readPlans(after?: string) {
@@ -90,21 +59,7 @@ export function useSituation() {
     patienceMs: 40_000,
   });
 
-  // By the server's clock, which this browser's may not agree with.
-  let newest: number | undefined;
-  watch(
-    () => alerts.data?.items ?? [],
-    (items, former) => {
-      const since = newest;
-      newest = Math.max(since ?? 0, ...items.map(({ createdAt }) => Date.parse(createdAt)));
-      const known = new Set(former.map(({ id }) => id));
-      const news = items.filter(
-        (alert) => !known.has(alert.id) && !alert.late && needsAnswer(alert) && Date.parse(alert.createdAt) >= (since ?? Infinity),
-      );
-      const tone = news.some(({ severity }) => severity === "critical") ? "danger" : "warning";
-      if (news[0]) toast(news.length === 1 ? titleOf(news[0]) : t.raised(news.length), tone);
-    },
-  );
+  useAnnouncements(() => alerts.data?.items ?? []);
 
   /** The worst of each device's incidents that go on. */
   const alerted = computed(() => {

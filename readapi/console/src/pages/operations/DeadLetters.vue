@@ -2,6 +2,7 @@
 import type { ParkedStream, Projection } from "@api";
 import { computed, shallowRef } from "vue";
 import { api, body } from "@/api/client";
+import { words } from "@/i18n/register";
 import DataTable, { type Column } from "@/ui/DataTable.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
 import { toast } from "@/ui/toasts";
@@ -27,7 +28,7 @@ const columns = computed((): Column<ParkedStream>[] => [
   { key: "stream", label: t.stream, value: (row) => row.stream },
   { key: "revision", label: t.revision, value: (row) => row.revision },
   { key: "error", label: t.error, value: (row) => row.error },
-  { key: "actions", label: t.actions, numeric: true },
+  { key: "actions", label: words.actions, numeric: true },
 ]);
 </script>
 

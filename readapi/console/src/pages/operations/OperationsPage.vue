@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import TabBar from "@/ui/TabBar.vue";
-import GatewayPanel from "./GatewayPanel.vue";
+import GatewayPanel from "./gateways/GatewayPanel.vue";
 import HealthTiles from "./HealthTiles.vue";
 import { t } from "./messages";
 import OperationLog from "./OperationLog.vue";

@@ -5,6 +5,7 @@ import { api, body } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
 import { common } from "@/i18n/common";
 import { formatNumber } from "@/i18n/format";
+import { words } from "@/i18n/register";
 import DataTable from "@/ui/DataTable.vue";
 import LoadState from "@/ui/LoadState.vue";
 import ReasonDialog from "@/ui/ReasonDialog.vue";
@@ -33,7 +34,8 @@ async function give(reason: string) {
   await views.reload();
 }
 
-function stateOf({ state, rebuild }: Projection) {
+function stateOf({ state, rebuild, parked }: Projection) {
+  if (state === "live" && parked?.length) return { tone: "warning", text: `${t.deadLetters}: ${parked.length}` } as const;
   if (state !== "rebuilding") return { tone: state === "live" ? "good" : "danger", text: t.states[state] } as const;
   if (rebuild?.ready) return { tone: "warning", text: t.states.held } as const;
   return { tone: "accent", text: rebuild?.rollback ? t.states.rollback : t.states.rebuilding } as const;
@@ -54,7 +56,7 @@ const columns = computed(() => [
   { key: "lag", label: t.lag },
   { key: "generation", label: t.generation },
   { key: "rebuild", label: t.progress },
-  { key: "actions", label: t.actions, numeric: true },
+  { key: "actions", label: words.actions, numeric: true },
 ]);
 </script>
 
@@ -71,12 +73,12 @@ const columns = computed(() => [
           <small lang="en">{{ row.error }}</small>
         </p>
       </template>
-      <template #lag="{ row }"
-        ><span class="unbroken">{{ row.caughtUp ? t.caughtUp : formatSeconds(row.lagSeconds) }}</span></template
-      >
-      <template #generation="{ row }"
-        ><span class="unbroken">{{ row.generation }}{{ row.rebuild ? ` → ${row.rebuild.generation}` : "" }}</span></template
-      >
+      <template #lag="{ row }">
+        <span class="unbroken">{{ row.caughtUp ? t.caughtUp : formatSeconds(row.lagSeconds) }}</span>
+      </template>
+      <template #generation="{ row }">
+        <span class="unbroken">{{ row.generation }}{{ row.rebuild ? ` → ${row.rebuild.generation}` : "" }}</span>
+      </template>
       <template #rebuild="{ row }">
         <div v-if="row.rebuild" class="row">
           <progress :value="row.rebuild.percent" max="100" :aria-label="t.progress" />

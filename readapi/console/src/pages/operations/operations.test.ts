@@ -54,7 +54,7 @@ test(
     await sender.waitFor();
     await inspect(page, "operations-gateways");
     await sender.click();
-    await dialog.getByLabel("Device id").fill("lorry");
+    await dialog.getByLabel("Device ID").fill("lorry");
     await page.keyboard.press("Enter");
     await page.getByText("Every sender is a registered device").waitFor();
     const { data: lorry } = await admin.GET("/api/v1/devices/{id}", { params: { path: { id: "lorry" } } });

@@ -6,7 +6,6 @@ import BandChart from "@/airspace/BandChart.vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
 import DrawingMap from "@/airspace/DrawingMap.vue";
 import EditorFooter from "@/airspace/EditorFooter.vue";
-import FileButton from "@/airspace/FileButton.vue";
 import HeightField from "@/airspace/HeightField.vue";
 import MapDesk from "@/airspace/MapDesk.vue";
 import { t as airspace } from "@/airspace/messages";
@@ -26,6 +25,7 @@ import { term } from "@/i18n/terms";
 import { planToken } from "@/map/colours";
 import { session } from "@/shell/session";
 import ErrorNote from "@/ui/ErrorNote.vue";
+import FileButton from "@/ui/FileButton.vue";
 import FormField from "@/ui/FormField.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import { toast } from "@/ui/toasts";
@@ -49,7 +49,8 @@ function firstParts(): Part[] {
 
 const drawing = ref(useDrawing(firstParts()));
 const id = ref(amending ? plan!.id : "");
-const terms = reactive({ deviceId: plan?.deviceId ?? devices[0]!.id, priority: plan?.priority ?? 0, ground: plan?.ground });
+const usual = devices.find(({ kind, status }) => kind === "drone" && status === "active") ?? devices[0]!;
+const terms = reactive({ deviceId: plan?.deviceId ?? usual.id, priority: plan?.priority ?? 0, ground: plan?.ground });
 
 const flight = computed((): NewPlan | undefined => {
   const { finished, parts, layers } = drawing.value;

@@ -1,4 +1,5 @@
 <script setup lang="ts">
+import type { Plan } from "@api";
 import { Plus, Route } from "lucide-vue-next";
 import { ref } from "vue";
 import { useRouter } from "vue-router";
@@ -6,7 +7,6 @@ import MapDesk from "@/airspace/MapDesk.vue";
 import PlanList from "@/airspace/PlanList.vue";
 import PlanStage from "@/airspace/PlanStage.vue";
 import { byStart, listFences, listPlans, readPlan } from "@/airspace/reads";
-import SegmentSwitch from "@/airspace/SegmentSwitch.vue";
 import { useChoice } from "@/airspace/useChoice";
 import { api, body } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
@@ -15,6 +15,7 @@ import { can } from "@/shell/session";
 import EmptyState from "@/ui/EmptyState.vue";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import LoadState from "@/ui/LoadState.vue";
+import SegmentSwitch from "@/ui/SegmentSwitch.vue";
 import { t } from "./messages";
 import PlanDetails from "./PlanDetails.vue";
 
@@ -23,15 +24,17 @@ const router = useRouter();
 const chosen = useChoice("plan");
 const period = ref<"current" | "past">("current");
 
+const isOver = ({ status }: Plan) => !["pending", "approved", "active"].includes(status);
+
 async function readList() {
   if (period.value === "past") {
     const recent = await listPlans({ from: String(Date.now() - pastMs) });
-    return recent.filter(({ status }) => !["pending", "approved", "active"].includes(status)).sort((a, b) => byStart(b, a));
+    return recent.filter(isOver).sort((a, b) => byStart(b, a));
   }
   // One whose time has not passed stays in view after a rejection, so that its pilot sees it.
   const lists = await Promise.all([listPlans({ status: "active" }), listPlans({ from: String(Date.now()) })]);
   const open = lists.flat().filter(({ status }) => status !== "completed" && status !== "cancelled");
-  return [...new Map(open.map((plan) => [plan.id, plan])).values()].sort(byStart);
+  return [...new Map(open.map((plan) => [plan.id, plan])).values()].sort((a, b) => +isOver(a) - +isOver(b) || byStart(a, b));
 }
 
 async function readChosen() {

@@ -19,7 +19,7 @@ test("a pilot plans around a fence, amends the plan from a mission file, and fli
   const page = await site.visit("/plans", "pilot");
   const details = page.getByRole("region", { name: "Details" });
   await page.getByRole("link", { name: "New plan" }).click();
-  await page.getByLabel("Plan id").fill("roof");
+  await page.getByLabel("Plan ID").fill("roof");
   await page.getByLabel("From", { exact: true }).fill("2040-05-01T16:00");
   await page.getByLabel("Until").fill("2040-05-01T17:00");
   await page.getByLabel("Coordinates").fill("22.52, 113.942");

@@ -7,6 +7,7 @@ import { can } from "@/shell/session";
 import DownloadButton from "@/ui/DownloadButton.vue";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import LoadState from "@/ui/LoadState.vue";
+import SegmentSwitch from "@/ui/SegmentSwitch.vue";
 import { t } from "./messages";
 import { readRecording, type Clock, type Scope } from "./recording";
 import ReplayStage from "./ReplayStage.vue";
@@ -28,7 +29,11 @@ watch(
   },
   { immediate: true },
 );
-const clock = computed<Clock>(() => (text("clock") === "known" ? "known" : "actual"));
+const clock = computed<Clock>({
+  get: () => (text("clock") === "known" ? "known" : "actual"),
+  set: (clock) => router.replace({ query: { ...route.query, clock } }),
+});
+const clocks = computed(() => (["actual", "known"] as const).map((value) => ({ value, text: t.clocks[value] })));
 
 const recording = useLoad(() => readRecording(scope.value), { key: () => scope.value });
 const devices = useLoad(async () => (await body(api.GET("/api/v1/devices", { params: { query: { limit: 10_000 } } }))).items);
@@ -56,16 +61,7 @@ function readEvidence() {
         :devices="devices.data ?? []"
         @show="show($event).then((unchanged) => unchanged && recording.reload())"
       />
-      <div class="row clocks" role="group" :aria-label="t.clock">
-        <button
-          v-for="(name, value) in t.clocks"
-          :key="value"
-          :aria-pressed="clock === value"
-          @click="router.replace({ query: { ...route.query, clock: value } })"
-        >
-          {{ name }}
-        </button>
-      </div>
+      <SegmentSwitch v-model="clock" class="clocks" :label="t.clock" :options="clocks" />
       <DownloadButton
         v-if="can('auditor') && recording.data?.device"
         :name="`${scope.plan ?? scope.device}-evidence.zip`"
@@ -100,20 +96,7 @@ function readEvidence() {
   background: var(--surface);
 }
 .clocks {
-  gap: 0;
   margin-left: auto;
-  border-radius: var(--radius);
-  background: var(--sunken);
-}
-.clocks button {
-  border-color: transparent;
-  color: var(--muted);
-  background: none;
-}
-.clocks [aria-pressed="true"] {
-  border-color: var(--accent);
-  color: var(--accent);
-  background: var(--surface);
 }
 .failure {
   padding: var(--space-4);

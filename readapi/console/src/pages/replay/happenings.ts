@@ -43,7 +43,8 @@ function ofEntry({ at, event, checkedAgainst: basis }: Recording["log"][number])
   const versions = basis
     ? [t.checkedAgainst(basis.planVersion, basis.policyVersion), ...basis.fences.map((f) => `${f.id} v${f.version}`)]
     : [];
-  const particulars = [subjectOf(event).id, event.actor, reasonOf(event), ...versions];
+  const { resource, id } = subjectOf(event);
+  const particulars = [resource === "airspace" ? undefined : id, event.actor, reasonOf(event), ...versions];
   return [{ at: Date.parse(at), title: eventName(event.type), tone: "neutral", particulars }];
 }
 

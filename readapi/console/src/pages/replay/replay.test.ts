@@ -39,7 +39,7 @@ test(
     await site.settled();
 
     const page = await site.visit("/audit", "auditor");
-    await page.getByLabel("Resource id").fill("courier");
+    await page.getByLabel("Resource ID").fill("courier");
     await page.keyboard.press("Enter");
     const found = page.getByRole("table", { name: "Events" }).getByRole("button");
     await expect.poll(() => found.allInnerTexts()).toEqual(["Device suspended", "Device registered"]);
@@ -63,7 +63,8 @@ test(
       .getByRole("link", { name: "Replay" })
       .click();
 
-    const reading = (name: string, text: string) => page.getByRole("region", { name }).getByText(text, { exact: true }).waitFor();
+    const reading = (name: string, text: string) =>
+      page.getByRole("region", { name }).getByRole("strong").getByText(text, { exact: true }).waitFor();
     const breach = page.getByRole("complementary", { name: "Events" }).getByRole("button", { name: /^\S+ Fence breach/ });
     await breach.click();
     await reading("Height", "55 m");

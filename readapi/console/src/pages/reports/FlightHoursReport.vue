@@ -2,6 +2,7 @@
 import type { FlightTotal } from "@api";
 import { computed, ref } from "vue";
 import { common } from "@/i18n/common";
+import { formatDuration } from "@/i18n/duration";
 import { formatNumber } from "@/i18n/format";
 import type { Column } from "@/ui/DataTable.vue";
 import FormField from "@/ui/FormField.vue";
@@ -39,7 +40,11 @@ const figures = (totals: FlightTotal[]) => [
       </FormField>
     </template>
     <template #chart="{ rows }">
-      <RankedChart :title="t.names['flight-hours']" unit=" h" :bars="rows.map((total) => ({ label: total.id, value: hours(total) }))" />
+      <RankedChart
+        :title="t.names['flight-hours']"
+        :format="formatDuration"
+        :bars="rows.map((total) => ({ label: total.id, value: total.durationS }))"
+      />
     </template>
   </ReportFrame>
 </template>

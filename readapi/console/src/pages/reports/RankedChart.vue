@@ -6,7 +6,7 @@ import ChartCard from "./ChartCard.vue";
 import { t } from "./messages";
 import type { Bar } from "./report";
 
-const { bars, unit = "" } = defineProps<{ title: string; bars: Bar[]; unit?: string }>();
+const { bars } = defineProps<{ title: string; bars: Bar[]; format?: (value: number) => string }>();
 
 const mostBars = 10;
 const shown = computed(() => bars.toSorted((a, b) => b.value - a.value).slice(0, mostBars));
@@ -22,7 +22,7 @@ const share = (value: number) => `${value > 0 ? (100 * value) / shown.value[0]!.
           <div :style="{ width: share(value) }" />
           <div v-if="part" class="part" :style="{ width: share(part) }" />
         </div>
-        <strong>{{ formatNumber(value, unit, 1) }}</strong>
+        <strong>{{ format?.(value) ?? formatNumber(value, "", 1) }}</strong>
       </template>
     </div>
   </ChartCard>

@@ -22,9 +22,8 @@ const columns = computed((): Column<DailyRank>[] => [
 
 function lastDay(places: DailyRank[]) {
   const last = places.at(-1)!.date;
-  const [scale, unit] = metric.value ? [1, ""] : [1000, " km"];
-  const bars = places.filter(({ date }) => date === last).map(({ deviceId, value }) => ({ label: deviceId, value: value / scale }));
-  return { title: t.leaders(formatDay(last)), bars, unit };
+  const bars = places.filter(({ date }) => date === last).map(({ deviceId, value }) => ({ label: deviceId, value }));
+  return { title: t.leaders(formatDay(last)), bars, format: metric.value ? undefined : formatKm };
 }
 </script>
 

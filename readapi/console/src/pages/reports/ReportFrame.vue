@@ -81,8 +81,13 @@ const readFile = () => api.GET(route, { params: { query: { ...asked.value, ...fr
 </template>
 
 <style scoped>
-.rows {
+.rows :deep(:is(.numeric, td:first-child)) {
   white-space: nowrap;
+}
+@media (width < 1200px) {
+  .rows {
+    white-space: nowrap;
+  }
 }
 .filters {
   align-items: end;

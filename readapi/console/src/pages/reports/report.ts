@@ -1,6 +1,6 @@
 import { computed } from "vue";
 import { formatDuration } from "@/i18n/duration";
-import { formatNumber, timeZone, type Time } from "@/i18n/format";
+import { dateStyle, formatNumber, timeZone, type Time } from "@/i18n/format";
 import { language } from "@/shell/preferences";
 import type { Column } from "@/ui/DataTable.vue";
 
@@ -31,12 +31,12 @@ const calendar = computed(() => new Intl.DateTimeFormat("sv", { timeZone: timeZo
 export const dateAt = (time: Time) => calendar.value.format(new Date(time));
 
 // A date is already the tenant's, so no zone may shift it.
-function dayFormat(options: Intl.DateTimeFormatOptions) {
-  const format = computed(() => new Intl.DateTimeFormat(language.value, { ...options, timeZone: "UTC" }));
+function dayFormat(options: () => Intl.DateTimeFormatOptions) {
+  const format = computed(() => new Intl.DateTimeFormat(language.value, { ...options(), timeZone: "UTC" }));
   return (date: string) => format.value.format(Date.parse(date));
 }
-export const formatDay = dayFormat({ dateStyle: "medium" });
-const formatShortDay = dayFormat({ month: "short", day: "numeric" });
+export const formatDay = dayFormat(() => ({ dateStyle: dateStyle() }));
+const formatShortDay = dayFormat(() => ({ month: "short", day: "numeric" }));
 
 export const formatKm = (metres?: number) => formatNumber(metres === undefined ? undefined : metres / 1000, " km", 1);
 export const sum = <Row>(rows: Row[], value: (row: Row) => number) => rows.reduce((total, row) => total + value(row), 0);

@@ -75,9 +75,9 @@ const save = useAction(async () => {
     @submit="save.run()"
     @close="emit('close')"
   >
-    <FormField v-slot="field" :label="t.name"
-      ><input v-bind="field" v-model.trim="form.name" maxlength="200" :required="!rule"
-    /></FormField>
+    <FormField v-slot="field" :label="t.name">
+      <input v-bind="field" v-model.trim="form.name" maxlength="200" :required="!rule" />
+    </FormField>
     <FieldRow>
       <TermField v-model="form.type" :label="words.type" group="alertType" :choices="types" />
       <TermField v-model="form.severity" :label="t.severity" group="status" :choices="['warning', 'critical']" />

@@ -7,6 +7,7 @@ import { common } from "@/i18n/common";
 import { session } from "@/shell/session";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import FormField from "@/ui/FormField.vue";
+import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
 import { t } from "./messages";
 
@@ -53,12 +54,7 @@ const saveTiles = useAction(() =>
       <FormField v-slot="field" :label="t.url" :hint="t.urlHint">
         <input v-bind="field" v-model.trim="tiles.url" placeholder="https://tiles.example/{z}/{x}/{y}.png" />
       </FormField>
-      <FormField v-slot="field" :label="t.crs" :hint="t.crsHint">
-        <select v-bind="field" v-model="tiles.crs">
-          <option value="wgs84">WGS84</option>
-          <option value="gcj02">GCJ-02</option>
-        </select>
-      </FormField>
+      <TermField v-model="tiles.crs" :label="t.crs" :hint="t.crsHint" group="crs" :choices="['wgs84', 'gcj02']" />
       <FormField v-slot="field" :label="t.attribution"><input v-bind="field" v-model.trim="tiles.attribution" maxlength="200" /></FormField>
       <ErrorNote :error="saveTiles.error" />
       <div class="row end">

@@ -19,7 +19,9 @@ test(
     const token = await page.getByLabel("API token").inputValue();
     const me = await fetch(`${site.url}/api/v1/me`, { headers: { Authorization: `Bearer ${token}` } });
     expect(await me.json()).toMatchObject({ userId: "admin" });
+    const land = page.waitForResponse(/\/static\/land-.*\.pbf$/);
     await page.getByRole("link", { name: "Open the console" }).click();
+    expect((await land).status()).toBe(200);
     await page.getByText("All clear").waitFor();
     await inspect(page, "live-empty");
 

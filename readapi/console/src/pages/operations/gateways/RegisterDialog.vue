@@ -36,8 +36,8 @@ const action = useAction(async () => {
       <input v-bind="field" v-model.trim="form.id" />
     </FormField>
     <TermField v-model="form.kind" :label="t.kind" group="deviceKind" :choices="deviceKinds" />
-    <FormField v-slot="field" :label="t.tenant" :hint="t.tenantHint"
-      ><input v-bind="field" v-model.trim="form.tenantId" required
-    /></FormField>
+    <FormField v-slot="field" :label="t.tenant" :hint="t.tenantHint">
+      <input v-bind="field" v-model.trim="form.tenantId" required />
+    </FormField>
   </ModalDialog>
 </template>

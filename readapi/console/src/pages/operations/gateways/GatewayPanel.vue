@@ -5,11 +5,12 @@ import { api, body } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
 import { common } from "@/i18n/common";
 import { formatAgo, formatNumber } from "@/i18n/format";
+import { words } from "@/i18n/register";
 import DataTable, { type Column } from "@/ui/DataTable.vue";
 import LoadState from "@/ui/LoadState.vue";
 import { t } from "./messages";
 import RegisterDialog from "./RegisterDialog.vue";
-import { formatBytes } from "./units";
+import { formatBytes } from "../units";
 
 const load = useLoad(
   async () => {
@@ -58,7 +59,7 @@ const senderColumns = computed((): Column<UnknownSender>[] => [
   protocol(),
   { key: "identifier", label: t.identifier, value: (row) => row.identifier },
   ...sightings(),
-  { key: "actions", label: t.actions, numeric: true },
+  { key: "actions", label: words.actions, numeric: true },
 ]);
 const frameColumns = computed((): Column<BadFrame>[] => [
   protocol(),
@@ -71,7 +72,7 @@ const frameColumns = computed((): Column<BadFrame>[] => [
 <template>
   <LoadState v-slot="{ data }" :load>
     <h2>{{ t.frames }}</h2>
-    <DataTable :label="t.frames" :columns="tallyColumns" :rows="data.tallies" :row-key="(row) => row.protocol" />
+    <DataTable class="tallies" :label="t.frames" :columns="tallyColumns" :rows="data.tallies" :row-key="(row) => row.protocol" />
 
     <h2>{{ t.unknownSenders }}</h2>
     <DataTable
@@ -114,6 +115,13 @@ const frameColumns = computed((): Column<BadFrame>[] => [
 </template>
 
 <style scoped>
+.tallies :deep(td) {
+  white-space: nowrap;
+}
+.tallies :deep(:is(th, th button)) {
+  white-space: normal;
+  overflow-wrap: normal;
+}
 details {
   width: 16rem;
 }
