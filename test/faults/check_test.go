@@ -9,7 +9,10 @@ import (
 	"strings"
 )
 
-var errLost = errors.New("acknowledged, but not shown")
+var (
+	errLost    = errors.New("acknowledged, but not shown")
+	errSurplus = errors.New("shown more often than it was sent")
+)
 
 type plan struct {
 	ID, Status string
@@ -43,7 +46,7 @@ func (v views) check(acknowledged, sent entries, silent bool) error {
 	complaints := []error{v.checkPlans(acknowledged, sent)}
 	for device, track := range v.tracks {
 		if err := errors.Join(
-			checkTrack(track, acknowledged.points[device], sent.points[device]),
+			checkPoints(track, acknowledged.points[device], sent.points[device]),
 			v.checkLatest(device, acknowledged.points[device], sent.points[device]),
 			v.checkAlerts(device, silent),
 		); err != nil {
@@ -71,7 +74,12 @@ func (l *load) readViews(ctx context.Context, of entries) (v views, err error) {
 }
 
 func list[T any](ctx context.Context, l *load, path string) (items []T, _ error) {
-	for query := (url.Values{"limit": {"10000"}}); ; {
+	path, filters, _ := strings.Cut(path, "?")
+	query, err := url.ParseQuery(filters)
+	if err != nil {
+		return nil, err
+	}
+	for query.Set("limit", "10000"); ; {
 		var page struct {
 			Items []T
 			Next  string
@@ -84,12 +92,12 @@ func list[T any](ctx context.Context, l *load, path string) (items []T, _ error)
 	}
 }
 
-func checkTrack(track []point, acknowledged, sent map[point]bool) error {
-	shown := make(map[point]bool, len(track))
-	for _, p := range track {
+func checkPoints(points []point, acknowledged, sent map[point]bool) error {
+	shown := make(map[point]bool, len(points))
+	for _, p := range points {
 		p = p.asSent()
 		if _, known := sent[p]; !known || shown[p] {
-			return fmt.Errorf("the track has %+v more often than it was sent", p)
+			return fmt.Errorf("point %+v is %w", p, errSurplus)
 		}
 		shown[p] = true
 	}

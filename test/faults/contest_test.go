@@ -105,15 +105,20 @@ func (l *load) checkContests(ctx context.Context) error {
 	return nil
 }
 
-func contestsAreLinearizable(t *testing.T, w world) {
-	must(t, w.checkContests(patiently(t)))
-	verdicts := map[string]int{}
-	for _, op := range slices.Concat(w.ledger.copy().contests...) {
-		verdicts[op.Output.(string)]++
-	}
+// clerksCollide waits until there is a history worth checking.
+func clerksCollide(t *testing.T, w world) {
+	var verdicts map[any]int
+	eventually(t, "one wins and one loses", func() error {
+		verdicts = map[any]int{}
+		for _, op := range slices.Concat(w.ledger.copy().contests...) {
+			verdicts[op.Output]++
+		}
+		return expect(verdicts[done] > 0 && verdicts[conflict] > 0, "the verdicts are %v", verdicts)
+	})
 	t.Log("verdicts:", verdicts)
-	must(t, expect(verdicts[done] > 0 && verdicts[conflict] > 0, "the clerks never got in each other's way"))
 }
+
+func contestsAreLinearizable(t *testing.T, w world) { must(t, w.checkContests(patiently(t))) }
 
 type event struct{ Stream, Type string }
 

@@ -46,7 +46,7 @@ func testFullDisk(t *testing.T) {
 			w.supervise(t)
 		})
 	}
-	w.step(t, "the log verifies, and the views agree with it", audited)
+	w.conclude(t)
 }
 
 // fill leaves no byte free.

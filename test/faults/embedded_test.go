@@ -22,7 +22,7 @@ func TestEmbedded(t *testing.T) {
 	t.Run("kills", testKills)
 	t.Run("sabotage", testSabotage)
 	t.Run("full disk", testFullDisk)
-	t.Run("planted", testPlantedLoss)
+	t.Run("planted", testPlanted)
 }
 
 func releasedOn(t *testing.T, dataDir string) rig.Config {

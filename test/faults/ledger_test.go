@@ -28,7 +28,7 @@ type entries struct {
 	plans    map[string]int            // how many of each plan's commands were acknowledged
 	contests []contest                 // only ever appended to
 
-	acceptedPoints, acceptedTrespasses, approvals int
+	acceptedLive, acceptedLate, acceptedTrespasses, approvals int
 }
 
 // ledger is entries that the load writes while the checks read.
@@ -48,11 +48,19 @@ func (l *ledger) notePoints(points []point, acknowledged bool) {
 		if l.now.points[p.DeviceID] == nil {
 			l.now.points[p.DeviceID] = map[point]bool{}
 		}
-		if l.now.points[p.DeviceID][p] = acknowledged; acknowledged {
-			l.now.acceptedPoints++
-			if p.trespasses() {
-				l.now.acceptedTrespasses++
-			}
+		if l.now.points[p.DeviceID][p] {
+			continue // it stays owed, whatever becomes of a copy
+		}
+		l.now.points[p.DeviceID][p] = acknowledged
+		switch {
+		case !acknowledged:
+		case p.late():
+			l.now.acceptedLate++
+		case p.trespasses():
+			l.now.acceptedTrespasses++
+			fallthrough
+		default:
+			l.now.acceptedLive++
 		}
 	}
 }

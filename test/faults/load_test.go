@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	api = "/api/v1"
+	api    = "/api/v1"
+	tenant = "city"
 
 	drones           = 70
 	dronesPerGateway = 5
@@ -38,12 +39,13 @@ const (
 
 type object = map[string]any
 
-// load is a fleet in the air, a clerk who has one plan after another approved, and others who race for airspace.
+// load is a fleet in the air and its backfill, a clerk who has one plan after another approved, and others who race for airspace.
 type load struct {
 	t               *testing.T
 	ledger          *ledger
 	urls            []string
 	pace            time.Duration
+	started         time.Time
 	turn            atomic.Int64
 	admin, approver string // tokens
 	stop            func()
@@ -66,12 +68,15 @@ func startLoad(t *testing.T, d *deployment, pace time.Duration) *load {
 	}
 	l.endTrespass()
 	l.foundTenant(t, d.operator())
+	l.started = time.Now()
 
 	ctx, cancel := context.WithTimeout(t.Context(), longestLoad)
 	var senders sync.WaitGroup
 	for fleet := range slices.Chunk(l.innocent, dronesPerGateway) {
 		senders.Go(func() { l.fly(ctx, fleet) })
 	}
+	fleet := l.innocent
+	senders.Go(func() { l.backfill(ctx, fleet) })
 	senders.Go(func() { l.filePlans(ctx) })
 	senders.Go(func() { l.holdContests(ctx, dice(t)) })
 	l.stop = func() {
@@ -88,7 +93,7 @@ func (l *load) foundTenant(t *testing.T, host rig.Client) {
 		must(t, by.Post(patiently(t), api+path, body, &grant))
 		return grant.Token
 	}
-	l.admin = create(host, "/tenants", object{"id": "city", "requirePlan": false})
+	l.admin = create(host, "/tenants", object{"id": tenant, "requirePlan": false})
 	admin := host.As(l.admin)
 	l.approver = create(admin, "/users", object{"id": "reviewer", "roles": []string{"approver"}})
 	create(admin, "/fences", circle(stadiumLng, object{"id": "stadium", "kind": "no_fly", "start": time.Now().Add(-time.Hour)}))
@@ -105,11 +110,25 @@ func circle(lng float64, fields object) object {
 	return fields
 }
 
-func atHome(device string, airborne bool) point {
-	return point{DeviceID: device, TS: time.Now().UnixMilli(), Lng: homeLng, Lat: latitude, Airborne: airborne}
+// overHome has a drone go 100 m north and back at 5 m/s, so that reports have distances. A step is the log's 1e-7°.
+func overHome(drone string, at time.Time) point {
+	steps := at.UnixMilli() * 45 / 100 % 18000
+	lat := (latitude*1e7 + float64(min(steps, 18000-steps))) / 1e7
+	return point{DeviceID: drone, TS: at.UnixMilli(), Lng: homeLng, Lat: lat, Airborne: true}
 }
 
-func parkedPoint() point { return atHome(parked, false) }
+// fix is where a drone is now.
+func (l *load) fix(drone string) point {
+	p := overHome(drone, time.Now())
+	if slices.Contains(*l.trespassers.Load(), drone) {
+		p.Lng = stadiumLng
+	}
+	return p
+}
+
+func parkedPoint() point {
+	return point{DeviceID: parked, TS: time.Now().UnixMilli(), Lng: homeLng, Lat: latitude}
+}
 
 // client alternates between the API nodes, like a load balancer with no health checks.
 func (l *load) client(token string) rig.Client {
@@ -150,10 +169,7 @@ func (l *load) fly(ctx context.Context, fleet []string) {
 	for rig.Sleep(ctx, l.pace) == nil {
 		points := make([]point, len(fleet))
 		for i, id := range fleet {
-			points[i] = atHome(id, true)
-			if slices.Contains(*l.trespassers.Load(), id) {
-				points[i].Lng = stadiumLng
-			}
+			points[i] = l.fix(id)
 		}
 		if l.send(ctx, slices.Concat(again, points)) {
 			again = nil
@@ -233,7 +249,7 @@ func (l *load) grows(t *testing.T, what string, by int, count func(*entries) int
 }
 
 func telemetryGoesOn(t *testing.T, w world) {
-	w.grows(t, "telemetry is accepted", 3*drones, func(e *entries) int { return e.acceptedPoints })
+	w.grows(t, "telemetry is accepted", 3*drones, func(e *entries) int { return e.acceptedLive })
 }
 
 func approvalsGoOn(t *testing.T, w world) {

@@ -4,15 +4,21 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/anishathalye/porcupine"
+
+	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/backup"
+	"github.com/skyledger/skyledger/events/pebblelog"
 )
 
-// testPlantedLoss takes a real server back to an older copy of its folder, as a disk would that lied about syncs.
-func testPlantedLoss(t *testing.T) {
+// testPlanted doubles a point in a real server's log. Then it takes the server back to an older copy of its folder,
+// as a disk would that lied about syncs.
+func testPlanted(t *testing.T) {
 	w, older := embed(t, releasedOn(t, t.TempDir())), t.TempDir()
 	n := w.server()
 	w.recovers(t)
@@ -23,15 +29,37 @@ func testPlantedLoss(t *testing.T) {
 	w.recovers(t)
 	w.stop()
 
+	must(t, n.Stop())
+	recordAgain(t, n.Config.DataDir, parked)
+	must(t, n.Restart(patiently(t)))
+	if err := w.checkLog(patiently(t)); !errors.Is(err, errSurplus) {
+		t.Errorf("the log's check got %v, want a complaint about the doubled point", err)
+	}
+
 	n.Config.DataDir = older
 	must(t, n.Restart(patiently(t)))
 	must(t, w.operator().WaitCaughtUp(patiently(t)))
 	if err := w.check(patiently(t), w.ledger.copy()); !errors.Is(err, errLost) {
 		t.Errorf("the check got %v, want a complaint about what was lost", err)
 	}
+	if err := w.checkLog(patiently(t)); !errors.Is(err, errLost) {
+		t.Errorf("the log's check got %v, want a complaint about what was lost", err)
+	}
 	if err := w.checkContests(patiently(t)); !errors.Is(err, errNotLinearizable) {
 		t.Errorf("the contests got %v, want a complaint about what was lost", err)
 	}
+}
+
+// recordAgain appends a copy of a device's first points, as a recorder would that took a resend for news.
+func recordAgain(t *testing.T, dataDir, device string) {
+	log, err := pebblelog.Open(filepath.Join(dataDir, backup.LogFolder))
+	must(t, err)
+	stream := events.TelemetryKind.Stream(tenant, device)
+	held, err := log.ReadStream(t.Context(), stream, 1, events.NoLimit)
+	must(t, err)
+	again := []events.Record{events.PointsRecord(held[0].Data, held[0].Origin)}
+	outcomes := log.Append(t.Context(), []events.Append{{Stream: stream, Expected: int64(len(held)), Records: again}})
+	must(t, errors.Join(outcomes[0].Err, log.Close()))
 }
 
 func TestCheckNoticesPlantedFaults(t *testing.T) {

@@ -110,11 +110,14 @@ func (w world) recovers(t *testing.T) {
 
 // conclude ends the load, and checks all that it has left.
 func (w world) conclude(t *testing.T) {
+	w.step(t, "backfill is accepted", backfillGoesOn)
+	w.step(t, "the clerks get in each other's way", clerksCollide)
 	w.step(t, "real silence is still noticed", func(t *testing.T, w world) { w.fallSilent(t) })
 	w.step(t, "racing commands are linearizable", contestsAreLinearizable)
 	w.step(t, "no two rivals were ever approved together", rivalsNeverOverlapped)
+	w.step(t, "the log holds each point once", logHoldsEachPointOnce)
 	w.step(t, "the log verifies, and the views agree with it", audited)
 	w.step(t, "every view equals its rebuild", viewsEqualTheirRebuilds)
 	e := w.ledger.copy()
-	t.Logf("acknowledged: %d points and %d approvals; %d contests", e.acceptedPoints, e.approvals, len(e.contests))
+	t.Logf("acknowledged: %d live points, %d late ones and %d approvals; %d contests", e.acceptedLive, e.acceptedLate, e.approvals, len(e.contests))
 }

@@ -1,12 +1,14 @@
 package faults
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"reflect"
+	"fmt"
 	"slices"
 	"testing"
+	"time"
 )
 
 type viewState struct {
@@ -54,7 +56,8 @@ func (w world) fallSilent(t *testing.T) {
 
 func viewsEqualTheirRebuilds(t *testing.T, w world) {
 	w.fallSilent(t)
-	before := w.readEverything(t)
+	from, to := w.started.UnixMilli(), time.Now().UnixMilli()
+	before := w.readEverything(t, from, to)
 	old, err := w.viewStates(t.Context())
 	must(t, err)
 	for view := range old {
@@ -66,24 +69,50 @@ func viewsEqualTheirRebuilds(t *testing.T, w world) {
 			return errors.Join(err, expect(now[view].State == "live" && now[view].Generation > old[view].Generation, "it is %+v", now[view]))
 		})
 	}
-	for path, after := range w.readEverything(t) {
-		if !reflect.DeepEqual(after, before[path]) {
-			t.Errorf("%s was\n%.2000s\nand its rebuild is\n%.2000s", path, before[path], after)
+	for path, after := range w.readEverything(t, from, to) {
+		if was, is := fromFirstDifference(before[path], after); was != is {
+			t.Errorf("%s was\n…%.2000s\nand its rebuild is\n…%.2000s", path, was, is)
 		}
 	}
 }
 
-func (w world) readEverything(t *testing.T) map[string][]json.RawMessage {
+// fromFirstDifference drops all but the last of what two long answers begin with alike.
+func fromFirstDifference(a, b []json.RawMessage) (string, string) {
+	x, y, alike := fmt.Sprintf("%s", a), fmt.Sprintf("%s", b), 0
+	for alike < min(len(x), len(y)) && x[alike] == y[alike] {
+		alike++
+	}
+	return x[max(0, alike-300):], y[max(0, alike-300):]
+}
+
+// readEverything asks something of every view. An empty answer would equal any other, so none may be.
+func (w world) readEverything(t *testing.T, from, to int64) map[string][]json.RawMessage {
 	t.Helper()
-	paths := []string{"/devices", "/fences", "/plans", "/alerts", "/latest", "/events"}
+	period := fmt.Sprintf("from=%d&to=%d", from-(24*time.Hour).Milliseconds(), to)
+	lists := []string{
+		"/devices", "/fences", "/plans", "/alerts", "/latest", "/events",
+		"/reports/mileage", "/reports/trips", "/reports/flight-hours", "/reports/active-devices", "/reports/ranking",
+		"/reports/plans", "/reports/approvers", "/reports/alerts",
+		fmt.Sprintf("/airspace/presence?near=%v,%v&radiusM=150&%s", stadiumLng, latitude, period),
+	}
 	for device := range w.ledger.copy().points {
-		paths = append(paths, "/devices/"+device+"/track")
+		lists = append(lists, "/devices/"+device+"/track")
 	}
 	answers := map[string][]json.RawMessage{}
-	for _, path := range paths {
+	for _, path := range lists {
 		items, err := list[json.RawMessage](patiently(t), w.load, path)
-		must(t, err)
+		must(t, errors.Join(err, expect(len(items) > 0, "%s lists nothing", path)))
 		answers[path] = items
+	}
+	for _, clock := range []string{"actual", "known"} {
+		moment := "/airspace?maxAgeS=86400&at="
+		for _, path := range []string{"/airspace/tracks?" + period, fmt.Sprint(moment, (from+to)/2), fmt.Sprint(moment, to)} {
+			path += "&clock=" + clock
+			var answer json.RawMessage
+			must(t, w.client(w.admin).Get(patiently(t), api+path, &answer))
+			must(t, expect(bytes.Contains(answer, []byte(parked)), "%s lacks the parked drone", path))
+			answers[path] = []json.RawMessage{answer}
+		}
 	}
 	return answers
 }
