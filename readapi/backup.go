@@ -2,7 +2,6 @@ package readapi
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"strconv"
@@ -41,7 +40,8 @@ func (p *proofs) routeBackup(api *rest.API, source *backup.Source) {
 				slog.Warn("handing out a backup that could not be recorded", "actor", caller.Actor(), "error", err)
 			}
 			download := rest.Download("skyledger-"+time.Now().UTC().Format("20060102-150405")+".zip", zipType, func(w io.Writer) error {
-				return errors.Join(snapshot.Write(w), snapshot.Close())
+				defer snapshot.Discard()
+				return snapshot.Write(w)
 			})
 			return &huma.StreamResponse{Body: func(ctx huma.Context) {
 				ctx.SetHeader(BackupBytesHeader, strconv.FormatInt(snapshot.Bytes, 10))

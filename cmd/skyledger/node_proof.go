@@ -13,7 +13,7 @@ import (
 )
 
 // openProofs wires the audit tree, evidence and backups. The nodes that hand out signatures are the ones that seal.
-func (n *node) openProofs(context.Context) (err error) {
+func (n *node) openProofs(context.Context) error {
 	if !n.has(roleAPI) {
 		return nil
 	}
@@ -22,10 +22,10 @@ func (n *node) openProofs(context.Context) (err error) {
 
 	var source *backup.Source
 	if log, embedded := n.backend.(*pebblelog.Log); embedded {
-		source, err = backup.NewSource(log, n.secret, n.Data)
+		source = backup.NewSource(log, n.secret, n.Data)
 	}
 	n.reads.RouteProofs(n.api, n.sealer, source)
-	return err
+	return nil
 }
 
 // checkpointFile differs for each log, so that a folder once used with another does not accuse this one.

@@ -5,6 +5,7 @@ import (
 	"archive/zip"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"path"
 	"path/filepath"
@@ -28,7 +29,7 @@ const (
 	DraftFolder = "backup.tmp"
 )
 
-// Snapshot is a log held still, to be written out and closed.
+// Snapshot is a log held still, to be written out and discarded.
 type Snapshot struct {
 	Bytes int64 // of the log's files
 
@@ -46,9 +47,10 @@ type Source struct {
 }
 
 // NewSource removes any snapshots that a crash has left in the data folder.
-func NewSource(log *pebblelog.Log, secret *seal.Key, dataDir string) (*Source, error) {
+func NewSource(log *pebblelog.Log, secret *seal.Key, dataDir string) *Source {
 	source := &Source{log, secret, filepath.Join(dataDir, DraftFolder)}
-	return source, os.RemoveAll(source.drafts)
+	discard(source.drafts)
+	return source
 }
 
 // Take makes a snapshot, which holds at least what has been sealed.
@@ -62,7 +64,8 @@ func (from *Source) Take(sealed *merkle.Sealed) (s *Snapshot, err error) {
 		return nil, err
 	}
 	if err := s.fill(from.log); err != nil {
-		return nil, errors.Join(err, s.Close())
+		s.Discard()
+		return nil, err
 	}
 	return s, nil
 }
@@ -100,5 +103,12 @@ func (s *Snapshot) Write(w io.Writer) error {
 	return archive.Close(s.sealed.Key.Signer)
 }
 
-// Close frees the snapshot's files.
-func (s *Snapshot) Close() error { return os.RemoveAll(s.dir) }
+// Discard frees the snapshot's files.
+func (s *Snapshot) Discard() { discard(s.dir) }
+
+// discard fails no backup and no start. Windows may refuse to unlink a file that the log has open.
+func discard(dir string) {
+	if err := os.RemoveAll(dir); err != nil {
+		slog.Warn("could not remove a backup's draft; the next start tries again", "error", err)
+	}
+}
