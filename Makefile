@@ -1,4 +1,6 @@
-VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# Without a tag, the version is the changelog's newest, with the commit.
+RELEASE := $(shell sed -n 's/^\#\# //p' CHANGELOG.md | head -n 1)
+VERSION := $(shell git describe --tags --dirty 2>/dev/null || echo $(RELEASE)-$$(git describe --always --dirty 2>/dev/null || echo dev))
 LINT := .tools/lint/bin/golangci-lint
 STACK := go run ./test/stack/cmd
 CONSOLE := readapi/console
