@@ -23,7 +23,7 @@ func (l *Log) Read(ctx context.Context, after events.Position, kinds events.Kind
 		if err = ctx.Err(); err == nil {
 			err = l.eachInCommit(iter.Key(), iter.Value(), reading.Take)
 		}
-		if !iter.Next() && err == nil {
+		if err == nil && !iter.Next() {
 			err = iter.Error()
 		}
 	}
