@@ -179,9 +179,9 @@ func appendSpans(buf []byte, spans []span) []byte {
 	return buf
 }
 
-// readSpans uses the room if it is enough.
-func readSpans(in *wire.Reader, room []span) []span {
-	spans := append(room, make([]span, in.Count())...)
+// readSpans fills an empty slice, whose room it uses if that is enough.
+func readSpans(in *wire.Reader, spans []span) []span {
+	spans = append(spans, make([]span, in.Count())...)
 	var last int64
 	for i := range spans {
 		for sort := range spans[i] {

@@ -65,7 +65,9 @@ func (v *Fleet) Toil(ctx context.Context) (more bool, err error) {
 
 	// The last to be marked go first, so that a small tenant does not wait for a large one that is under way.
 	left, recuts := len(m.uncut), map[*fleetDevice]fleetDevice{}
-	for began := time.Now(); left > 0 && (left == len(m.uncut) || time.Since(began) < recutTurn); left-- {
+	turn, cancel := context.WithTimeout(ctx, recutTurn)
+	defer cancel()
+	for ; left > 0 && (left == len(m.uncut) || turn.Err() == nil); left-- {
 		d := m.uncut[left-1]
 		recut := d.afresh()
 		if err := eachDayIn(ctx, history, d.stream, d.today.Drone, d.page.tenant.zone, recut.take); err != nil {

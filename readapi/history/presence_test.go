@@ -76,11 +76,12 @@ func findsAll(t *testing.T, first, end int64) {
 	for name, beyond := range map[string]int64{"wide": 0, "looked up": math.MaxInt32, "begun to look up": 1} {
 		q.Sweep = func(from, to int64) (*Sweep, error) {
 			s := &Sweep{Log: log, Tenant: "t", Stretches: whole, From: from, To: to, Points: 1, RecordedBy: math.MaxInt64}
-			if to < first || from >= end {
+			switch {
+			case to < first || from >= end:
 				s.Points = 0
-			} else if to < noon || from > noon {
+			case to < noon || from > noon:
 				s.Points = beyond
-			} else if beyond == math.MaxInt32 && to-from > watch.LongestWayMs {
+			case beyond == math.MaxInt32 && to-from > watch.LongestWayMs:
 				s.Stretches = nil
 			}
 			return s, nil
