@@ -23,10 +23,7 @@ type boxed[T any] struct {
 	item T
 }
 
-const (
-	finestColumns = 1 << 16 // about 600 m each
-	cellsAcross   = 4
-)
+const finestColumns = 1 << 16 // about 600 m each
 
 // Add files an item under its box.
 func (x *Index[T]) Add(box Box, item T) {
@@ -47,9 +44,10 @@ func (x *Index[T]) Remove(box Box, item T) {
 	})
 }
 
+// gridFor picks the finest grid whose cells are as large as the box. With few cells, more of the index stays in the cache.
 func (x *Index[T]) gridFor(box Box) *grid[T] {
 	columns := int64(finestColumns)
-	for max(box.East-box.West, box.North-box.South) > cellsAcross*360/float64(columns) {
+	for max(box.East-box.West, box.North-box.South) > 360/float64(columns) {
 		columns /= 4
 	}
 	at := slices.IndexFunc(x.grids, func(g grid[T]) bool { return g.columns == columns })
