@@ -47,7 +47,7 @@ func (x *Index[T]) Remove(box Box, item T) {
 // gridFor picks the finest grid whose cells are as large as the box. With few cells, more of the index stays in the cache.
 func (x *Index[T]) gridFor(box Box) *grid[T] {
 	columns := int64(finestColumns)
-	for max(box.East-box.West, box.North-box.South) > 360/float64(columns) {
+	for columns > 1 && max(box.East-box.West, box.North-box.South) > 360/float64(columns) {
 		columns /= 4
 	}
 	at := slices.IndexFunc(x.grids, func(g grid[T]) bool { return g.columns == columns })

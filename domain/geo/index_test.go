@@ -49,3 +49,15 @@ func TestIndexAgreesWithLinearScan(t *testing.T) {
 		}
 	}
 }
+
+func TestIndexKeepsABoxRoundTheGlobe(t *testing.T) {
+	for _, east := range []float64{180, 180 + 1e-9} {
+		var index geo.Index[int]
+		index.Add(geo.Box{West: -180, South: 80, East: east, North: 90}, 1)
+		for _, lng := range []float64{-180, -1, 0, 179} {
+			if found := index.Search(geo.Box{West: lng, South: 85, East: lng, North: 85}, nil); len(found) != 1 {
+				t.Errorf("up to %v, a search at %v found %v", east, lng, found)
+			}
+		}
+	}
+}
