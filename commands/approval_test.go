@@ -13,6 +13,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/registry"
 )
 
@@ -49,9 +50,7 @@ func nodeOn(log events.Log) *Commands { return New(log, registry.New(log, "")) }
 
 func (r rivalry) must(err error) {
 	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	testkit.Must(r.t, err)
 }
 
 func (r rivalry) begin(kind events.Kind, id string, e events.Event) {

@@ -15,6 +15,7 @@ import (
 	"github.com/skyledger/skyledger/events/bus"
 	"github.com/skyledger/skyledger/events/logtest"
 	"github.com/skyledger/skyledger/events/pebblelog"
+	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/projections"
 )
 
@@ -118,9 +119,7 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) must(err error) {
 	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
+	testkit.Must(w.T, err)
 }
 
 func (w *world) newLog() {

@@ -11,6 +11,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/authority"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/internal/testkit"
 )
 
 // Every time and height of a sky lies on this grid, so the nearest way out does too.
@@ -59,9 +60,7 @@ func newSky(t *testing.T, seed uint64) *sky {
 
 func (s *sky) must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	testkit.Must(s.t, err)
 }
 
 func (s *sky) record(kind events.Kind, id string, e events.Event) {
