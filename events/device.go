@@ -31,6 +31,8 @@ type DeviceProfile struct {
 	AltRef      Datum       `json:"altRef,omitempty"`
 	Ground      *Height     `json:"ground,omitempty"`
 	JT808       Terminal    `json:"jt808,omitzero"`
+	// GatewayIDs are the docks and controllers whose tokens may report for it.
+	GatewayIDs []string `json:"gatewayIds,omitempty"`
 }
 
 // Terminal says how to read a JT/T 808 terminal, whose frames name neither a time zone nor a datum.

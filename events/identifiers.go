@@ -16,6 +16,8 @@ type Identifiers struct {
 	DJI      string `json:"dji,omitempty"`
 	IMEI     string `json:"imei,omitempty"`
 	OsmAnd   string `json:"osmand,omitempty"`
+	// MAVLinkPort is a port of the server's that is the device's alone, whatever its system id.
+	MAVLinkPort string `json:"mavlinkPort,omitempty"`
 	// Others are further boxes, and the ids under which platforms report the device. Each is a source of its own.
 	Others []Identifier `json:"others,omitempty"`
 }
@@ -29,6 +31,7 @@ const (
 	VIN         Scheme = "vin"
 	Plate       Scheme = "plate"
 	MAVLinkID   Scheme = "mavlink"
+	MAVLinkPort Scheme = "mavlinkPort"
 	RemoteID    Scheme = "remoteId"
 	DJISerial   Scheme = "dji"
 	IMEI        Scheme = "imei"
@@ -71,10 +74,10 @@ func (ids *Identifiers) All() iter.Seq[Identifier] {
 	}
 }
 
-func (ids *Identifiers) own() [8]Identifier {
+func (ids *Identifiers) own() [9]Identifier {
 	return [...]Identifier{
 		{JT808Number, ids.JT808}, {VIN, ids.VIN}, {Plate, ids.Plate}, {MAVLinkID, ids.MAVLink}, {RemoteID, ids.RemoteID}, {DJISerial, ids.DJI},
-		{IMEI, ids.IMEI}, {OsmAndID, ids.OsmAnd},
+		{IMEI, ids.IMEI}, {OsmAndID, ids.OsmAnd}, {MAVLinkPort, ids.MAVLinkPort},
 	}
 }
 
