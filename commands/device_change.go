@@ -18,6 +18,7 @@ type ChangeDevice struct {
 	GroupID     *string
 	OwnerID     *string
 	PilotIDs    *[]string
+	GatewayIDs  *[]string
 	Identifiers *events.Identifiers
 	AltRef      *events.Datum
 	Ground      **events.Height // a pointer to nil removes it
@@ -40,6 +41,10 @@ func (c ChangeDevice) Handle(ctx context.Context, x *Executor, req Request) (Res
 		overwrite(&profile.Model, c.Model)
 		overwrite(&profile.OwnerID, c.OwnerID)
 		overwrite(&profile.PilotIDs, c.PilotIDs)
+		if profile.OwnerID != d.OwnerID {
+			profile.GatewayIDs = nil // their tokens are in the hands of those who have lost the device
+		}
+		overwrite(&profile.GatewayIDs, c.GatewayIDs)
 		overwrite(&profile.Identifiers, c.Identifiers)
 		overwrite(&profile.AltRef, c.AltRef)
 		overwrite(&profile.Ground, c.Ground)

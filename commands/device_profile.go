@@ -36,7 +36,23 @@ func (x *Executor) settleProfile(a *airspace.State, by *domain.Caller, d *domain
 		}
 	}
 	p.PilotIDs = pilots
-	return x.registry.CheckIdentifiers(a, d.ID, &p.Identifiers)
+	return cmp.Or(checkGateways(a, by, d, p), x.registry.CheckIdentifiers(a, d.ID, &p.Identifiers))
+}
+
+// checkGateways looks only at the new ones, so that one which has been retired since stops no other change.
+func checkGateways(a *airspace.State, by *domain.Caller, d *domain.Device, p *events.DeviceProfile) error {
+	for i, id := range p.GatewayIDs {
+		switch field, gateway := fmt.Sprintf("gatewayIds[%d]", i), a.Device(id); {
+		case slices.Contains(d.GatewayIDs, id):
+		case !by.SeesDevice(&gateway):
+			return domain.InvalidField(field, "there is no device %q", id)
+		case gateway.Kind != events.Equipment || gateway.Status == domain.Retired:
+			return domain.InvalidField(field, "device %q is not equipment in service, as a dock or a controller is", id)
+		case !(&domain.Device{DeviceProfile: *p}).RelayedBy(&gateway):
+			return domain.InvalidField(field, "device %q belongs to another branch of groups", id)
+		}
+	}
+	return nil
 }
 
 // settleGroup keeps a device within its owner's branch. It follows a new owner, and whoever moves it away from its owner takes it over.

@@ -54,6 +54,11 @@ func (d *Device) FlownBy(userID string) bool {
 	return d.OwnerID == userID || slices.Contains(d.PilotIDs, userID)
 }
 
+// RelayedBy reports whether a dock or a controller may report for the device. One that has left for another branch may not.
+func (d *Device) RelayedBy(gateway *Device) bool {
+	return slices.Contains(d.GatewayIDs, gateway.ID) && (gateway.Group.Contains(d.Group) || d.Group.Contains(gateway.Group))
+}
+
 // Register adds the device. It needs approval unless an admin registers it.
 func (d *Device) Register(by *Caller, kind events.DeviceClass, profile events.DeviceProfile) (events.Event, error) {
 	profile.OwnerID = cmp.Or(profile.OwnerID, by.UserID)

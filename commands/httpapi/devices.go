@@ -30,6 +30,7 @@ type deviceChange struct {
 	Model       *string               `json:"model,omitempty" maxLength:"200"`
 	OwnerID     *string               `json:"ownerId,omitempty" minLength:"1" maxLength:"64"`
 	PilotIDs    *[]string             `json:"pilotIds,omitempty" maxItems:"1000" uniqueItems:"true"`
+	GatewayIDs  *[]string             `json:"gatewayIds,omitempty" maxItems:"100" uniqueItems:"true"`
 	Identifiers *resource.Identifiers `json:"identifiers,omitempty"`
 	AltRef      *events.Datum         `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff"`
 	Ground      groundChange          `json:"ground,omitzero" required:"false" doc:"null removes it."`
@@ -41,7 +42,7 @@ func (body *deviceChange) command(id string) commands.ChangeDevice {
 	c := commands.ChangeDevice{
 		DeviceID: id, Name: body.Name, Model: body.Model, WeightKg: body.WeightKg, Class: body.Class, GroupID: body.GroupID,
 		OwnerID: body.OwnerID, PilotIDs: body.PilotIDs, AltRef: body.AltRef, Ground: body.Ground.height,
-		JT808: (*events.Terminal)(body.JT808),
+		JT808: (*events.Terminal)(body.JT808), GatewayIDs: body.GatewayIDs,
 	}
 	if body.Identifiers != nil {
 		c.Identifiers = new(body.Identifiers.Stored())

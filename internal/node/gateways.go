@@ -33,6 +33,9 @@ func (c *Config) checkGateways() error {
 	if err := c.GB32960Platforms.Check(); err != nil {
 		return fmt.Errorf("--gb32960-platforms: %w", err)
 	}
+	if c.MQTTSListen != "" && c.TLSCert == "" {
+		return errors.New("--mqtts-listen needs --tls-cert and --tls-key")
+	}
 	for _, listener := range append(c.DeviceListeners(), Setting{"mqtt", c.MQTT}) {
 		if listener.Value != "" && !c.HasRole(RoleAPI) {
 			return fmt.Errorf("--%s needs the role api", listener.Flag)
@@ -46,7 +49,7 @@ type Setting struct{ Flag, Value string }
 
 // DeviceListeners lists the addresses that are set.
 func (f *gatewayFlags) DeviceListeners() []Setting {
-	all := []Setting{{"jt808", f.JT808}, {"gb32960", f.GB32960}, {"mavlink", f.MAVLink}}
+	all := []Setting{{"jt808", f.JT808}, {"gb32960", f.GB32960}, {"mavlink", f.MAVLink}, {"mqtt-listen", f.MQTTListen}, {"mqtts-listen", f.MQTTSListen}}
 	return slices.DeleteFunc(all, func(s Setting) bool { return s.Value == "" })
 }
 
@@ -67,15 +70,23 @@ func (n *node) openGateways(ctx context.Context) error {
 	return nil
 }
 
-// listenTCP binds an address now, so that a taken one stops the start, and serves it while the node works.
+// listenTCP binds an address, and serves it while the node works.
 func (n *node) listenTCP(ctx context.Context, address string, service gateway.Service) (net.Addr, error) {
-	flag := service.Protocol.String()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	listener, err := n.bindTCP(ctx, Setting{service.Protocol.String(), address})
 	if err != nil {
-		return nil, fmt.Errorf("--%s: %w", flag, err)
+		return nil, err
+	}
+	n.run(func(ctx context.Context) { n.gateway.Serve(ctx, listener, service) })
+	return listener.Addr(), nil
+}
+
+// bindTCP binds a device listener's address now, so that a taken one stops the start.
+func (n *node) bindTCP(ctx context.Context, address Setting) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address.Value)
+	if err != nil {
+		return nil, fmt.Errorf("--%s: %w", address.Flag, err)
 	}
 	n.own(closerFunc(func() { _ = listener.Close() })) // already closed, unless the start failed
-	n.run(func(ctx context.Context) { n.gateway.Serve(ctx, listener, service) })
-	slog.Info("listening for devices", "protocol", flag, "address", listener.Addr().String())
-	return listener.Addr(), nil
+	slog.Info("listening for devices", "protocol", address.Flag, "address", listener.Addr().String())
+	return listener, nil
 }

@@ -2,15 +2,19 @@ package node
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
+	"net"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/internal/mqttconn"
 	"github.com/skyledger/skyledger/protocols/mqtt"
 )
 
-// mqttFlags is the flags of the user's broker.
+// mqttFlags is the flags of our own broker, and of the user's.
 type mqttFlags struct {
+	MQTTListen     string `group:"Device protocols" name:"mqtt-listen" placeholder:"HOST:PORT" help:"Be the MQTT broker here. A device's password is its token."`
+	MQTTSListen    string `group:"Device protocols" name:"mqtts-listen" placeholder:"HOST:PORT" help:"The same over TLS, with --tls-cert."`
 	MQTT           string `group:"Device protocols" name:"mqtt" placeholder:"URL" help:"Take JSON points and DJI's messages from this MQTT 5 broker: mqtt://… or mqtts://…, with any user and password."`
 	MQTTSubscriber string `group:"Device protocols" name:"mqtt-subscriber" default:"1" placeholder:"NAME" help:"Nodes with different names share the messages. Those with one name stand in for each other."`
 	MQTTCA         string `group:"Device protocols" name:"mqtt-ca" placeholder:"FILE" help:"Trust the certificates in this PEM file."`
@@ -27,16 +31,43 @@ func (f *mqttFlags) Broker() (*mqttconn.Broker, error) {
 	return broker, domain.CheckID("--mqtt-subscriber", f.MQTTSubscriber)
 }
 
-func (n *node) openMQTT(context.Context) error {
-	if n.MQTT == "" {
-		return nil
+func (n *node) openMQTT(ctx context.Context) error {
+	reader := &mqtt.Reader{Gateway: n.gateway, Registry: n.registry, Prefix: n.Prefix}
+	if err := n.openBroker(ctx, reader); err != nil || n.MQTT == "" {
+		return err
 	}
 	broker, err := n.Broker()
 	if err != nil {
 		return err
 	}
-	subscriber := &mqtt.Subscriber{Broker: broker, Gateway: n.gateway, Prefix: n.Prefix, Name: n.MQTTSubscriber}
+	subscriber := &mqtt.Subscriber{Reader: reader, Broker: broker, Name: n.MQTTSubscriber}
 	// A session outlives its node, so whoever takes the lease gets the messages that waited.
 	n.runOnce("mqtt/"+n.MQTTSubscriber, subscriber.Run)
+	return nil
+}
+
+func (n *node) openBroker(ctx context.Context, reader *mqtt.Reader) error {
+	var listeners []net.Listener
+	if n.MQTTListen != "" {
+		listener, err := n.bindTCP(ctx, Setting{"mqtt-listen", n.MQTTListen})
+		if err != nil {
+			return err
+		}
+		listeners = append(listeners, listener)
+	}
+	if n.MQTTSListen != "" {
+		secure, err := n.TLSConfig()
+		if err != nil {
+			return err
+		}
+		listener, err := n.bindTCP(ctx, Setting{"mqtts-listen", n.MQTTSListen})
+		if err != nil {
+			return err
+		}
+		listeners = append(listeners, tls.NewListener(listener, secure))
+	}
+	if len(listeners) > 0 {
+		n.run(func(ctx context.Context) { mqtt.NewBroker(reader, n.DeviceIdle).Run(ctx, listeners...) })
+	}
 	return nil
 }

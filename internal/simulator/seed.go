@@ -56,12 +56,29 @@ func (s *simulation) registerFleet(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.issueTokens(ctx); err != nil {
+		return err
+	}
 	approvals, ctx := errgroup.WithContext(ctx)
 	approvals.SetLimit(connections)
 	for _, d := range s.drones {
 		approvals.Go(func() error { return s.approver.post(ctx, "/devices/"+d.id+"/approve", nil, nil) })
 	}
 	return approvals.Wait()
+}
+
+func (s *simulation) issueTokens(ctx context.Context) error {
+	if !s.protocol.SignsIn {
+		return nil
+	}
+	for d, radio := range s.radios {
+		var grant struct{ Token, TokenID string }
+		if err := s.pilot.post(ctx, "/devices/"+d.id+"/tokens", object{"name": "simulator"}, &grant); err != nil {
+			return err
+		}
+		radio.device.Token, s.leftovers = grant.Token, append(s.leftovers, "/devices/"+d.id+"/tokens/"+grant.TokenID+"/revoke")
+	}
+	return nil
 }
 
 // createFences binds only this run's drones, since real ones may fly in the same tenant.

@@ -31,6 +31,9 @@ type Batch struct {
 	BeforeSubmit func(context.Context)
 	// Secret, unless nil, tells the frames that may hold a credential. No sample keeps their bytes.
 	Secret func(frame []byte) bool
+	// Shared is for a link that all devices share, such as a UDP port. Waiting for one that cannot be loaded would stop the rest,
+	// so its points are dropped.
+	Shared bool
 
 	gateway  *Gateway
 	protocol point.Protocol
@@ -118,8 +121,7 @@ func (b *Batch) Submit(ctx context.Context) error {
 		done = append(done, device.Tenant)
 	}
 	if unavailable != nil {
-		// A broker or a UDP port is shared by all devices, and waiting for one of them would stop the rest.
-		if b.protocol != point.MQTT && b.protocol != point.DJI && b.protocol != point.MAVLink {
+		if !b.Shared {
 			return unavailable
 		}
 		slog.Error("dropped the points of a device that could not be loaded", "protocol", b.protocol.String(), "error", unavailable)

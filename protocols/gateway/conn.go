@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime/debug"
 	"time"
 
 	"github.com/skyledger/skyledger/events/point"
@@ -49,19 +48,11 @@ func (c *Conn) HangUp() { c.leaving = true }
 // Pace adds a point. Past the device's rate the connection is read more slowly, so nothing is lost.
 func (c *Conn) Pace(device *Device, p *point.Point) {
 	c.Add(device, p)
-	now := time.Now()
-	if due := now.Add(device.allowance.ReserveN(now, 1).DelayFrom(now)); due.After(now) && due.After(c.resumeAt) {
-		c.resumeAt = due
-	}
+	device.Pace(&c.resumeAt)
 }
 
 func (c *Conn) serve(ctx context.Context) {
 	defer c.Discard()
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("dropped a connection", "protocol", c.protocol.String(), "remote", c.Remote, "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		}
-	}()
 	defer context.AfterFunc(ctx, func() { _ = c.socket.SetReadDeadline(time.Now()) })()
 
 	handle := c.service.Open(c)

@@ -34,6 +34,14 @@ type senderID struct {
 // It is for a transport that cannot slow one device down alone; a Conn can.
 func (d *Device) Allow(points int) bool { return d.allowance.AllowN(time.Now(), points) }
 
+// Pace spends one point of the device's rate. Where that had no room, it puts off the time at which a connection is read again.
+func (d *Device) Pace(resumeAt *time.Time) {
+	now := time.Now()
+	if due := now.Add(d.allowance.ReserveN(now, 1).DelayFrom(now)); due.After(now) && due.After(*resumeAt) {
+		*resumeAt = due
+	}
+}
+
 func (g *Gateway) device(registered *airspace.DeviceRef, by events.Identifier) *Device {
 	key := senderID{registered, by}
 	g.mu.RLock()

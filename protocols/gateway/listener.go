@@ -3,7 +3,10 @@ package gateway
 import (
 	"bufio"
 	"context"
+	"fmt"
+	"log/slog"
 	"net"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -27,14 +30,23 @@ type Handler func(ctx context.Context, frame []byte) error
 
 // Serve takes connections until ctx ends. Then it stops reading, and returns once what was read is answered.
 func (g *Gateway) Serve(ctx context.Context, listener net.Listener, service Service) {
+	g.Accept(ctx, listener, service.Protocol, func(socket net.Conn) {
+		c := &Conn{Batch: *g.NewBatch(service.Protocol), socket: socket, service: &service}
+		c.Remote = socket.RemoteAddr().String()
+		c.serve(ctx)
+	})
+}
+
+// Accept counts and limits connections until ctx ends, and closes each once serve has returned. It waits for them all.
+func (g *Gateway) Accept(ctx context.Context, listener net.Listener, protocol point.Protocol, serve func(net.Conn)) {
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	var group sync.WaitGroup
 	defer group.Wait()
 	var open atomic.Int64
-	tally := g.Tally(service.Protocol)
+	tally := g.Tally(protocol)
 
 	// Accept fails for a while when the process is out of file descriptors.
-	await.Forever(ctx, "accept a "+service.Protocol.String()+" connection", func(ctx context.Context) error {
+	await.Forever(ctx, "accept a "+protocol.String()+" connection", func(ctx context.Context) error {
 		socket, err := listener.Accept()
 		if err != nil {
 			return err
@@ -49,9 +61,12 @@ func (g *Gateway) Serve(ctx context.Context, listener net.Listener, service Serv
 			defer socket.Close() //nolint:errcheck // nothing is left to do about it
 			defer tally.Connections.Add(-1)
 			defer open.Add(-1)
-			c := &Conn{Batch: *g.NewBatch(service.Protocol), socket: socket, service: &service}
-			c.Remote = socket.RemoteAddr().String()
-			c.serve(ctx)
+			defer func() {
+				if cause := recover(); cause != nil {
+					slog.Error("dropped a connection", "protocol", protocol.String(), "remote", socket.RemoteAddr().String(), "panic", fmt.Sprint(cause), "stack", string(debug.Stack()))
+				}
+			}()
+			serve(socket)
 		})
 		return nil
 	})

@@ -42,7 +42,7 @@ type system struct {
 // Service is MAVLink over TCP.
 func (r *Receiver) Service() gateway.Service {
 	return gateway.Service{Protocol: point.MAVLink, Split: split, MaxFrame: MaxFrame, Open: func(c *gateway.Conn) gateway.Handler {
-		c.BeforeSubmit = r.saveStamps
+		c.BeforeSubmit, c.Shared = r.saveStamps, true
 		var p point.Point
 		return func(ctx context.Context, frame []byte) error {
 			device, err := r.hear(ctx, &c.Batch, frame, &p)

@@ -36,7 +36,7 @@ func (r *Receiver) Run(ctx context.Context, socket *net.UDPConn) {
 	defer ticker.Stop()
 
 	batch := r.Gateway.NewBatch(point.MAVLink)
-	batch.BeforeSubmit = r.saveStamps
+	batch.BeforeSubmit, batch.Shared = r.saveStamps, true
 	var p point.Point
 	var from netip.AddrPort
 	for open := true; open; {

@@ -1,20 +1,15 @@
+// Package mqtt takes points in our JSON and in DJI's, as a broker or from the user's broker.
 package mqtt
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/eclipse/paho.golang/paho"
-
 	"github.com/skyledger/skyledger/commands/telemetry/intake"
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/alerting"
-	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/point"
-	"github.com/skyledger/skyledger/formats/pointjson"
-	"github.com/skyledger/skyledger/internal/await"
 	"github.com/skyledger/skyledger/protocols/dji"
 	"github.com/skyledger/skyledger/protocols/gateway"
 	"github.com/skyledger/skyledger/registry"
@@ -22,145 +17,117 @@ import (
 
 const (
 	maxMessageBytes = 256 << 10
-	pointsPerRound  = 10_000
+	// A larger packet is not even read, so that memory is bounded.
+	maxPacketBytes = 1 << 20
+	pointsPerRound = 10_000
 )
 
 var (
-	errTooLarge    = fmt.Errorf("a message is longer than %d bytes", maxMessageBytes)
-	errOtherDevice = errors.New("deviceId is not that of the topic")
+	errTooLarge   = fmt.Errorf("a message is longer than %d bytes", maxMessageBytes)
+	errOtherTopic = fmt.Errorf("%w: the topic is not this device's", gateway.ErrDenied)
 )
 
-// Topic is where a device publishes its points.
-func Topic(prefix, tenant, deviceID string) string {
-	return prefix + "/" + tenant + "/" + deviceID + "/telemetry"
+// Reader holds what it takes to read messages, whichever broker they come through.
+type Reader struct {
+	Gateway  *gateway.Gateway
+	Registry *registry.Registry
+	Prefix   string // starts our topics, and names the shared subscription
 }
 
 // round is the messages that share a commit. None is acknowledged or answered before it.
 type round struct {
-	prefix    string
+	*Reader
+	// caller is the device that has signed in to our broker. It is nil on the user's, whose ACL says who may publish where.
+	caller   *domain.Caller
+	resumeAt time.Time // when the caller's connection may be read again
+
 	ours, dji *gateway.Batch
+	batches   []*gateway.Batch
 	parsed    intake.Batch
-	messages  []*paho.Publish
-	replies   []*paho.Publish
+	replies   []message
 }
 
-func newRound(g *gateway.Gateway, prefix string) *round {
-	r := &round{prefix: prefix + "/", ours: g.NewBatch(point.MQTT), dji: g.NewBatch(point.DJI)}
-	r.dji.Secret = func([]byte) bool {
-		topic, _ := dji.ParseTopic(r.dji.Remote)
+type message struct {
+	topic   string
+	payload []byte
+}
+
+func (r *Reader) newRound(caller *domain.Caller) *round {
+	next := &round{Reader: r, caller: caller}
+	next.ours, next.dji = next.newBatch(point.MQTT), next.newBatch(point.DJI)
+	next.dji.Secret = func([]byte) bool {
+		topic, _ := dji.ParseTopic(next.dji.Remote)
 		return topic.HoldsSecret()
 	}
-	return r
+	return next
 }
 
-func (r *round) full() bool { return r.ours.Len()+r.dji.Len() >= pointsPerRound }
-
-// take reads a message. One that is of no use is counted and acknowledged, since it would be no better a second time.
-func (r *round) take(ctx context.Context, m *paho.Publish) {
-	r.messages = append(r.messages, m)
-	batch, read := r.dji, r.readDJI
-	if strings.HasPrefix(m.Topic, r.prefix) && strings.HasSuffix(m.Topic, "/telemetry") {
-		batch, read = r.ours, r.readOurs
-	}
-	if batch.Remote = m.Topic; len(m.Payload) > maxMessageBytes {
-		batch.Note(m.Payload, errTooLarge)
-	} else {
-		batch.Note(m.Payload, read(ctx, m))
-	}
+func (r *round) newBatch(protocol point.Protocol) *gateway.Batch {
+	batch := r.Gateway.NewBatch(protocol)
+	batch.Shared, r.batches = r.caller == nil, append(r.batches, batch)
+	return batch
 }
 
-// readOurs keeps the sound points of a message, and returns the fault of the first that is not.
-func (r *round) readOurs(ctx context.Context, m *paho.Publish) (fault error) {
-	tenant, id, _ := strings.Cut(strings.TrimSuffix(m.Topic[len(r.prefix):], "/telemetry"), "/")
-	device, err := r.ours.Find(ctx, registry.Sender{Tenant: tenant, DeviceID: id})
-	if err != nil {
-		return err
+func (r *round) points() (n int) {
+	for _, batch := range r.batches {
+		n += batch.Len()
 	}
-	r.parsed.Reset()
-	dropped, err := pointjson.Read(m.Payload, pointjson.Options{Tenant: tenant, Salvage: true}, &r.parsed)
-	if err != nil {
-		return err
-	}
-	if rejected := r.parsed.Rejected(); len(rejected) > 0 {
-		fault = rejected[0].Refusal
-	}
-	// Any point may turn out to be a copy, so each keeps its own part of a sound message. Of another, the first keeps it all.
-	var parts [][]byte
-	if fault == nil && r.parsed.Len() > 1 {
-		parts = pointjson.Texts(m.Payload)
-	}
-	if fault == nil && dropped != nil {
-		fault = fmt.Errorf("kept without a reading: %w", dropped)
-	}
-	frame := m.Payload
-	for point, claim := range r.parsed.All() {
-		if len(parts) > 0 {
-			frame, parts = parts[0], parts[1:]
-		}
-		switch {
-		case len(claim.DeviceID) > 0 && string(claim.DeviceID) != id:
-			fault = errOtherDevice
-		case !withinRate(device, point):
-			fault = gateway.ErrLimited
-		default:
-			if claim.HasAlt {
-				claim.SetAlt(point, r.ours.Profile(device).AltRef)
-			}
-			point.Frame, frame = string(frame), nil
-			r.ours.Add(device, point)
-		}
-	}
-	return fault
+	return n
 }
 
-func (r *round) readDJI(ctx context.Context, m *paho.Publish) error {
-	topic, ok := dji.ParseTopic(m.Topic)
-	if !ok {
+func (r *round) full() bool { return r.points() >= pointsPerRound }
+
+// take reads and counts a message, and returns its fault, if any. A message with a fault may still have given points.
+func (r *round) take(ctx context.Context, topic string, payload []byte) error {
+	batch, read := r.ours, r.readOther
+	if r.isOurs(topic) {
+		read = r.readOurs
+	} else if _, isDJI := dji.ParseTopic(topic); isDJI {
+		batch, read = r.dji, r.readDJI
+	}
+	err := errTooLarge
+	if batch.Remote = topic; len(payload) <= maxMessageBytes {
+		err = read(ctx, topic, payload)
+	}
+	batch.Note(payload, err)
+	return err
+}
+
+func (r *round) readOther(context.Context, string, []byte) error {
+	if r.caller == nil {
 		return gateway.ErrIgnored
 	}
-	message, err := dji.Decode(topic, m.Payload, time.Now())
-	if err != nil {
-		return err
-	}
-	// A controller that nobody registered is answered too, or it would never relay its aircraft.
-	if message.Reply != nil {
-		r.replies = append(r.replies, &paho.Publish{Topic: m.Topic + "_reply", Payload: message.Reply})
-	}
-	for _, serial := range message.SubDevices {
-		_, _ = r.dji.Greet(ctx, events.DJISerial, serial, "behind "+topic.Serial) // only to list a stranger
-	}
-	device, err := r.dji.Identify(ctx, events.DJISerial, topic.Serial)
-	if err != nil {
-		return err
-	} else if !withinRate(device, &message.Point) {
-		return gateway.ErrLimited
-	}
-	r.dji.Add(device, &message.Point)
-	return nil
+	return fmt.Errorf("%w; publish to %s", errOtherTopic, Topic(r.Prefix, r.caller.Tenant, r.caller.DeviceID))
 }
 
-// withinRate spares late points: a broker hands over a backlog far faster than it was sent.
-func withinRate(device *gateway.Device, p *point.Point) bool {
+// withinRate drops nothing from a connection that can be slowed down instead.
+// On the user's broker it spares late points, since a backlog is handed over far faster than it was sent.
+func (r *round) withinRate(device *gateway.Device, p *point.Point) bool {
+	if r.caller != nil {
+		device.Pace(&r.resumeAt)
+		return true
+	}
 	return alerting.IsLate(p.Stated, time.Now().UnixMilli()) || device.Allow(1)
 }
 
-// finish makes the points durable, however long that takes. Should ctx end first, the broker sends them again.
-func (r *round) finish(ctx context.Context, client *paho.Client) {
-	durable := await.Success(ctx, "record points from MQTT", func(ctx context.Context) error {
-		return errors.Join(r.ours.Submit(context.WithoutCancel(ctx)), r.dji.Submit(context.WithoutCancel(ctx)))
-	})
-	if !durable {
-		r.ours.Discard()
-		r.dji.Discard()
-		return
+// commit makes the points durable. After an error, commit again or discard.
+func (r *round) commit(ctx context.Context, submit func(context.Context, *gateway.Batch) error) error {
+	for _, batch := range r.batches {
+		if err := submit(ctx, batch); err != nil {
+			return err
+		}
 	}
-	// These fail only with the connection, whose end the session hears of.
-	for _, reply := range r.replies {
-		_, _ = client.Publish(ctx, reply)
+	return nil
+}
+
+func (r *round) discard() {
+	for _, batch := range r.batches {
+		batch.Discard()
 	}
-	for _, m := range r.messages {
-		_ = client.Ack(m)
-	}
-	clear(r.messages)
-	r.messages, r.replies = r.messages[:0], nil
+	r.replies = nil
+}
+
+func (r *round) takeReplies() (replies []message) {
+	replies, r.replies = r.replies, nil
+	return replies
 }

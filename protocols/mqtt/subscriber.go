@@ -1,4 +1,3 @@
-// Package mqtt takes points from the user's broker, in our JSON and in DJI's.
 package mqtt
 
 import (
@@ -22,8 +21,6 @@ const (
 	window = 1024
 	// sessionLife is how long the broker keeps messages for a subscriber that is away.
 	sessionLife = 7 * 24 * time.Hour
-	// The broker itself drops what is larger, so that the window's memory is bounded.
-	maxPacketBytes = 1 << 20
 	// Paho sends its acknowledgements on a beat.
 	ackEvery        = 3 * time.Millisecond
 	connectPatience = 10 * time.Second
@@ -31,10 +28,9 @@ const (
 
 // Subscriber is one persistent session. Those of one prefix share the messages between them.
 type Subscriber struct {
-	Broker  *mqttconn.Broker
-	Gateway *gateway.Gateway
-	Prefix  string // starts our topics, and names the shared subscription
-	Name    string
+	*Reader
+	Broker *mqttconn.Broker
+	Name   string
 }
 
 // Run takes messages until ctx ends, connecting again whenever it must.
@@ -68,20 +64,43 @@ func (s *Subscriber) session(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { connections.Add(-1) })
 	}()
 
-	r := newRound(s.Gateway, s.Prefix)
+	r := s.newRound(nil)
+	var messages []*paho.Publish
+	take := func(m *paho.Publish) {
+		messages = append(messages, m)
+		_ = r.take(ctx, m.Topic, m.Payload) // one that is of no use is acknowledged too, since it would be no better a second time
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case message := <-inbox:
-			r.take(ctx, message)
+			take(message)
 			for range len(inbox) {
 				if !r.full() {
-					r.take(ctx, <-inbox)
+					take(<-inbox)
 				}
 			}
-			r.finish(ctx, client)
+			finish(ctx, r, client, messages)
+			clear(messages)
+			messages = messages[:0]
 		}
+	}
+}
+
+// finish makes a round's points durable, however long that takes. Should ctx end first, the broker sends them again.
+func finish(ctx context.Context, r *round, client *paho.Client, messages []*paho.Publish) {
+	submit := func(ctx context.Context, b *gateway.Batch) error { return b.Submit(context.WithoutCancel(ctx)) }
+	if !await.Success(ctx, "record points from MQTT", func(ctx context.Context) error { return r.commit(ctx, submit) }) {
+		r.discard()
+		return
+	}
+	// These fail only with the connection, whose end the session hears of.
+	for _, reply := range r.takeReplies() {
+		_, _ = client.Publish(ctx, &paho.Publish{Topic: reply.topic, Payload: reply.payload})
+	}
+	for _, m := range messages {
+		_ = client.Ack(m)
 	}
 }
 

@@ -48,6 +48,13 @@ func (b *bench) withLinks(ctx context.Context, name string, f *fleet, connection
 		dials.SetLimit(singleTraffic.connections)
 		for i, share := range shares {
 			dials.Go(func() (err error) {
+				if protocol.SignsIn {
+					var grant struct{ Token string }
+					if err := s.tenant.Post(ctx, "/api/v1/devices/"+share[0].ID+"/tokens", object{}, &grant); err != nil {
+						return err
+					}
+					share[0].Token = grant.Token
+				}
 				load.links[i], err = protocol.Dial(connected, link.Server{Address: door.address, Prefix: "skyledger"}, share)
 				return err
 			})

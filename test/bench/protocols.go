@@ -26,7 +26,7 @@ func (b *bench) openDoor(ctx context.Context, protocol string) (door, error) {
 		return open(b, ctx)
 	}
 	address, err := rig.FreeAddr()
-	return door{[]string{"SKYLEDGER_" + strings.ToUpper(protocol) + "=" + address}, address, func() error { return nil }}, err
+	return door{[]string{"SKYLEDGER_" + strings.ToUpper(strings.ReplaceAll(protocol, "-", "_")) + "=" + address}, address, func() error { return nil }}, err
 }
 
 // protocols sends the single workload by each device protocol, and then holds many connections.
@@ -37,6 +37,9 @@ func (b *bench) protocols(ctx context.Context) error {
 	}
 	for _, name := range b.Protocols {
 		size := min(b.Drones, cmp.Or(link.Protocols[name].MaxDevices, b.Drones))
+		if link.Protocols[name].SignsIn {
+			size = singleTraffic.connections
+		}
 		// A smaller fleet reports more often, or its clocks would run into the future.
 		f := newFleet(b.Seed, size, time.Now().Add(-headStart), time.Second*time.Duration(size)/fleetSize)
 		err := b.withLinks(ctx, name, f, singleTraffic.connections, func(s *skyledger, load *linkLoad) error {

@@ -24,6 +24,7 @@ type Device struct {
 func DeviceOf(d domain.Device) Device {
 	profile := DeviceProfile{
 		d.Name, d.Model, d.WeightKg, d.Class, d.Group.ID(), d.OwnerID, d.PilotIDs, identifiersOf(d.Identifiers), d.AltRef, (*Height)(d.Ground), Terminal(d.JT808),
+		d.GatewayIDs,
 	}
 	return Device{Meta(d.Meta), d.Kind, d.Status, profile, (*Decision)(d.Decision), (*Decision)(d.Block), d.BlockedSources, Each(d.Tokens, tokenOf), d.Signs}
 }
@@ -41,6 +42,7 @@ type DeviceProfile struct {
 	AltRef      events.Datum `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff" doc:"Datum of a point's alt. By default takeoff for a drone, else amsl."`
 	Ground      *Height      `json:"ground,omitempty" doc:"Height of the ground where it operates, amsl or wgs84. Lets those heights be compared with limits above ground."`
 	JT808       Terminal     `json:"jt808,omitzero" doc:"Where its JT/T 808 terminal departs from the usual."`
+	GatewayIDs  []string     `json:"gatewayIds,omitempty" maxItems:"100" uniqueItems:"true" doc:"The DJI docks and controllers whose tokens may report for it."`
 }
 
 // Stored returns the stored form.
@@ -48,7 +50,7 @@ func (p DeviceProfile) Stored() events.DeviceProfile {
 	return events.DeviceProfile{
 		Name: p.Name, Model: p.Model, WeightKg: p.WeightKg, Class: p.Class, Group: events.Group(p.GroupID),
 		OwnerID: p.OwnerID, PilotIDs: p.PilotIDs, Identifiers: p.Identifiers.Stored(),
-		AltRef: p.AltRef, Ground: (*events.Height)(p.Ground), JT808: events.Terminal(p.JT808),
+		AltRef: p.AltRef, Ground: (*events.Height)(p.Ground), JT808: events.Terminal(p.JT808), GatewayIDs: p.GatewayIDs,
 	}
 }
 

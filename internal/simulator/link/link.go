@@ -15,6 +15,8 @@ type Protocol struct {
 	Vehicles bool
 	// MaxDevices is how many its identifiers can tell apart, or 0 for plenty.
 	MaxDevices int
+	// SignsIn says that a connection is one device's, and needs its token.
+	SignsIn bool
 	// Scheme is the device identifier that its frames carry, or empty when they carry the device's id.
 	Scheme string
 	// Identifier makes up that of a device, from 0 to 99,999. A run's number, below a million, keeps it apart from other runs'.
@@ -36,7 +38,7 @@ type Server struct {
 }
 
 // Device is a registered device.
-type Device struct{ Tenant, ID, Identifier string }
+type Device struct{ Tenant, ID, Identifier, Token string }
 
 // Device returns the nth device of a run, and the identifiers to register it with.
 func (p Protocol) Device(tenant, id string, run, n int) (Device, map[string]string) {
@@ -44,7 +46,7 @@ func (p Protocol) Device(tenant, id string, run, n int) (Device, map[string]stri
 		return Device{Tenant: tenant, ID: id}, map[string]string{}
 	}
 	identifier := p.Identifier(run, n)
-	return Device{tenant, id, identifier}, map[string]string{p.Scheme: identifier}
+	return Device{Tenant: tenant, ID: id, Identifier: identifier}, map[string]string{p.Scheme: identifier}
 }
 
 // Link is one connection. It is for one goroutine, and ends with the context that it was dialled with.

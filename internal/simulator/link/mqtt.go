@@ -20,6 +20,7 @@ import (
 
 func init() {
 	Protocols["mqtt"] = Protocol{Dial: publishing(ourJSON)}
+	Protocols["mqtt-listen"] = Protocol{SignsIn: true, Dial: publishing(ourJSON)}
 	Protocols["dji"] = Protocol{
 		Scheme: "dji", Dial: publishing(djiOSD),
 		Identifier: func(run, device int) string { return fmt.Sprintf("SIM%06d%05d", run, device) },
@@ -51,6 +52,9 @@ func publishing(compose composer) func(context.Context, Server, []Device) (Link,
 		conn, err := broker.Dial(ctx, &hello)
 		if err != nil {
 			return nil, err
+		}
+		if own := devices[0]; own.Token != "" {
+			hello.Username, hello.UsernameFlag, hello.Password, hello.PasswordFlag = own.ID, true, []byte(own.Token), true
 		}
 		p := &publisher{newSocket(ctx, conn, splitPackets), to.Prefix, devices, compose}
 		connect := hello.Packet()
@@ -90,7 +94,7 @@ func (p *publisher) ask(request io.WriterTo) (packets.Packet, error) {
 	return answer.Content, nil
 }
 
-// Send implements Link. The acknowledgement is the broker's, and says nothing of the server.
+// Send implements Link. An outside broker's acknowledgement says nothing of the server.
 func (p *publisher) Send(device int, r Report) error {
 	topic, payload := p.compose(p.prefix, p.devices[device], r)
 	answer, err := p.ask(&packets.Publish{Topic: topic, QoS: 1, PacketID: 1, Payload: payload})
