@@ -219,7 +219,7 @@ func (ch *change[A]) concernsIntake() bool {
 	switch ch.event.(type) {
 	case *events.TokenRevoked, *events.UserRevoked, *events.UserErased, *events.UserRolesChanged, *events.TenantRevoked,
 		*events.IdentityLinked, *events.DeviceSigningKeySet, *events.DeviceSigningKeyRemoved, *events.DeviceChanged,
-		*events.DeviceRetired, *events.DeviceBlocked, *events.DeviceUnblocked:
+		*events.DeviceRetired, *events.DeviceBlocked, *events.DeviceUnblocked, *events.DJIAppSet, *events.DJIAppRemoved:
 		return true
 	}
 	return false

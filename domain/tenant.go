@@ -22,6 +22,8 @@ type Tenant struct {
 	SourcePriorities map[string]int `json:"sourcePriorities,omitempty"`
 	Tiles            events.Tiles   `json:"tiles,omitzero"`
 	SignIn           SignInSettings `json:"-"`
+	DJI              events.DJIApp  `json:"dji,omitzero"`
+	SealedDJISecret  []byte         `json:"-"`
 }
 
 // Create founds the tenant.
@@ -69,6 +71,12 @@ func (t *Tenant) Evolve(e events.Event, r *events.Record) {
 		t.Tiles = e.Tiles
 	case *events.SourcesRanked:
 		t.SourcePriorities = e.Priorities
+	case *events.DJIAppSet:
+		if t.DJI = e.DJIApp; len(r.Secret) > 0 {
+			t.SealedDJISecret = r.Secret
+		}
+	case *events.DJIAppRemoved:
+		t.DJI, t.SealedDJISecret = events.DJIApp{}, nil
 	case *events.TenantRevoked:
 		t.Status = Revoked
 	}

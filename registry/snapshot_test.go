@@ -27,6 +27,7 @@ func TestAStartFromASnapshotEqualsAReplay(t *testing.T) {
 	r.write(events.UserKind, "duty", &events.PasswordSet{}).Secret = []byte("password")
 	r.write(events.UserKind, "duty", &events.SignedIn{SessionID: "desk", ExpiresAt: time.Now().Add(time.Hour)}).Secret = pass.Hash()
 	r.write(events.TenantKind, "north", &events.IdentityProviderSet{IdentityProvider: events.IdentityProvider{Issuer: "id"}}).Secret = []byte{0xfe}
+	r.write(events.TenantKind, "north", &events.DJIAppSet{DJIApp: events.DJIApp{AppID: "7"}}).Secret = []byte{0xfd}
 	r.write(events.DeviceKind, "drone-0", &events.DeviceSigningKeySet{}).Secret = []byte{0xff, 0}
 	r.write(events.DeviceKind, "drone-1", &events.DeviceSuspended{})
 	for _, id := range []string{"drone-2", "drone-0"} {
@@ -56,6 +57,9 @@ func TestAStartFromASnapshotEqualsAReplay(t *testing.T) {
 	testkit.Must(t, errors.Join(errKept, errSession))
 	if _, held := restored.tokens.Load(tokenHash(HashToken("revoked"))); held {
 		t.Error("the snapshot has a revoked token")
+	}
+	if got := restored.State("north").Tenant.SealedDJISecret; string(got) != "\xfd" {
+		t.Errorf("the DJI app's secret is %q", got)
 	}
 	device, _ := r.device(restored, "drone-0")
 	user, hook := restored.User("north", "duty"), events.WebhookKind.Stream("north", "hook")

@@ -14,6 +14,7 @@ import (
 type snapshot struct {
 	Tenant       domain.Tenant
 	SignIn       domain.SignInSettings
+	DJISecret    []byte `json:",omitempty"`
 	Airspace     domain.Airspace
 	Policies     timeline[events.Policy]
 	Users        []savedUser
@@ -76,7 +77,7 @@ func (a *State) Snapshot() ([]byte, error) {
 	slices.SortStableFunc(s.Fences, func(a, b savedFence) int { return int(a.Basis - b.Basis) })
 	s.Reservations = slices.SortedFunc(a.Reservations.Values(), byNumber)
 	s.Plans, s.Holds, s.Erasures, s.Expiry = byID(&a.Plans), byID(&a.PointHolds), byID(&a.Erasures), a.Expiry
-	s.Groups = byID(&a.Groups)
+	s.Groups, s.DJISecret = byID(&a.Groups), a.Tenant.SealedDJISecret
 	return json.Marshal(s)
 }
 
@@ -94,7 +95,7 @@ func Restore(tenant string, data []byte) (*State, error) {
 		return nil, err
 	}
 	a := New()
-	s.Tenant.SignIn = s.SignIn
+	s.Tenant.SignIn, s.Tenant.SealedDJISecret = s.SignIn, s.DJISecret
 	a.Tenant, a.Airspace, a.policies, a.LastSetback, a.Basis, a.ended = s.Tenant, s.Airspace, s.Policies, s.LastSetback, s.Basis, s.Ended
 	for _, user := range s.Users {
 		user.RestoreSecrets(user.Secrets)

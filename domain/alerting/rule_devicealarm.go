@@ -2,6 +2,7 @@ package alerting
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
@@ -10,6 +11,12 @@ import (
 
 // maxAlarms bounds the incidents that a sender can open by inventing event types.
 const maxAlarms = 16
+
+// DJI reports faults apart from telemetry, as a whole list. So an alarm with this prefix stands until a point has the list without it.
+const (
+	HealthPrefix = "HMS_"
+	HealthMetric = "hms"
+)
 
 // deviceAlarmRule is broken by a point whose event type is not NORMAL. An alarm that names another rule's
 // type joins that rule's incident, so the pass looks for alarms itself, after it has checked every other rule.
@@ -21,8 +28,15 @@ func (deviceAlarmRule) spec() ruleSpec {
 
 func (deviceAlarmRule) owns(i *events.Incident) bool { return i.Type == events.DeviceAlarm }
 
-func (deviceAlarmRule) verdict(*checker, *events.Incident, recentFixes, *point.Point) verdict {
-	return calm
+func (deviceAlarmRule) verdict(_ *checker, i *events.Incident, _ recentFixes, p *point.Point) verdict {
+	if p.Protocol != point.DJI || !strings.HasPrefix(i.Alarm, HealthPrefix) {
+		return calm
+	}
+	list, stated := p.Metrics.Get(HealthMetric)
+	if standing, _ := list.Text(); !stated || slices.Contains(strings.Fields(standing), i.Alarm) {
+		return noEvidence
+	}
+	return ended
 }
 
 // alarm is the breach of a device's own alarm.

@@ -120,6 +120,23 @@ func TestDeviceAlarms(t *testing.T) {
 	}.run(t, noFly)
 }
 
+func TestAHealthAlarmStandsUntilAListLacksIt(t *testing.T) {
+	var dji detail = func(p *point.Point) { p.Protocol = point.DJI }
+	lists := func(alarms string) detail {
+		return func(p *point.Point) { p.Metrics = point.MetricsOf(point.Metric{Name: "hms", Value: alarms}) }
+	}
+	raised := report(0, dji, says("HMS_1"), lists("HMS_1"))
+	telemetry := all(report(1, dji), report(6, dji), report(11, dji))
+	scenes{
+		"among telemetry":    {all(raised, telemetry), "DEVICE_ALARM HMS_1 0-0 x1"},
+		"beside another":     {all(raised, report(2, dji, says("HMS_2"), lists("HMS_2 HMS_1"))), "DEVICE_ALARM HMS_1 0-0 x1; DEVICE_ALARM HMS_2 2-2 x1"},
+		"gone from the list": {all(raised, report(2, dji, lists("HMS_12"))), "DEVICE_ALARM HMS_1 0-0 x1 ended 2"},
+		"a late list":        {all(raised, telemetry, report(2, dji, lists(""))), "DEVICE_ALARM HMS_1 0-0 x1 ended 2"},
+		"raised late":        {all(telemetry, report(20, dji, lists("")), raised), "DEVICE_ALARM HMS_1 0-0 x1 ended 20"},
+		"not DJI's":          {all(report(0, says("HMS_1")), report(1), report(6), report(11)), "DEVICE_ALARM HMS_1 0-0 x1 ended 11"},
+	}.run(t)
+}
+
 func TestLostLink(t *testing.T) {
 	scenes{
 		"at the limit":                  {all(report(0, aloft), tick(30, 0)), ""},

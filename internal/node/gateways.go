@@ -33,8 +33,8 @@ func (c *Config) checkGateways() error {
 	if err := c.GB32960Platforms.Check(); err != nil {
 		return fmt.Errorf("--gb32960-platforms: %w", err)
 	}
-	if c.MQTTSListen != "" && c.TLSCert == "" {
-		return errors.New("--mqtts-listen needs --tls-cert and --tls-key")
+	if err := c.checkBroker(); err != nil {
+		return err
 	}
 	for _, listener := range append(c.DeviceListeners(), Setting{"mqtt", c.MQTT}) {
 		if listener.Value != "" && !c.HasRole(RoleAPI) {

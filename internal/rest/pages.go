@@ -18,7 +18,7 @@ const pagePolicy = "default-src 'self'; img-src 'self' data:; style-src 'self' '
 
 func (api *API) serveDocs() {
 	for path, name := range map[string]string{
-		"/": "home.html", "/docs": "docs.html", "/setup": "setup.html",
+		"/": "home.html", "/docs": "docs.html", "/setup": "setup.html", "/pilot2": "pilot2.html", "/assets/pilot2.js": "pilot2.js",
 		"/assets/docs.js": "docs.js", "/assets/setup.js": "setup.js", "/assets/page.css": "page.css",
 	} {
 		api.Get(path, forReaders(func(w http.ResponseWriter, r *http.Request) {

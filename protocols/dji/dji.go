@@ -1,4 +1,4 @@
-// Package dji reads the osd, state and topology messages of DJI's Cloud API.
+// Package dji reads the messages of DJI's Cloud API, and answers them.
 package dji
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-faster/jx"
 
@@ -14,7 +15,18 @@ import (
 )
 
 // Filters are the topics that are read. DJI's pages show status under both roots.
-var Filters = []string{"thing/product/+/osd", "thing/product/+/state", "thing/product/+/status", "sys/product/+/status"}
+var Filters = []string{
+	"thing/product/+/osd", "thing/product/+/state", "thing/product/+/events", "thing/product/+/requests", "thing/product/+/status", "sys/product/+/status",
+}
+
+// The subjects that are read.
+const (
+	OSD      = "osd"
+	State    = "state"
+	Status   = "status"
+	Events   = "events"
+	Requests = "requests"
+)
 
 const (
 	maxSubDevices = 16
@@ -32,12 +44,14 @@ func ParseTopic(topic string) (Topic, bool) {
 	return Topic{serial, subject}, root == "thing" || root == "sys"
 }
 
-// HoldsSecret reports whether the topic's messages carry the devices' keys.
-func (t Topic) HoldsSecret() bool { return t.Subject == "status" }
+// HoldsSecret reports whether the topic's messages carry the devices' keys, or a binding code.
+func (t Topic) HoldsSecret() bool { return t.Subject == Status || t.Subject == Requests }
 
 // Message is what one message says of the device in its topic.
 type Message struct {
 	Point point.Point
+	// More has a point for each alarm after the first.
+	More []point.Point
 	// SubDevices are the serial numbers of the aircraft that a gateway now relays.
 	SubDevices []string
 	// Reply, unless nil, belongs on the message's topic with _reply added.
@@ -50,9 +64,7 @@ type envelope struct {
 	Method    string `json:"method,omitempty"`
 	Timestamp int64  `json:"timestamp"`
 	Gateway   string `json:"gateway,omitempty"`
-	Data      struct {
-		Result int `json:"result"`
-	} `json:"data"`
+	Data      object `json:"data"` // of the reply
 
 	data      jx.Raw
 	needReply bool
@@ -89,27 +101,59 @@ func (e *envelope) readMember(in *jx.Decoder, name []byte) (err error) {
 
 var errNoTime = errors.New("timestamp is not in epoch milliseconds")
 
-// Decode reads a message. A partial report has only the readings that it states.
-func Decode(topic Topic, payload []byte, now time.Time) (m Message, err error) {
-	var e envelope
+func readEnvelope(payload []byte) (e envelope, _ error) {
 	if err := jx.DecodeBytes(payload).ObjBytes(e.readMember); err != nil || e.data.Type() != jx.Object {
-		return m, errors.New("not a JSON envelope with data")
+		return e, errors.New("not a JSON envelope with data")
 	}
-	if e.Timestamp < earliest || e.Timestamp == latest {
-		return m, errNoTime
+	return e, nil
+}
+
+func (e *envelope) reply(now time.Time, data object) []byte {
+	answer := *e
+	answer.Timestamp, answer.Data = now.UnixMilli(), data
+	text, _ := json.Marshal(answer) // text and whole numbers always encode
+	return text
+}
+
+// Decode reads a message that is no request. A partial report has only the readings that it states.
+func Decode(topic Topic, payload []byte, now time.Time) (m Message, err error) {
+	e, err := readEnvelope(payload)
+	if err != nil {
+		return m, err
 	}
 	m.Point.Stated, m.Point.Source = e.Timestamp, point.DJI.String()
-	if topic.HoldsSecret() {
-		err = m.readTopology(&e)
-	} else {
+	if e.Timestamp < earliest || e.Timestamp == latest {
+		// A dock that has not set its clock yet must still come online, and tell of its faults.
+		if topic.Subject != Status && topic.Subject != Events {
+			return m, errNoTime
+		}
+		m.Point.Stated = now.UnixMilli()
+	}
+	if !topic.HoldsSecret() {
 		m.Point.Frame = string(payload)
+	}
+	switch topic.Subject {
+	case Status:
+		err = m.readTopology(&e)
+	case Events:
+		err = m.readEvent(&e)
+	default:
 		err = readProperties(&m.Point, e.data, e.Gateway != topic.Serial)
 	}
-	if err == nil && (e.needReply || topic.Subject == "status") {
-		e.Timestamp = now.UnixMilli()
-		m.Reply, err = json.Marshal(&e)
+	if err == nil && (e.needReply || topic.Subject == Status) {
+		m.Reply = e.reply(now, object{"result": 0})
 	}
 	return m, err
+}
+
+func (m *Message) readEvent(e *envelope) error {
+	if e.Method == "hms" {
+		return m.readHealth(e)
+	} else if e.Method == "" || len(e.Method) > maxNameBytes || !utf8.ValidString(e.Method) {
+		return errors.New("an event needs a method")
+	}
+	m.Point.Metrics = point.MetricsOf(point.Metric{Name: "event", Value: e.Method})
+	return nil
 }
 
 func (m *Message) readTopology(e *envelope) error {

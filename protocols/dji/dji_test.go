@@ -14,8 +14,6 @@ import (
 	"github.com/skyledger/skyledger/internal/wire"
 )
 
-type object = map[string]any
-
 var now = time.UnixMilli(1_800_000_000_000)
 
 // check compares some fields of a message's point. Nil stands for one that must be absent.
@@ -124,6 +122,7 @@ func TestMessages(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add("osd", []byte(flying))
+	f.Add("events", []byte(health))
 	f.Add("status", []byte(topology))
 	f.Fuzz(func(t *testing.T, subject string, payload []byte) {
 		m, err := Decode(Topic{"A1", subject}, payload, now)

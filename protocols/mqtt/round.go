@@ -10,6 +10,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/alerting"
 	"github.com/skyledger/skyledger/events/point"
+	"github.com/skyledger/skyledger/internal/seal"
 	"github.com/skyledger/skyledger/protocols/dji"
 	"github.com/skyledger/skyledger/protocols/gateway"
 	"github.com/skyledger/skyledger/registry"
@@ -31,6 +32,7 @@ var (
 type Reader struct {
 	Gateway  *gateway.Gateway
 	Registry *registry.Registry
+	Secrets  *seal.Key
 	Prefix   string // starts our topics, and names the shared subscription
 }
 

@@ -67,6 +67,10 @@ var routeSteps = []step{
 	{call: "POST /users/$id/unlink"},
 	{call: "POST /tenants/$tenant/sign-in/provider/remove"},
 
+	{call: "PUT /tenants/$tenant/dji", body: `{"appId": "140001", "appKey": "key", "license": "licence"}`},
+	{call: "GET /dji/pilot"},
+	{call: "POST /tenants/$tenant/dji/remove"},
+
 	{call: "POST /devices", as: newUser, body: `{"id": "$new", "kind": "drone"}`},
 	{call: "POST /devices/$new/approve"},
 	{call: "PATCH /devices/$new", body: `{"identifiers": {"remoteId": "$new"}}`},

@@ -9,11 +9,12 @@ type Tenant struct {
 	Policy
 	SourcePriorities map[string]int `json:"sourcePriorities,omitempty" doc:"Which sources it trusts most for mileage. Higher wins."`
 	Tiles            Tiles          `json:"tiles,omitzero"`
+	DJI              DJIApp         `json:"dji,omitzero"`
 }
 
 // TenantOf shows a tenant.
 func TenantOf(t domain.Tenant) Tenant {
-	return Tenant{Meta(t.Meta), t.Status, Policy(t.Policy), t.SourcePriorities, Tiles(t.Tiles)}
+	return Tenant{Meta(t.Meta), t.Status, Policy(t.Policy), t.SourcePriorities, Tiles(t.Tiles), DJIApp(t.DJI)}
 }
 
 // Policy is what a tenant decides for its whole airspace.
@@ -35,4 +36,10 @@ type Tiles struct {
 	URL         string `json:"url,omitempty" maxLength:"2000" doc:"With {z}, {x} and {y}. Every user of the tenant can read it. Without it, the tenant has no tiles."`
 	CRS         string `json:"crs,omitempty" enum:"wgs84,gcj02" doc:"What the tiles are drawn in. wgs84 by default."`
 	Attribution string `json:"attribution,omitempty" maxLength:"200" doc:"Shown on the map, as plain text."`
+}
+
+// DJIApp is the Cloud API application that a tenant has registered with DJI, without its key and licence.
+type DJIApp struct {
+	AppID     string `json:"appId" pattern:"^[0-9A-Za-z_-]{1,64}$" patternDescription:"up to 64 digits or letters"`
+	NTPServer string `json:"ntpServer,omitempty" maxLength:"253" pattern:"^[0-9A-Za-z.:-]*$" patternDescription:"a host name or an address" doc:"Where docks set their clocks. pool.ntp.org by default."`
 }

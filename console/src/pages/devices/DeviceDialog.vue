@@ -36,6 +36,7 @@ const form = reactive({
   groupId: (seen ?? session.value?.caller)?.groupId ?? "",
   ownerId: seen?.ownerId ?? session.value?.caller.userId,
   pilotIds: seen?.pilotIds?.join(" ") ?? "",
+  gatewayIds: seen?.gatewayIds?.join(" ") ?? "",
   identifiers: { ...seen?.identifiers, others: (seen?.identifiers?.others ?? []).map((other) => ({ ...other })) },
   utcOffset: seen?.jt808?.utcOffset ?? "",
   crs: seen?.jt808?.crs ?? "wgs84",
@@ -46,8 +47,10 @@ const form = reactive({
 
 const from = ref<number>();
 const newOwner = computed(() => !!seen && form.ownerId !== seen.ownerId);
-// The former owner's pilots do not come along unasked.
-watch(newOwner, (changed) => (form.pilotIds = changed ? "" : (seen?.pilotIds?.join(" ") ?? "")));
+// The former owner's pilots and docks do not come along unasked.
+watch(newOwner, (changed) => {
+  for (const name of ["pilotIds", "gatewayIds"] as const) form[name] = changed ? "" : (seen?.[name]?.join(" ") ?? "");
+});
 
 const holders = () => ({
   groupId: form.groupId,
@@ -67,7 +70,7 @@ const changesHands = computed(() => !!seen && can("admin") && Object.keys(edited
 
 function profile(): DeviceChange {
   const held = seen ? { ...edited.value, ...(newOwner.value && { pilotIds: parseIds(form.pilotIds) }) } : holders();
-  const open = { name: form.name, model: form.model, weightKg: form.weightKg || 0, class: form.class, ...held };
+  const open = { name: form.name, model: form.model, weightKg: form.weightKg || 0, class: form.class, gatewayIds: parseIds(form.gatewayIds), ...held };
   const ground = form.groundM === "" ? null : { m: form.groundM, ref: form.groundRef };
   const jt808 = form.identifiers.jt808 ? { utcOffset: form.utcOffset || undefined, crs: form.crs } : undefined;
   return vetted ? open : { ...open, jt808, ground, altRef: form.altRef };
@@ -120,6 +123,9 @@ const save = useAction(async () => {
     </FieldRow>
     <FormField v-slot="field" :label="t.pilots" :hint="t.pilotsHint">
       <input v-bind="field" v-model="form.pilotIds" autocapitalize="off" />
+    </FormField>
+    <FormField v-if="form.kind === 'drone'" v-slot="field" :label="t.gateways" :hint="t.gatewaysHint">
+      <input v-bind="field" v-model="form.gatewayIds" autocapitalize="off" />
     </FormField>
     <p v-if="vetted" class="muted">{{ t.vetted }}</p>
     <template v-else>

@@ -21,6 +21,7 @@ const facts = computed(() => [
   [groups.group, device.groupId],
   [t.owner, device.ownerId],
   [t.pilots, device.pilotIds?.join(" · ")],
+  [t.gateways, device.gatewayIds?.join(" · ")],
   ...[...Map.groupBy(identifiersOf(device), ({ scheme }) => scheme)].map(([scheme, all]) => [
     term("identifier", scheme),
     all.map(({ value }) => value).join(" · "),

@@ -6,6 +6,7 @@ import { session } from "@/shell/session";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import FormField from "@/ui/FormField.vue";
 import TermField from "@/ui/TermField.vue";
+import DjiCard from "./dji/DjiCard.vue";
 import { t } from "./messages";
 import RetentionForm from "./retention/RetentionForm.vue";
 import SignInCard from "./sign-in/SignInCard.vue";
@@ -64,6 +65,7 @@ const saveTiles = useAction(() =>
       </div>
     </form>
     <SignInCard />
+    <DjiCard />
     <TenantList v-if="session?.tenant.id === 'default'" />
   </div>
 </template>
