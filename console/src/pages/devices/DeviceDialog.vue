@@ -70,7 +70,14 @@ const changesHands = computed(() => !!seen && can("admin") && Object.keys(edited
 
 function profile(): DeviceChange {
   const held = seen ? { ...edited.value, ...(newOwner.value && { pilotIds: parseIds(form.pilotIds) }) } : holders();
-  const open = { name: form.name, model: form.model, weightKg: form.weightKg || 0, class: form.class, gatewayIds: parseIds(form.gatewayIds), ...held };
+  const open = {
+    name: form.name,
+    model: form.model,
+    weightKg: form.weightKg || 0,
+    class: form.class,
+    gatewayIds: parseIds(form.gatewayIds),
+    ...held,
+  };
   const ground = form.groundM === "" ? null : { m: form.groundM, ref: form.groundRef };
   const jt808 = form.identifiers.jt808 ? { utcOffset: form.utcOffset || undefined, crs: form.crs } : undefined;
   return vetted ? open : { ...open, jt808, ground, altRef: form.altRef };

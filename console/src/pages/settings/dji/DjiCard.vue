@@ -35,7 +35,8 @@ const save = useAction(async () => {
   await resume();
   toast(common.saved);
 });
-const remove = (reason: string) => api.POST("/api/v1/tenants/{id}/dji/remove", { params: params(), body: { reason } }).then(resume, catchUp);
+const remove = (reason: string) =>
+  api.POST("/api/v1/tenants/{id}/dji/remove", { params: params(), body: { reason } }).then(resume, catchUp);
 </script>
 
 <template>

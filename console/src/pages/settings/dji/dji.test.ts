@@ -65,7 +65,8 @@ test(
     await page.getByText("No aircraft is connected").waitFor();
 
     const calls = () => page.evaluate<Call[]>("controller.calls");
-    const loaded = async () => JSON.parse((await calls()).find(([name]) => name === "platformLoadComponent")![2]!) as Record<string, string>;
+    const loaded = async () =>
+      JSON.parse((await calls()).find(([name]) => name === "platformLoadComponent")![2]!) as Record<string, string>;
     const thing = await loaded();
     expect(thing.host).toBe(await settings.getByLabel("MQTT address for a dock").inputValue());
     await page.evaluate(`${thing.connectCallback}(true); controller.aircraft = "M30A"`);

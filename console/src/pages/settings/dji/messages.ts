@@ -17,7 +17,8 @@ export const t = defineMessages(
     pilotHint: "Enter it under Cloud Service, Open Platforms. It registers the controller and its aircraft.",
     broker: "MQTT address for a dock",
     brokerHint: "The account is the dock's ID, and the password one of its tokens. Register its aircraft too, and name the dock there.",
-    noBroker: "The built-in MQTT broker is off. Docks need it or another broker, and Pilot 2 needs it. Start the server with --mqtt-listen.",
+    noBroker:
+      "The built-in MQTT broker is off. Docks need it or another broker, and Pilot 2 needs it. Start the server with --mqtt-listen.",
   },
   {
     title: "大疆上云 API",
