@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"fmt"
+	"sync"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/store"
@@ -87,9 +88,17 @@ func (b *Batch) add(r *events.Record) *events.Record {
 	return kept
 }
 
+// drafts hold a batch's events until their length is known.
+var drafts = sync.Pool{New: func() any { return new([]byte) }}
+
 func (b *Batch) encode() []byte {
 	var packer events.Packer
-	packed := make([]byte, 0, b.size+b.size/8)
+	draft := drafts.Get().(*[]byte)
+	packed := (*draft)[:0]
+	defer func() {
+		*draft = packed
+		drafts.Put(draft)
+	}()
 	commit := b.After.Position.Commit
 	for i := range b.count {
 		r := b.record(i)

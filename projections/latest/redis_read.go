@@ -24,6 +24,9 @@ func byTenant(streams []events.Stream) map[string][]listed {
 	devices := map[string][]listed{}
 	for i, stream := range streams {
 		tenant, id := stream.Split()
+		if i == 0 { // one tenant often has them all
+			devices[tenant] = make([]listed, 0, len(streams))
+		}
 		devices[tenant] = append(devices[tenant], listed{id, i})
 	}
 	return devices
@@ -39,6 +42,12 @@ func (s *redisStore) Get(ctx context.Context, streams ...events.Stream) (states 
 
 // get takes one round trip, however many tenants the streams have.
 func (s *redisStore) get(ctx context.Context, server redis.Cmdable, streams []events.Stream) ([]State, error) {
+	states := make([]State, len(streams))
+	return states, s.fill(ctx, server, streams, states)
+}
+
+// fill is get into empty states, one for each stream.
+func (s *redisStore) fill(ctx context.Context, server redis.Cmdable, streams []events.Stream, states []State) error {
 	tenants, replies, reads := byTenant(streams), map[string]*redis.SliceCmd{}, server.Pipeline()
 	for tenant, devices := range tenants {
 		ids := make([]string, len(devices))
@@ -47,22 +56,20 @@ func (s *redisStore) get(ctx context.Context, server redis.Cmdable, streams []ev
 		}
 		replies[tenant] = reads.HMGet(ctx, s.keys.states(tenant), ids...)
 	}
-	_, err := reads.Exec(ctx)
-	if err != nil {
-		return nil, err
+	if _, err := reads.Exec(ctx); err != nil {
+		return err
 	}
-	states := make([]State, len(streams))
 	for tenant, reply := range replies {
 		for i, value := range reply.Val() {
 			if stored, found := value.(string); found {
 				at := tenants[tenant][i].index
-				if states[at], err = Decode([]byte(stored)); err != nil {
-					return nil, fmt.Errorf("%s: %w", streams[at], err)
+				if err := states[at].decode([]byte(stored)); err != nil {
+					return fmt.Errorf("%s: %w", streams[at], err)
 				}
 			}
 		}
 	}
-	return states, nil
+	return nil
 }
 
 func (s *redisStore) Find(ctx context.Context, tenant string, search Search) (found []Sighting, err error) {

@@ -2,7 +2,9 @@ package latest
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -41,6 +43,23 @@ func (s *redisStore) Checkpoint(ctx context.Context) (projections.Checkpoint, er
 	return head.Checkpoint, err
 }
 
+// addRoom is the memory that one Add leaves to the next.
+type addRoom struct {
+	states []State
+	before []Sighting
+}
+
+var rooms = sync.Pool{New: func() any { return new(addRoom) }}
+
+// reset returns so many empty states, and as many sightings to be overwritten.
+func (r *addRoom) reset(count int) ([]State, []Sighting) {
+	r.states, r.before = slices.Grow(r.states[:0], count)[:count], slices.Grow(r.before[:0], count)[:count]
+	for i := range r.states {
+		r.states[i] = State{points: r.states[i].points[:0]}
+	}
+	return r.states, r.before
+}
+
 // Add reads, merges and writes under a watch on the head, so a writer that was overtaken writes nothing.
 func (s *redisStore) Add(ctx context.Context, reports []projections.Report, from, to projections.Checkpoint) error {
 	return s.generations.watch(ctx, "store states", s.keys.head(), func(ctx context.Context, tx *redis.Tx, writes redis.Pipeliner) error {
@@ -49,11 +68,12 @@ func (s *redisStore) Add(ctx context.Context, reports []projections.Report, from
 			return err
 		}
 		streams, numbers := distinctStreams(reports)
-		states, err := s.get(ctx, tx, streams)
-		if err != nil {
+		room := rooms.Get().(*addRoom)
+		defer rooms.Put(room)
+		states, before := room.reset(len(streams))
+		if err := s.fill(ctx, tx, streams, states); err != nil {
 			return err
 		}
-		before := make([]Sighting, len(states))
 		for i := range states {
 			before[i] = states[i].Sighting("")
 		}
@@ -128,7 +148,8 @@ func (s *redisStore) put(ctx context.Context, writes redis.Pipeliner, tenant str
 	rows := append(make([]any, 0, 2+2*len(devices)), "hset", s.keys.states(tenant))
 	online := append(make([]any, 0, 2+2*len(devices)), "zadd", s.keys.online(tenant))
 	places := []any{"geoadd", s.keys.places(tenant)}
-	var packed []byte
+	const usualBytes = 64
+	packed := make([]byte, 0, usualBytes*len(devices))
 	for _, device := range devices {
 		state, id, start := &states[device.index], any(device.id), len(packed)
 		packed = state.AppendTo(packed)

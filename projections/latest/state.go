@@ -163,14 +163,20 @@ func (s *State) AppendTo(buf []byte) []byte {
 }
 
 // Decode is the inverse of AppendTo.
-func Decode(stored []byte) (State, error) {
+func Decode(stored []byte) (s State, err error) {
+	err = s.decode(stored)
+	return s, err
+}
+
+// decode overwrites the state, in the room that its points had.
+func (s *State) decode(stored []byte) error {
 	in := wire.NewReader(stored)
-	s := State{Heard: int64(in.Uint())}
+	s.Heard, s.points = int64(in.Uint()), s.points[:0]
 	for codec := (point.Codec{Time: s.Heard}); in.More() || len(s.points) == 0; {
 		s.points = append(s.points, point.Point{})
 		if codec.Read(&in, &s.points[len(s.points)-1]); len(s.points) == 1 {
 			s.points[0].Received = s.Heard + in.Int()
 		}
 	}
-	return s, in.Err()
+	return in.Err()
 }

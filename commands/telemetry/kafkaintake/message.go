@@ -5,6 +5,7 @@ package kafkaintake
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -90,6 +91,9 @@ func (r *request) tenant() string {
 	return tenant
 }
 
+// drafts hold a request's points until their number is known.
+var drafts = sync.Pool{New: func() any { return new(request) }}
+
 func decode(payload []byte) (s stamp, requests []request, err error) {
 	in := wire.NewReader(payload)
 	if format := in.Uint(); format == 0 || format > lastFormat {
@@ -100,28 +104,35 @@ func decode(payload []byte) (s stamp, requests []request, err error) {
 	s = stamp{int64(in.Uint()), int64(in.Uint())}
 	var trail point.Codec
 	var received int64
+	draft := drafts.Get().(*request)
+	defer drafts.Put(draft)
+	finish := func() {
+		if len(requests) > 0 {
+			r := &requests[len(requests)-1]
+			r.streams, r.points = slices.Clone(draft.streams), slices.Clone(draft.points)
+		}
+		clear(draft.points)
+		draft.streams, draft.points = draft.streams[:0], draft.points[:0]
+	}
 	for in.More() {
 		stream := events.Stream(in.Text())
 		switch {
 		case stream == "":
-			room := 0
-			if len(requests) > 0 {
-				room = len(requests[len(requests)-1].points) * 9 / 8 // requests are mostly alike
-			}
+			finish()
 			origin := &events.Origin{Actor: in.Text()}
 			received = int64(in.Uint())
 			in.Fill(origin.Correlation[:])
-			requests = append(requests, request{origin, make([]events.Stream, 0, room), make([]point.Point, 0, room), 0})
+			requests = append(requests, request{origin: origin})
 		case requests == nil:
 			in.Fail()
 		default:
-			r := &requests[len(requests)-1]
-			r.streams, r.points = append(r.streams, stream), append(r.points, point.Point{})
-			p := &r.points[len(r.points)-1]
+			draft.streams, draft.points = append(draft.streams, stream), append(draft.points, point.Point{})
+			p := &draft.points[len(draft.points)-1]
 			trail.Read(&in, p)
 			p.Received = received
 		}
 	}
+	finish()
 	for i := range requests {
 		requests[i].bytes = len(payload) / len(requests)
 	}

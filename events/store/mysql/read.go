@@ -1,12 +1,14 @@
 package mysql
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/store"
@@ -20,6 +22,9 @@ const (
 	firstPage   = 16
 	largestPage = 128
 )
+
+// rooms hold pages of telemetry, which several readers each fetch in full.
+var rooms = sync.Pool{New: func() any { return new([]byte) }}
 
 // Read implements store.Log. It reads up to the head as that was at the start.
 func (l *Log) Read(ctx context.Context, after events.Position, kinds events.Kinds, limit int, visit store.Visitor) (events.Mark, error) {
@@ -39,12 +44,17 @@ func (l *Log) walk(ctx context.Context, h head, after events.Position, kinds eve
 	} else if !after.Before(h.Position) {
 		return nil
 	}
+	var room *[]byte
+	if kinds.Has(events.TelemetryKind) {
+		room = rooms.Get().(*[]byte)
+		defer rooms.Put(room)
+	}
 	for from := max(after.Commit, 1); ; pageSize = min(2*pageSize, largestPage) {
 		query := h.selectPage(from, kinds, pageSize)
 		if query == "" {
 			return nil
 		}
-		page, trimmed, err := l.fetch(ctx, query, nil)
+		page, trimmed, err := l.fetch(ctx, query, nil, room)
 		if err != nil {
 			return err
 		} else if isTrimmed(trimmed) {
@@ -84,11 +94,21 @@ func (h *head) selectPage(from uint64, kinds events.Kinds, size int) string {
 }
 
 // fetch returns commits in order, and how far telemetry was trimmed at that moment. One statement reads both.
-func (l *Log) fetch(ctx context.Context, query string, args []any) (page []commit, trimmed events.Position, err error) {
+// Unless room is nil, the commits overwrite it.
+func (l *Log) fetch(ctx context.Context, query string, args []any, room *[]byte) (page []commit, trimmed events.Position, err error) {
+	if room != nil {
+		*room = (*room)[:0]
+	}
 	err = l.eachRow(ctx, query+" UNION ALL SELECT 0, trimmed FROM log_head", args, func(row *sql.Rows) error {
 		var c commit
-		if err := row.Scan(&c.number, &c.packed); err != nil || c.number == 0 {
-			return cmp.Or(err, trimmed.UnmarshalText(c.packed))
+		var packed sql.RawBytes
+		if err := row.Scan(&c.number, &packed); err != nil || c.number == 0 {
+			return cmp.Or(err, trimmed.UnmarshalText(packed))
+		} else if room == nil {
+			c.packed = bytes.Clone(packed)
+		} else {
+			*room = append(*room, packed...)
+			c.packed = slices.Clip((*room)[len(*room)-len(packed):])
 		}
 		page = append(page, c)
 		return nil
@@ -114,7 +134,7 @@ func visitEach(page []commit, visit store.Visitor) error {
 func (l *Log) visitNumbered(ctx context.Context, numbers []uint64, visit store.Visitor) (trimmed events.Position, err error) {
 	for part := range slices.Chunk(numbers, largestPage) {
 		var page []commit
-		page, trimmed, err = l.fetch(ctx, "SELECT number, packed FROM log_commits WHERE number IN ("+sqlkit.Repeat("?", len(part))+")", sqlkit.Args(part))
+		page, trimmed, err = l.fetch(ctx, "SELECT number, packed FROM log_commits WHERE number IN ("+sqlkit.Repeat("?", len(part))+")", sqlkit.Args(part), nil)
 		if err = cmp.Or(err, visitEach(page, visit)); err != nil {
 			break
 		}
