@@ -72,6 +72,7 @@ type feed struct {
 	watchers int       // guarded by Feeds.mu
 
 	newest    atomic.Pointer[picture]
+	former    atomic.Pointer[picture] // the one before, for events that are still being written
 	taking    singleflight.Group
 	restUntil time.Time // only take uses it
 
@@ -109,6 +110,15 @@ func (f *feed) since(ctx context.Context, at time.Time, box geo.Box) (*picture, 
 	}
 }
 
+// find returns a picture by its serial while the feed has it, and the newest after that.
+func (f *feed) find(serial uint32) *picture {
+	newest := f.newest.Load()
+	if former := f.former.Load(); former.serial == serial {
+		return former
+	}
+	return newest
+}
+
 // ask has the next pictures cover an area. They cover no more than is watched, since a store with an index then reads less.
 func (f *feed) ask(box geo.Box) {
 	f.mu.Lock()
@@ -134,6 +144,7 @@ func (f *feed) take() error {
 	began, area := time.Now(), f.area()
 	devices, err := f.source.Read(f.serving, area)
 	if err == nil {
+		f.former.Store(f.newest.Load())
 		f.newest.Store(f.newest.Load().next(devices, area, began))
 	}
 	f.restUntil = began.Add(min(restPerWork*time.Since(began), f.tickBefore(began).Add(every).Sub(began)))

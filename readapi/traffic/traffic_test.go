@@ -288,3 +288,22 @@ func TestAFailedReadReachesEveryWatcherAtOnce(t *testing.T) {
 		same(t, "reads", len(f.areas), 1)
 	})
 }
+
+func TestAnEventThatOutlastsItsSecondIsTheSameAsOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 4000
+		f, feeds, random := newFleet(size), NewFeeds(t.Context()), rand.New(rand.NewPCG(5, 6))
+		fast, slow := newReader(t, feeds, world, size), newReader(t, feeds, world, size)
+		if err := errors.Join(fast.Look(t.Context(), f), slow.Look(t.Context(), f), fast.Watcher.Write(fast)); err != nil {
+			t.Fatal(err)
+		}
+		want := fast.text.String()
+		slow.stall = sync.OnceFunc(func() {
+			f.stir(random, size)
+			fast.receive(f)
+		})
+		if err := slow.Watcher.Write(slow); err != nil || slow.text.String() != want {
+			t.Errorf("the slow reader got other bytes: %v", err)
+		}
+	})
+}

@@ -109,8 +109,8 @@ func (w *Watcher) compare(p *picture) {
 
 // Write writes what Look has found, as a Traffic on one line.
 //
-// Each piece is taken from the picture that is newest by then, so that no reader keeps an old one in memory.
-// A device that has left the area meanwhile is passed over, and the next event says that it is gone.
+// Once the feed has let the picture go, each piece is taken from the newest, so that no reader keeps an old one in memory.
+// A device that has left the area by then is passed over, and the next event says that it is gone.
 func (w *Watcher) Write(out io.Writer) error {
 	pooled := pieces.Get().(*[]byte)
 	piece := *pooled
@@ -128,7 +128,7 @@ func (w *Watcher) Write(out io.Writer) error {
 	}
 
 	for left, skip, at := w.changed, len(","), 0; len(left) > 0; {
-		p := w.feed.newest.Load()
+		p := w.feed.find(w.serial)
 		if at = min(at, len(p.contacts)); at > 0 && p.contacts[at-1].number >= left[0] {
 			at = 0 // it is another picture
 		}

@@ -11,10 +11,14 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/skyledger/skyledger/test/rig"
 )
+
+// A stream begins with a bare id and a whole map.
+const leading = 2
 
 // watcher reads one stream of traffic. It only sums each event up, unless it is a witness.
 type watcher struct {
@@ -23,7 +27,8 @@ type watcher struct {
 	pilot   int // which share of the fleet it sees, or -1 for all
 	witness bool
 
-	first, last time.Time // when those events came
+	mapped      atomic.Bool // it has had its whole map
+	first, last time.Time   // when those events came
 	sums        []uint32
 	kept        [][]byte
 }
@@ -54,14 +59,14 @@ func (w *watcher) read(ctx context.Context) (err error) {
 				w.first = time.Now()
 			}
 			w.sums, w.kept, sum, event = append(w.sums, sum), append(w.kept, event), 0, nil
+			w.mapped.Store(len(w.sums) >= leading)
 		}
 	}
 }
 
 // missedAny reports whether a second brought no event. If a witness made the same request, it must also have had the same events.
 func (w *watcher) missedAny(witness *watcher) bool {
-	// A stream begins with a bare id and a whole map. Its last event may have been on its way.
-	const leading = 2
+	// Its last event may have been on its way.
 	if len(w.sums) < leading || len(w.sums)-leading < int(w.last.Sub(w.first).Seconds())-1 {
 		return true
 	}

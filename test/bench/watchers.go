@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -57,9 +59,16 @@ func (b *bench) measureWatched(ctx context.Context, kind audience, usual through
 		}
 		watching, stop := context.WithCancel(ctx)
 		defer stop()
-		var reading errgroup.Group
+		reading, watching := errgroup.WithContext(watching)
 		for _, w := range watchers {
 			reading.Go(func() error { return w.read(watching) })
+		}
+		// A stream that began under load would start from a picture of its own, and rightly get other changes next.
+		if err := rig.Poll(watching, func() (bool, error) {
+			return !slices.ContainsFunc(watchers, func(w *watcher) bool { return !w.mapped.Load() }), nil
+		}); err != nil {
+			stop()
+			return errors.Join(err, reading.Wait())
 		}
 		run, err := b.sustainFleet(ctx, s, batchedTraffic.with(fmt.Sprint("beside ", watcherCount, " ", kind.name)), f)
 		if err != nil {
