@@ -29,6 +29,7 @@ func TestConformance(t *testing.T) {
 		"drops old generations":           dropsOldGenerations,
 		"a paused follower does no harm":  pausedFollowerDoesNoHarm,
 		"a page costs the same when old":  aPageCostsNoMoreInAnOldInstallation,
+		"early plans cost the same later": aDevicesEarlyPlansCostTheSameLater,
 		"tallies follow their rows":       talliesFollowTheirRows,
 		"counts read only their tallies":  countsReadOnlyTheirTallies,
 		"lists use their indexes":         listsUseIndexes,

@@ -29,6 +29,36 @@ func aPageCostsNoMoreInAnOldInstallation(r *sqlrig.Rig) {
 	}
 }
 
+// The fleet is so large that the index by time is of no help.
+func aDevicesEarlyPlansCostTheSameLater(r *sqlrig.Rig) {
+	const fleet, early = 500, 10
+	plans, made := sqlrig.Open(r, PlansView(r.DB), 1), 0
+	submit := func(deviceID string, count int) {
+		r.Commit(plans, func() {
+			for range count {
+				made++
+				r.Apply(plans, events.PlanKind.Stream("t", fmt.Sprintf("%08x", uint32(made)*2654435761)), submitted(deviceID, "p", 0))
+			}
+		})
+	}
+	submit("other", fleet)
+	submit("d", early)
+	page, cost := Page{Tenant: "t", Limit: early, AsOf: &events.Cut{Time: r.Now.UnixMilli()}}, r.Meter()
+	list := func() ([]domain.Plan, int) {
+		cost()
+		found, err := plans.List(r.Context(), page, PlanFilter{DeviceID: "d"})
+		r.Equal("the plans", []any{len(found), err}, []any{early, nil})
+		return found, cost()
+	}
+	want, young := list()
+	r.Now = r.Now.Add(time.Hour)
+	submit("d", 30*early)
+	got, old := list()
+	if r.Equal("the plans", got, want); old > young*3/2 {
+		r.Errorf("they cost %d, and %d once the device has many later plans", young, old)
+	}
+}
+
 // pairs makes each filter, and each pair of filters on different fields. A field has values that are common, rare and absent.
 func pairs[F any](fields ...[]func(*F)) []F {
 	filters := make([]F, 1)

@@ -40,7 +40,7 @@ var planColumns = []column[domain.Plan]{
 
 var planVersions = versions[domain.Plan]{
 	statuses: []domain.Status{domain.Pending, domain.Approved, domain.Rejected, domain.Cancelled, domain.Active, domain.Completed, domain.Aborted, domain.Expired},
-	indexes:  []string{sqlview.PrimaryKey, "status", "device", "pilot", "decider", "window", "group"},
+	indexes:  []string{sqlview.PrimaryKey, "status", "device", "pilot", "decider", "window", "group", "device_time"},
 }
 
 // PlansView describes the view of plans.
@@ -74,7 +74,7 @@ type PlanFilter struct {
 
 // List returns a page of plans.
 func (v *Plans) List(ctx context.Context, page Page, f PlanFilter) ([]domain.Plan, error) {
-	return v.list(ctx, page, f.Status, overlapping(f.From, f.To), inBranch(f.Group),
+	return v.list(ctx, page, f.Status, overlapping(f.From, f.To), inBranch(f.Group), ofDeviceBy(f.DeviceID, page.AsOf),
 		sqlview.FilterOn("device_id", f.DeviceID, "device"), sqlview.FilterOn("pilot_id", f.PilotID, "pilot"), sqlview.FilterOn("decided_by", f.DecidedBy, "decider"))
 }
 
@@ -95,6 +95,15 @@ func (v *Plans) ApprovedTimes(ctx context.Context, tenant, pilotID string, from,
 		times[id] = t
 		return err
 	})
+}
+
+// ofDeviceBy finds the versions that a device's plans had by a time, without reading through its later plans.
+func ofDeviceBy(deviceID string, cut *events.Cut) sqlview.Filter {
+	if deviceID == "" || cut == nil || cut.Position != nil {
+		return sqlview.Filter{}
+	}
+	where := sqlview.Where("device_id = ? AND from_ms <= ?", deviceID, cut.Time)
+	return sqlview.Filter{Where: where, Index: "device_time", Ranges: []sqlview.Condition{where}}
 }
 
 // inBranch matches the plans of a group and those beneath it. In the order of paths, "0" comes right after "/".

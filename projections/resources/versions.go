@@ -37,7 +37,7 @@ func spanValues(from, until logMoment) []any {
 type versions[A any] struct {
 	columns  []column[A] // those that only this table has
 	statuses []domain.Status
-	// indexes names those of the first table that this one has too.
+	// indexes names those that a filter may use on this table.
 	indexes []string
 }
 
