@@ -106,6 +106,9 @@ func (r *Reads) alertCounts(ctx context.Context, who *asker, in *alertCountQuery
 		return err
 	}
 	filter := resources.AlertFilter{DeviceID: in.DeviceID, FenceID: in.FenceID, Type: events.AlertType(in.Type), From: from, To: to, DeviceIDs: ids, Held: held}
+	if in.Format != "csv" {
+		filter.EnoughDevices = in.Limit + 2 // with the last of the page before, and the first of the next
+	}
 	for fromDevice, more := who.from.ID, true; more && err == nil; {
 		var groups []sqlview.Count
 		groups, err = query(ctx, r, r.Views.Alerts, Fresh{}, func(rows *resources.Alerts) (groups []sqlview.Count, err error) {

@@ -172,6 +172,8 @@ type AlertFilter struct {
 	DeviceIDs         []string
 	// Held is only for Count. It has the periods that count of those devices of which not all do.
 	Held map[string]events.Intervals
+	// EnoughDevices, unless 0, lets Count by device end after so many.
+	EnoughDevices int
 }
 
 // List returns a page of alerts, newest first. The alert that the page follows started at afterMs.

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -75,7 +76,7 @@ func (v *Alerts) Count(ctx context.Context, tenant string, by AlertGrouping, fro
 		if err != nil {
 			return nil, false, err
 		} else if all.Items > 4*devicesPerCount {
-			s.Filters, limit = append([]sqlview.Filter{{Index: "device"}}, s.Filters...), devicesPerCount
+			s.Filters, limit = append([]sqlview.Filter{{Index: "device"}}, s.Filters...), min(cmp.Or(f.EnoughDevices, devicesPerCount), devicesPerCount)
 		}
 	}
 	groups, err = tally.CountRows(ctx, v.DB.Read, string(by), s.ThroughFirst("%s WHERE %s"), limit)

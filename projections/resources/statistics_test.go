@@ -122,6 +122,11 @@ func countsReadOnlyTheirTallies(r *sqlrig.Rig) {
 	first, more, err := alerts.Count(r.Context(), "t", AlertsByDevice, "", AlertFilter{})
 	r.Equal("the first devices", []any{first, more, err}, []any{want[:devicesPerCount], true, nil})
 	firstCost := cost()
+	few, more, err := alerts.Count(r.Context(), "t", AlertsByDevice, "", AlertFilter{EnoughDevices: 50})
+	r.Equal("a short page", []any{few, more, err}, []any{want[:50], true, nil})
+	if fewCost := cost(); fewCost > firstCost/4 {
+		r.Errorf("a twentieth of those costs %d, against %d", fewCost, firstCost)
+	}
 	r.Equal("all devices", countAlerts(r, alerts, AlertsByDevice, AlertFilter{}), want)
 	if allCost := cost(); firstCost > allCost/4 {
 		r.Errorf("the first fifth of the devices costs %d, and all %d", firstCost, allCost)
