@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/rest"
 	"github.com/skyledger/skyledger/internal/sheet"
+	"github.com/skyledger/skyledger/projections"
 )
 
 func (r *Reads) routeReports(api *rest.API) {
@@ -113,6 +115,16 @@ type asker struct {
 	change     ZoneChange // set by one that is made of days
 	// oneZone has a report wait for all days to be cut in the tenant's time zone.
 	oneZone bool
+	awaited []projections.Handle
+}
+
+// freshOnce returns what a view must show, for a report that reads it again and again. Only its first read has to wait for that.
+func (a *asker) freshOnce(view projections.Handle) Fresh {
+	if slices.Contains(a.awaited, view) {
+		return Fresh{}
+	}
+	a.awaited = append(a.awaited, view)
+	return a.Fresh
 }
 
 func (a *asker) local(ms int64) time.Time { return time.UnixMilli(ms).In(a.zone) }
@@ -159,7 +171,7 @@ func (r *Reads) askerFor(caller *domain.Caller, in *Reported) (*asker, error) {
 		from = place{}
 	}
 	zone, err := timetable.Zone(tenant.TimeZone)
-	return &asker{caller, in.Fresh, from, zone, tenant.SourcePriorities, Gaps{}, ZoneChange{}, in.needsOneZone()}, cmp.Or(cursorErr, err)
+	return &asker{caller, in.Fresh, from, zone, tenant.SourcePriorities, Gaps{}, ZoneChange{}, in.needsOneZone(), nil}, cmp.Or(cursorErr, err)
 }
 
 // emitAll is for a report that is worked out whole for each page.

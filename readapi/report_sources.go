@@ -75,7 +75,7 @@ func (r *Reads) lastReports(ctx context.Context, who *asker, stream events.Strea
 
 func (r *Reads) usualInterval(ctx context.Context, who *asker, stream events.Stream, source string, period events.Interval) (*float64, error) {
 	view := r.Views.Tracks.For(stream)
-	if err := r.awaitView(ctx, view, who.Fresh); err != nil {
+	if err := r.awaitView(ctx, view, who.freshOnce(view)); err != nil {
 		return nil, err
 	}
 	var gaps []int64

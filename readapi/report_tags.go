@@ -56,8 +56,9 @@ func (r *Reads) taggedTracks(ctx context.Context, who *asker, in *tagQuery, emit
 		}
 		finder := tagFinder{tag: tag, deviceID: day.DeviceID, zone: who.zone, held: held[day.DeviceID]}
 		stream, whole := events.TelemetryKind.Stream(who.Tenant, day.DeviceID), day.Interval()
-		if err = r.awaitView(ctx, r.Views.Tracks.For(stream), who.Fresh); err == nil {
-			err = tracks.Read(ctx, r.Log, r.Views.Tracks.For(stream), stream, max(whole.From, period.From), min(whole.To, period.To), finder.see)
+		view := r.Views.Tracks.For(stream)
+		if err = r.awaitView(ctx, view, who.freshOnce(view)); err == nil {
+			err = tracks.Read(ctx, r.Log, view, stream, max(whole.From, period.From), min(whole.To, period.To), finder.see)
 		}
 		if read += finder.seen; err == nil {
 			err = emitAll(finder.found, at, emit)
