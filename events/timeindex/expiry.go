@@ -64,7 +64,7 @@ func (r *Reader) Expiries(from, to int64) iter.Seq2[int64, *events.PointsExpired
 			return
 		}
 		for numbers := range slices.Chunk(r.tree.search(interval{from, to}, incidentTimes), leavesAtOnce) {
-			for record, e := range r.leaves(numbers...) {
+			for record, e := range r.contents(numbers...) {
 				if e, ok := e.(*events.PointsExpired); ok && slices.ContainsFunc(e.Days, wanted) && !yield(record.Revision, e) {
 					return
 				}

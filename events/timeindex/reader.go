@@ -103,7 +103,7 @@ func (r *Reader) records(period interval, withPoints bool, sorts ...int) iter.Se
 	within := func(p point.Point) bool { return period.from <= p.Time && p.Time <= period.to }
 	return func(yield func(*events.Record, events.Event) bool) {
 		for numbers := range slices.Chunk(r.tree.search(period, sorts...), leavesAtOnce) {
-			for record, e := range r.leaves(numbers...) {
+			for record, e := range r.leaves(r.ctx, numbers) {
 				var wanted bool
 				switch e := e.(type) {
 				case *events.PointsRecorded:
@@ -119,15 +119,20 @@ func (r *Reader) records(period interval, withPoints bool, sorts ...int) iter.Se
 	}
 }
 
-func (r *Reader) leaves(numbers ...int64) iter.Seq2[*events.Record, events.Event] {
+// contents is leaves for those who use no more of a record than store.ContentOnly promises.
+func (r *Reader) contents(numbers ...int64) iter.Seq2[*events.Record, events.Event] {
+	return r.leaves(store.ContentOnly(r.ctx, r.through), numbers)
+}
+
+func (r *Reader) leaves(ctx context.Context, numbers []int64) iter.Seq2[*events.Record, events.Event] {
 	return func(yield func(*events.Record, events.Event) bool) {
-		if r.err = cmp.Or(r.err, r.ctx.Err()); r.err != nil {
+		if r.err = cmp.Or(r.err, ctx.Err()); r.err != nil {
 			return
 		}
 		leaves := make([][]events.Record, len(numbers))
 		read := func(i int) (err error) {
 			first := numbers[i]*EventsPerLeaf + 1
-			leaves[i], err = readThrough(r.ctx, r.log, r.tree.Stream, first, min(EventsPerLeaf, r.tree.Length-first+1), r.through)
+			leaves[i], err = readThrough(ctx, r.log, r.tree.Stream, first, min(EventsPerLeaf, r.tree.Length-first+1), r.through)
 			return err
 		}
 		var others errgroup.Group
@@ -163,7 +168,7 @@ func (r *Reader) Page(key string) []byte {
 
 // Leaf implements Source.
 func (r *Reader) Leaf(number int64) (points []*point.Point) {
-	for _, e := range r.leaves(number) {
+	for _, e := range r.contents(number) {
 		if e, ok := e.(*events.PointsRecorded); ok {
 			for i := range e.Points {
 				points = append(points, &e.Points[i])
@@ -177,7 +182,7 @@ func (r *Reader) Leaf(number int64) (points []*point.Point) {
 type asSent struct{ *Reader }
 
 func (r asSent) Leaf(number int64) (points []*point.Point) {
-	for record, e := range r.leaves(number) {
+	for record, e := range r.contents(number) {
 		if e, ok := e.(*events.PointsRecorded); ok {
 			e.Attribute(record)
 			sent := e.Sent()

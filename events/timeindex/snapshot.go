@@ -44,6 +44,7 @@ type Indexed struct {
 // Load reads a stream's snapshot and then the events after it, up to a position unless through is nil. It also fills an
 // empty state, unless that is nil. A snapshot that cannot be read costs only time, since the stream holds everything.
 func Load(ctx context.Context, log store.Store, stream events.Stream, through *events.Position, state State) (Indexed, error) {
+	ctx = store.ContentOnly(ctx, through)
 	x := Indexed{Stream: stream}
 	snapshot, err := log.Get(ctx, SnapshotKey(stream))
 	in := wire.NewReader(snapshot)

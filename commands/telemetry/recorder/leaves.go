@@ -69,7 +69,7 @@ func (c *leafCache) get(ctx context.Context, key leafKey, length int64) (*leaf, 
 		l = &leaf{}
 	}
 
-	records, err := c.log.ReadStream(ctx, key.stream, first+l.events, int(wanted-l.events))
+	records, err := c.log.ReadStream(store.ContentOnly(ctx, nil), key.stream, first+l.events, int(wanted-l.events))
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,8 @@ type Log struct {
 
 	nodes   *cache[string, *node]
 	entries *cache[streamKey, entry]
-	blocks  *cache[streamKey, []events.Record]
+	parts   *cache[partKey, []events.Record]
+	decoded *cache[partKey, *atomic.Int64] // how many events of each stream that was read lately
 	cursors cursors
 	damage  damage
 }
@@ -88,7 +89,8 @@ func newLog(backend store.Backend, options Options) *Log {
 		options: options, turn: make(chan struct{}, 1), sizes: defaultSizes,
 		nodes:   newCache[string](2048, func(*node) int { return 1 }),
 		entries: newCache[streamKey](16384, func(entry) int { return 1 }),
-		blocks:  newCache[streamKey](32<<20, bytesOf),
+		parts:   newCache[partKey](32<<20, bytesOf),
+		decoded: newCache[partKey](256, func(*atomic.Int64) int { return 1 }),
 	}
 	l.catalog.Store(new(catalog))
 	return l

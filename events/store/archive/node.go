@@ -41,7 +41,6 @@ func (e entry) holders(n *node) (refs []ref) {
 type streamKey struct {
 	object string
 	stream events.Stream
-	block  int64
 }
 
 // named puts the object's name on the damage that reading it has found.
@@ -95,7 +94,7 @@ func (l *Log) lookUp(ctx context.Context, r ref, stream events.Stream) (*node, e
 	if err != nil {
 		return nil, entry{}, err
 	}
-	e, err := l.entries.get(ctx, streamKey{object: r.Name, stream: stream}, func() (entry, error) {
+	e, err := l.entries.get(ctx, streamKey{r.Name, stream}, func() (entry, error) {
 		if n.segment != nil {
 			e, _, err := n.segment.Entry(ctx, stream)
 			return entry{Entry: e}, err

@@ -15,6 +15,7 @@ import (
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/events/store"
 	"github.com/skyledger/skyledger/events/store/storetest"
+	"github.com/skyledger/skyledger/events/timeindex"
 	"github.com/skyledger/skyledger/internal/bucket"
 )
 
@@ -246,4 +247,69 @@ func TestTheLogsOwnBucket(t *testing.T) {
 		_, err := b.ReadAt(r.ctx, "a", offset, 1)
 		equal(t, "whether a chunk is gone", errors.Is(err, bucket.ErrMissing), true)
 	}
+}
+
+// A stream's events lie in many blocks here, as in a large fleet.
+func TestAShortPeriodOfALargeSegmentCostsOnlyItself(t *testing.T) {
+	t.Parallel()
+	const rounds, others = 300, 256
+	r := newRig(t)
+	r.log.sizes = defaultSizes
+	var index timeindex.Indexed
+	index.Stream = track(0)
+	for round := range int64(rounds) {
+		at := noon + round*1000
+		e := &events.PointsRecorded{Received: at, Points: []point.Point{{Time: at, Stated: at}}}
+		origin, appends := events.NewOrigin("gateway", events.Instant(at)), make([]store.Append, 1+others)
+		for device := range appends {
+			appends[device] = store.Append{Stream: track(device), Expected: round, Records: []events.Record{events.PointsRecord(e.AppendTo(nil), origin)}}
+		}
+		for _, outcome := range r.backend.Append(r.ctx, appends) {
+			must(t, outcome.Err)
+		}
+		index.Add(e)
+		r.written = append(r.written, appends[0].Records[0])
+	}
+	must(t, r.backend.Put(r.ctx, index.Snapshot(nil, func(buf []byte) []byte { return buf })...))
+	r.archiveAll()
+
+	watched := &watchedBucket{Bucket: r.folder}
+	readsOf := func(through *events.Position, read func(*timeindex.Reader)) int64 {
+		reader, err := timeindex.Open(r.ctx, r.open(r.backend, watched), track(0), through)
+		must(t, err)
+		watched.reads.Store(0)
+		read(reader)
+		must(t, reader.Err())
+		return watched.reads.Load()
+	}
+	points := func(first, last int64, want int) func(*timeindex.Reader) {
+		return func(reader *timeindex.Reader) {
+			equal(t, "the points", len(slices.Collect(reader.Points(noon+first*1000, noon+last*1000))), want)
+		}
+	}
+	const ofRun, blocksOfLeaf = 3, 1 + (1+others)*timeindex.EventsPerLeaf/2048 // a root, and a page of the directory and of the runs
+	if reads := readsOf(&everything, points(100, 104, 5)); reads > ofRun {
+		t.Errorf("five points took %d reads", reads)
+	}
+	readsOf(&r.written[102].Position, points(100, 104, 3))
+	if reads := readsOf(nil, func(reader *timeindex.Reader) {
+		var got []events.Record
+		for record := range reader.Records(noon+100_000, noon+104_000) {
+			got = append(got, *record)
+		}
+		r.sameRecords("five records", got, r.written[100:105])
+	}); reads > ofRun+1+blocksOfLeaf {
+		t.Errorf("five records took %d reads", reads)
+	}
+
+	log := r.open(r.backend, watched)
+	watched.reads.Store(0)
+	for from := int64(1); from <= rounds; from += 4 {
+		if from == shortRead+5 {
+			watched.reads.Store(0)
+		}
+		_, err := log.ReadStream(store.ContentOnly(r.ctx, nil), track(0), from, 4)
+		must(t, err)
+	}
+	equal(t, "the reads of a reader who has gone on for long", watched.reads.Load(), int64(0))
 }

@@ -185,8 +185,8 @@ func (l *Log) scan(ctx context.Context, r ref, streams map[events.Stream]segment
 		})
 	}
 	for stream, e := range streams {
-		for from := e.First; from <= e.Last; from += eventsPerBlock {
-			s := &streamReading{stream: stream, from: from, limit: eventsPerBlock}
+		for from := e.First; from <= e.Last; from += eventsPerPart {
+			s := &streamReading{stream: stream, from: from, limit: eventsPerPart}
 			err := l.readStream(ctx, []ref{r}, s)
 			for i := 0; i < len(s.records) && err == nil; i++ {
 				err = visit(&s.records[i])

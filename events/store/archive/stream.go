@@ -4,14 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/store"
 	"github.com/skyledger/skyledger/events/store/archive/segment"
 )
 
-// eventsPerBlock is how many of a stream's events are decoded and cached together. Readers of the time index ask for 32 at a time.
-const eventsPerBlock = 1024
+const (
+	// A short read decodes only the events that it asks for. Once a stream has had shortRead events decoded of late,
+	// its reader is likely to go on, and eventsPerPart are fetched at a time.
+	shortRead     = 256
+	eventsPerPart = 1024
+)
+
+// partKey names some of a stream's events in a segment.
+type partKey struct {
+	streamKey
+	first, count int64
+	contentOnly  bool
+}
 
 func bytesOf(records []events.Record) (size int) {
 	const envelope = 256
@@ -64,7 +76,7 @@ func (l *Log) readStream(ctx context.Context, refs []ref, s *streamReading) erro
 		case n.segment == nil:
 			err = l.readStream(ctx, e.holders(n), s)
 		default:
-			err = refs[0].named(l.readBlocks(ctx, refs[0].Name, n.segment, e, s))
+			err = refs[0].named(l.readParts(ctx, &refs[0], n.segment, e, s))
 		}
 	}
 	return err
@@ -95,22 +107,34 @@ func (l *Log) fromRevision(ctx context.Context, refs []ref, stream events.Stream
 	return refs[low:], nil
 }
 
-func (l *Log) readBlocks(ctx context.Context, object string, reader *segment.Reader, e entry, s *streamReading) error {
+func (l *Log) readParts(ctx context.Context, r *ref, reader *segment.Reader, e entry, s *streamReading) error {
+	key, read := partKey{streamKey: streamKey{r.Name, s.stream}, contentOnly: store.IsContentOnly(ctx, r.last.Position)}, reader.ReadStream
+	if key.contentOnly {
+		read = reader.ReadContents
+	}
+	decoded, err := l.decoded.get(ctx, key, func() (*atomic.Int64, error) { return new(atomic.Int64), nil })
+	if err != nil {
+		return err
+	}
 	for !s.full() && s.next() <= e.Last {
 		if s.next() < e.First {
 			return fmt.Errorf("revision %d of %s: %w", s.next(), s.stream, errBeyondCatalog)
 		}
-		block := (s.next() - e.First) / eventsPerBlock
-		first := e.First + block*eventsPerBlock
-		records, err := l.blocks.get(ctx, streamKey{object, s.stream, block}, func() ([]events.Record, error) {
-			return reader.ReadStream(ctx, s.stream, first, eventsPerBlock)
+		key.first, key.count = s.next(), min(int64(s.limit-len(s.records)), e.Last-s.next()+1)
+		if decoded.Load()+key.count > shortRead {
+			key.first -= (key.first - e.First) % eventsPerPart
+			key.count = min(eventsPerPart, e.Last-key.first+1)
+		}
+		records, err := l.parts.get(ctx, key, func() ([]events.Record, error) {
+			decoded.Add(key.count)
+			return read(ctx, s.stream, key.first, int(key.count))
 		})
 		if err != nil {
 			return err
-		} else if int64(len(records)) != min(eventsPerBlock, e.Last-first+1) {
+		} else if int64(len(records)) != key.count {
 			return fmt.Errorf("%w: it lacks events of %s", segment.ErrDamaged, s.stream)
 		}
-		for i := s.next() - first; i < int64(len(records)) && !s.full(); i++ {
+		for i := s.next() - key.first; i < key.count && !s.full(); i++ {
 			s.records = append(s.records, records[i].Clone())
 		}
 	}

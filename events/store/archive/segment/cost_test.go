@@ -91,6 +91,10 @@ func BenchmarkSegment(b *testing.B) {
 		run("points", 100, func(some *events.Record) error {
 			return r.Points(ctx, some.Stream, 0, math.MaxInt64, func(int64, *point.Point) error { return nil })
 		})
+		run("contents", 100, func(some *events.Record) error {
+			_, err := r.ReadContents(ctx, some.Stream, 1, math.MaxInt)
+			return err
+		})
 		run("stream", 100, func(some *events.Record) error {
 			_, err := r.ReadStream(ctx, some.Stream, 1, math.MaxInt)
 			return err

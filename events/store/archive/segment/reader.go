@@ -82,12 +82,30 @@ func (r *Reader) ReadStream(ctx context.Context, stream events.Stream, from int6
 	if err != nil {
 		return nil, err
 	}
-	var records []events.Record
-	var e event
 	var b block
 	first, last := index.refs[0], index.refs[len(index.refs)-1]
 	blocks := r.file.readingAhead(first.Offset, last.End())
-	err = r.eachRun(ctx, stream, func(row int, entry Entry) error {
+	return r.readStream(ctx, stream, from, limit, index, func(number int64, row, before int) (*envelope, error) {
+		if err := b.load(ctx, blocks, index, number); err != nil {
+			return nil, err
+		}
+		return b.envelope(b.find(row, before))
+	})
+}
+
+// ReadContents is ReadStream without the blocks. The records have no id, position, time, correlation id or idempotency key.
+func (r *Reader) ReadContents(ctx context.Context, stream events.Stream, from int64, limit int) ([]events.Record, error) {
+	blank := &envelope{ownTime: true}
+	return r.readStream(ctx, stream, from, limit, new(blockIndex), func(int64, int, int) (*envelope, error) { return blank, nil })
+}
+
+// envelopeFinder returns the envelope of a run's event that has so many of the run's events before it in a block.
+type envelopeFinder func(block int64, row, before int) (*envelope, error)
+
+func (r *Reader) readStream(ctx context.Context, stream events.Stream, from int64, limit int, index *blockIndex, find envelopeFinder) ([]events.Record, error) {
+	var records []events.Record
+	var e event
+	err := r.eachRun(ctx, stream, func(row int, entry Entry) error {
 		if entry.Last < from || len(records) >= limit {
 			return nil
 		}
@@ -105,10 +123,7 @@ func (r *Reader) ReadStream(ctx context.Context, stream events.Stream, from int6
 			if run.revision < from {
 				continue
 			}
-			if err := b.load(ctx, blocks, index, inBlock); err != nil {
-				return err
-			}
-			envelope, err := b.envelope(b.find(row, before))
+			envelope, err := find(inBlock, row, before)
 			if err != nil {
 				return err
 			}

@@ -162,6 +162,12 @@ func holdsExactly(t *testing.T, r *segment.Reader, records []events.Record) {
 			got, err := r.ReadStream(ctx, entry.Stream, own[skip].Revision, limit)
 			check(t, err)
 			sameRecords(t, got, own[skip:min(skip+limit, len(own))])
+			for i := range got {
+				got[i].ID, got[i].Position, got[i].Origin = events.ID{}, events.Position{}, &events.Origin{RecordedAt: events.Instant(0), Actor: got[i].Actor}
+			}
+			contents, err := r.ReadContents(ctx, entry.Stream, own[skip].Revision, limit)
+			check(t, err)
+			sameRecords(t, contents, got)
 		}
 		return nil
 	}))
