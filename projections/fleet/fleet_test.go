@@ -235,6 +235,41 @@ func aNewZoneHoldsUpNoReader(r *sqlrig.Rig) {
 	r.Equal("afterwards", dates("t"), []string{"2030-05-02", "2030-05-04", "2030-05-05", "2030-05-06"})
 }
 
+func TestANewZoneIsSavedInSmallParts(t *testing.T) {
+	const devices, days = 3 * rowsPerSave / 200, 100
+	f := newFleetRig(sqlrig.New(t, sqlrig.SQLite))
+	f.register(devices)
+	f.happenToEach(events.TelemetryKind, devices, func(int) events.Event {
+		e := &events.PointsRecorded{Points: make([]point.Point, days)}
+		for day := range e.Points {
+			at := sqlrig.Noon.AddDate(0, 0, day).UnixMilli()
+			e.Points[day] = point.Point{Time: at, Stated: at}
+		}
+		return e
+	})
+	f.catchUp()
+	f.Must(f.view.behind.Save(f.Context()))
+	f.happen(events.TenantKind.Stream("t", "t"), &events.TenantChanged{Policy: events.Policy{TimeZone: "Asia/Tokyo"}})
+	f.catchUp()
+
+	var saved []int
+	f.view.behind.Write = func(ctx context.Context, from, to projections.Checkpoint) error {
+		rows := 0
+		for _, d := range f.view.memory.devices {
+			if d.pending != nil {
+				rows += len(d.pending.days)
+			}
+		}
+		saved = append(saved, rows)
+		return f.view.save(ctx, from, to)
+	}
+	f.work()
+	f.Must(f.view.Close())
+	if slices.Max(saved) > rowsPerSave+days || len(saved) > 2 {
+		t.Errorf("the saves had %v rows", saved)
+	}
+}
+
 // A device that keeps sending a little out of order must not have its whole day read each time.
 func disorderCostsOnlyItsOwnStretch(r *sqlrig.Rig) {
 	f := newFleetRig(r)

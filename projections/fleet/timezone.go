@@ -25,6 +25,9 @@ import (
 // workTurn is how long the work may go on before the log is followed again.
 const workTurn = 100 * time.Millisecond
 
+// rowsPerSave bounds the rows that are worked out between two saves, since every report waits for a save.
+const rowsPerSave = 12_000
+
 // ErrZoneChanging is the answer to those who need all days in their tenant's new time zone.
 var ErrZoneChanging = domain.Refuse(domain.Unavailable, "view_behind", "the tenant's days are being worked out again for its new time zone; ask again later")
 
@@ -114,6 +117,9 @@ func (v *Days) Work(ctx context.Context) (more bool, err error) {
 	if err == nil {
 		err = v.share(ctx)
 	}
+	if err == nil && len(m.inFormerZone) > 0 && m.unsavedBytes/rowBytes >= rowsPerSave {
+		err = v.behind.Save(ctx)
+	}
 	return len(m.toRecount)+len(m.inFormerZone) > 0, err
 }
 
@@ -126,8 +132,10 @@ func (v *Days) cutAgain(ctx context.Context, m *memory, history projections.Hist
 	var done []redone
 	turn, cancel := context.WithTimeout(ctx, workTurn)
 	defer cancel()
-	left := len(m.inFormerZone)
-	for ; left > 0 && (len(done) == 0 || turn.Err() == nil); left-- {
+	v.mu.Lock()
+	left, rows := len(m.inFormerZone), m.unsavedBytes/rowBytes
+	v.mu.Unlock()
+	for ; left > 0 && (len(done) == 0 || turn.Err() == nil && rows < rowsPerSave); left-- {
 		v.mu.Lock()
 		d := m.inFormerZone[left-1]
 		drone, zone := d.today.Drone, d.page.tenant.zone
@@ -137,6 +145,9 @@ func (v *Days) cutAgain(ctx context.Context, m *memory, history projections.Hist
 			return err
 		}
 		done = append(done, redone{d, days})
+		for i := range days {
+			rows += 1 + len(days[i].Hours)
+		}
 	}
 	return v.advance(ctx, history.Checkpoint, history.Checkpoint, func(context.Context) error {
 		for _, r := range done {
