@@ -59,6 +59,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require github.com/sigurn/crc16 v0.0.0-20211026045750-20ab5afb07e3
+
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/DataDog/zstd v1.5.7 // indirect

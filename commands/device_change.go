@@ -22,7 +22,7 @@ type ChangeDevice struct {
 	Identifiers *events.Identifiers
 	AltRef      *events.Datum
 	Ground      **events.Height // a pointer to nil removes it
-	JT808       *events.Terminal
+	JT808, GT06 *events.Terminal
 	// From, unless zero, is since when the stated group, owner, pilots and identifiers have held.
 	From time.Time
 }
@@ -49,6 +49,7 @@ func (c ChangeDevice) Handle(ctx context.Context, x *Executor, req Request) (Res
 		overwrite(&profile.AltRef, c.AltRef)
 		overwrite(&profile.Ground, c.Ground)
 		overwrite(&profile.JT808, c.JT808)
+		overwrite(&profile.GT06, c.GT06)
 		return x.changeProfile(a, req.caller, d, profile, c.PilotIDs != nil, c.backdating(now))
 	})
 }

@@ -80,8 +80,9 @@ func (d *Device) Change(by *Caller, profile events.DeviceProfile, back Backdatin
 	profile.OwnerID = cmp.Or(profile.OwnerID, d.OwnerID)
 	profile = withAltRef(d.Kind, profile)
 	vetted := d.Status != Pending && !by.Is(events.Admin)
-	if vetted && (profile.AltRef != d.AltRef || !events.SameHeight(profile.Ground, d.Ground) || !profile.Identifiers.Same(&d.Identifiers) || profile.JT808 != d.JT808) {
-		return nil, Refuse(Forbidden, "device_vetted", "once a device is approved, only an admin may change its altRef, ground, identifiers or jt808")
+	if vetted && (profile.AltRef != d.AltRef || !events.SameHeight(profile.Ground, d.Ground) || !profile.Identifiers.Same(&d.Identifiers) ||
+		profile.JT808 != d.JT808 || profile.GT06 != d.GT06) {
+		return nil, Refuse(Forbidden, "device_vetted", "once a device is approved, only an admin may change its altRef, ground, identifiers, jt808 or gt06")
 	}
 	e := &events.DeviceChanged{DeviceProfile: profile}
 	for _, token := range d.Tokens {

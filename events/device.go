@@ -31,11 +31,12 @@ type DeviceProfile struct {
 	AltRef      Datum       `json:"altRef,omitempty"`
 	Ground      *Height     `json:"ground,omitempty"`
 	JT808       Terminal    `json:"jt808,omitzero"`
+	GT06        Terminal    `json:"gt06,omitzero"`
 	// GatewayIDs are the docks and controllers whose tokens may report for it.
 	GatewayIDs []string `json:"gatewayIds,omitempty"`
 }
 
-// Terminal says how to read a JT/T 808 terminal, whose frames name neither a time zone nor a datum.
+// Terminal says how to read a JT/T 808 or GT06 box, whose frames name neither a time zone nor a datum.
 type Terminal struct {
 	UTCOffset string `json:"utcOffset,omitempty"`
 	CRS       string `json:"crs,omitempty"`

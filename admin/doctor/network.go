@@ -51,6 +51,8 @@ func (d *doctor) checkPort(ctx context.Context, port node.Setting) Finding {
 		return warned("anyone who reaches "+port.Value+" can profile the process", "Bind --pprof to 127.0.0.1.")
 	case port.Flag == "listen" && !address.IP.IsLoopback() && d.TLSCert == "":
 		return warned(port.Value+" is free, but tokens would cross the network in the clear", "Set --tls-cert and --tls-key, unless a proxy ends TLS in front of it.")
+	case port.Flag == "osmand" && !address.IP.IsLoopback() && !d.PhonesUseTLS():
+		return warned(port.Value+" is free, but phones' ids would cross the network in the clear", "Set --tls-cert and --tls-key, unless a proxy ends TLS in front of it.")
 	case port.Flag == "mqtt-listen" && !address.IP.IsLoopback():
 		return warned(port.Value+" is free, but tokens would cross the network in the clear", "Use --mqtts-listen, unless the network is private or a proxy ends TLS in front of it.")
 	}

@@ -46,7 +46,7 @@ func (f *fleetFlags) simulate(ctx context.Context, url, token string, fleet simu
 type simulateCommand struct {
 	URL      string `default:"http://127.0.0.1:8080" help:"The server to drive."`
 	Token    string `required:"" placeholder:"TOKEN" help:"An admin's token. Set it by its variable, which other users cannot see."`
-	Protocol string `default:"http" help:"Report by http, or by a device protocol under the name of the server's flag for it, such as jt808."`
+	Protocol string `default:"http" help:"Report by http, or by a device protocol under the name of the server's flag for it, such as jt808, gt06 or osmand."`
 	Address  string `placeholder:"HOST:PORT" help:"Where the server takes that device protocol."`
 	Prefix   string `default:"skyledger" help:"The server's --prefix, which starts its MQTT topics."`
 	fleetFlags

@@ -35,6 +35,7 @@ type deviceChange struct {
 	AltRef      *events.Datum         `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff"`
 	Ground      groundChange          `json:"ground,omitzero" required:"false" doc:"null removes it."`
 	JT808       *resource.Terminal    `json:"jt808,omitempty"`
+	GT06        *resource.Terminal    `json:"gt06,omitempty"`
 	From        *resource.Moment      `json:"from,omitempty" doc:"Since when the stated groupId, ownerId, pilotIds and identifiers hold. Now, by default. For admins."`
 }
 
@@ -42,7 +43,7 @@ func (body *deviceChange) command(id string) commands.ChangeDevice {
 	c := commands.ChangeDevice{
 		DeviceID: id, Name: body.Name, Model: body.Model, WeightKg: body.WeightKg, Class: body.Class, GroupID: body.GroupID,
 		OwnerID: body.OwnerID, PilotIDs: body.PilotIDs, AltRef: body.AltRef, Ground: body.Ground.height,
-		JT808: (*events.Terminal)(body.JT808), GatewayIDs: body.GatewayIDs,
+		JT808: (*events.Terminal)(body.JT808), GT06: (*events.Terminal)(body.GT06), GatewayIDs: body.GatewayIDs,
 	}
 	if body.Identifiers != nil {
 		c.Identifiers = new(body.Identifiers.Stored())

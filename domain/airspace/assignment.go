@@ -171,8 +171,12 @@ func (c *DeviceState) BoreAt(id events.Identifier, at int64) (since int64, bore 
 }
 
 // LaterBoxAt returns the number of the device's main box at a moment, unless that is the first box that it has had.
-func (c *DeviceState) LaterBoxAt(at int64) string {
+// A device may have a box of each sort, and byIMEI asks for the one that is known by its IMEI.
+func (c *DeviceState) LaterBoxAt(at int64, byIMEI bool) string {
 	boxOf := func(a *domain.Assignment) string {
+		if byIMEI {
+			return events.IMEI.Identifier(a.Identifiers.IMEI).Value
+		}
 		return events.JT808Number.Identifier(cmp.Or(a.Identifiers.JT808, a.Identifiers.IMEI)).Value
 	}
 	for i := range c.assignments {
@@ -184,4 +188,13 @@ func (c *DeviceState) LaterBoxAt(at int64) string {
 		}
 	}
 	return ""
+}
+
+// HadOther reports whether a source is that of one of the device's other identifiers, past or present.
+func (c *DeviceState) HadOther(source string) bool {
+	return slices.ContainsFunc(c.Assignments(), func(a domain.Assignment) bool {
+		return slices.ContainsFunc(a.Identifiers.Others, func(other events.Identifier) bool {
+			return a.Identifiers.SourceOf(other.Scheme.Identifier(other.Value)) == source
+		})
+	})
 }

@@ -34,7 +34,7 @@ func TestReadingsKeepTheirNumbers(t *testing.T) {
 }
 
 func TestProtocolsKeepTheirNumbers(t *testing.T) {
-	if diff := cmp.Diff([]string{"http", "file", "mqtt", "dji", "mavlink", "jt808", "gb32960"}, protocolNames[:]); diff != "" {
+	if diff := cmp.Diff([]string{"http", "file", "mqtt", "dji", "mavlink", "jt808", "gb32960", "osmand", "owntracks", "gt06", "teltonika", "basestation"}, protocolNames[:]); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -22,6 +22,7 @@ type gatewayFlags struct {
 	DeviceIdle        time.Duration `group:"Device protocols" default:"10m" help:"Close a device's connection after this long without a sound frame."`
 
 	vehicleFlags `embed:""`
+	trackerFlags `embed:""`
 	mavlinkFlags `embed:""`
 	mqttFlags    `embed:""`
 }
@@ -41,7 +42,7 @@ func (c *Config) checkGateways() error {
 			return fmt.Errorf("--%s needs the role api", listener.Flag)
 		}
 	}
-	return nil
+	return c.checkTrackers()
 }
 
 // Setting is a flag's name and value.
@@ -49,7 +50,10 @@ type Setting struct{ Flag, Value string }
 
 // DeviceListeners lists the addresses that are set.
 func (f *gatewayFlags) DeviceListeners() []Setting {
-	all := []Setting{{"jt808", f.JT808}, {"gb32960", f.GB32960}, {"mavlink", f.MAVLink}, {"mqtt-listen", f.MQTTListen}, {"mqtts-listen", f.MQTTSListen}}
+	all := []Setting{
+		{"jt808", f.JT808}, {"gb32960", f.GB32960}, {"gt06", f.GT06}, {"teltonika", f.Teltonika}, {"osmand", f.OsmAnd},
+		{"mavlink", f.MAVLink}, {"mqtt-listen", f.MQTTListen}, {"mqtts-listen", f.MQTTSListen},
+	}
 	return slices.DeleteFunc(all, func(s Setting) bool { return s.Value == "" })
 }
 
@@ -62,7 +66,7 @@ func (n *node) openGateways(ctx context.Context) error {
 		gateways.Route(n.api, n.gateway)
 		httpapi.RouteLogImport(n.api, n.write, intake.New(n.registry, n.sink))
 	}
-	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960, n.openMAVLink, n.openMQTT} {
+	for _, open := range []func(context.Context) error{n.openJT808, n.openGB32960, n.openBoxes, n.openPhones, n.openMAVLink, n.openMQTT} {
 		if err := open(ctx); err != nil {
 			return err
 		}

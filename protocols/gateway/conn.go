@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,9 @@ var errCutShort = errors.New("the connection ended within a frame")
 // Conn is one TCP connection. The frames of one read make one batch, and their replies wait until it is durable.
 type Conn struct {
 	Batch
+	// Split is the service's, unless a session that keeps what it learns in cutting a frame sets its own.
+	Split bufio.SplitFunc
+
 	socket  net.Conn
 	service *Service
 
@@ -45,6 +49,9 @@ func (c *Conn) Reply(frame []byte) { c.replies = append(c.replies, frame...) }
 // HangUp ends the connection after the replies so far.
 func (c *Conn) HangUp() { c.leaving = true }
 
+// Speak names the protocol from this frame on, at a port that takes more than one.
+func (c *Conn) Speak(protocol point.Protocol) { c.protocol = protocol }
+
 // Pace adds a point. Past the device's rate the connection is read more slowly, so nothing is lost.
 func (c *Conn) Pace(device *Device, p *point.Point) {
 	c.Add(device, p)
@@ -55,6 +62,7 @@ func (c *Conn) serve(ctx context.Context) {
 	defer c.Discard()
 	defer context.AfterFunc(ctx, func() { _ = c.socket.SetReadDeadline(time.Now()) })()
 
+	c.Split = c.service.Split
 	handle := c.service.Open(c)
 	buffer, held := make([]byte, smallBuffer), 0
 	c.idleAt = time.Now().Add(c.gateway.limits.Idle)
@@ -86,7 +94,7 @@ func (c *Conn) serve(ctx context.Context) {
 // handleAll returns what is not yet a frame, and whether any frame was sound.
 func (c *Conn) handleAll(ctx context.Context, handle Handler, data []byte) (rest []byte, sound bool) {
 	for len(data) > 0 && !c.leaving {
-		size, frame, err := c.service.Split(data, false)
+		size, frame, err := c.Split(data, false)
 		if err == nil && (len(frame) > c.service.MaxFrame || size == 0 && len(data) >= c.service.MaxFrame) {
 			err = fmt.Errorf("a frame is longer than %d bytes", c.service.MaxFrame)
 		}

@@ -10,45 +10,32 @@ import (
 
 const timeSize = 6
 
-var (
-	errShort = errors.New("a body ends within a field")
-	errTime  = errors.New("a body's time is not a date")
-)
+// packCodeSize is fixed since 2025.
+const packCodeSize = 24
 
-// cursor takes fields off the front of a body. Past the end it yields nothing, so err is checked once.
-type cursor struct {
-	rest []byte
-	err  error
-}
+var errTime = errors.New("a body's time is not a date")
 
-func (c *cursor) take(size int) []byte {
-	if size > len(c.rest) {
-		c.rest, c.err = nil, errShort
-		return nil
-	}
-	field := c.rest[:size]
-	c.rest = c.rest[size:]
-	return field
-}
+// cursor reads the fields that many bodies have.
+type cursor struct{ gateway.Cursor }
 
-func (c *cursor) number(size int) int { return int(gateway.BigEndian(c.take(size))) }
+func cursorOf(body []byte) cursor { return cursor{gateway.Cursor{Rest: body}} }
 
 func (c *cursor) time() int64 {
-	stamp := c.take(timeSize)
-	if c.err != nil {
+	stamp := c.Take(timeSize)
+	if c.Err != nil {
 		return 0
 	}
 	stated, valid := gateway.Timestamp([timeSize]byte(stamp), gateway.Beijing)
 	if !valid {
-		c.err = errTime
+		c.Err = errTime
 	}
 	return stated
 }
 
 // visit is how every login and logout begins. Its time is only echoed: a vehicle may need to log in to set its clock.
 func (c *cursor) visit() (serial int) {
-	c.take(timeSize)
-	return c.number(2)
+	c.Take(timeSize)
+	return c.Number(2)
 }
 
 type login struct {
@@ -57,14 +44,21 @@ type login struct {
 	packs  []string // the codes of the battery packs
 }
 
-func readLogin(body []byte) (login, error) {
-	c := cursor{rest: body}
-	l := login{serial: c.visit(), iccid: text(c.take(20))}
-	count, size := c.number(1), c.number(1)
-	for ; count > 0 && size > 0; count-- {
-		l.packs = append(l.packs, text(c.take(size)))
+func readLogin(edition Edition, body []byte) (login, error) {
+	c := cursorOf(body)
+	l := login{serial: c.visit(), iccid: text(c.Take(20))}
+	count, size := 0, packCodeSize
+	if edition == Of2016 {
+		count, size = c.Number(1), c.Number(1)
+	} else {
+		for _, packs := range c.Take(c.Number(1)) { // of each battery management system
+			count += int(packs)
+		}
 	}
-	return l, c.err
+	for ; count > 0 && size > 0 && c.Err == nil; count-- {
+		l.packs = append(l.packs, text(c.Take(size)))
+	}
+	return l, c.Err
 }
 
 func (l login) String() string {
@@ -72,14 +66,14 @@ func (l login) String() string {
 }
 
 func readPlatformLogin(body []byte) (user, password string, err error) {
-	c := cursor{rest: body}
+	c := cursorOf(body)
 	c.visit()
-	user, password = text(c.take(12)), text(c.take(20))
-	return user, password, c.err
+	user, password = text(c.Take(12)), text(c.Take(20))
+	return user, password, c.Err
 }
 
 func checkLogout(body []byte) error {
-	c := cursor{rest: body}
+	c := cursorOf(body)
 	c.visit()
-	return c.err
+	return c.Err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skyledger/skyledger/events/point"
+	"github.com/skyledger/skyledger/protocols/gateway"
 	"github.com/skyledger/skyledger/test/wiretest"
 )
 
@@ -32,18 +33,18 @@ func TestSamples(t *testing.T) {
 		}
 		got := wiretest.Values{"cmd": m.Command, "flag": m.Flag, "vin": m.VIN, "length": len(m.Body), "encryption": map[bool]int{false: 1, true: 3}[m.Encrypted]}
 		except := []string{"blocks", "last_block_overruns"}
-		c := cursor{rest: m.Body}
+		c := cursorOf(m.Body)
 		p := point.Point{Stated: c.time()}
 		switch {
 		case m.Encrypted:
 		case m.Command == Login:
 			var l login
-			l, err = readLogin(m.Body)
+			l, err = readLogin(m.Edition, m.Body)
 			got["serial"], got["iccid"], got["packs"] = l.serial, l.iccid, l.packs
 		case m.Command == Logout:
-			got["serial"], err = c.number(2), checkLogout(m.Body)
+			got["serial"], err = c.Number(2), checkLogout(m.Body)
 		case m.Command == Realtime, m.Command == Reissue:
-			if p, err = readReport(m.Body); errors.Is(err, errBlock) {
+			if p, err = readReport(m.Edition, m.Body); errors.Is(err, errBlock) {
 				got["error"], err = "block", nil
 			}
 			for name, metric := range metricOf {
@@ -93,14 +94,14 @@ var blocks = map[string]struct{ blocks, want string }{
 
 func TestBlocks(t *testing.T) {
 	for name, tc := range blocks {
-		p, err := readReport(wiretest.Hex(t, noon+tc.blocks))
+		p, err := readReport(Of2016, wiretest.Hex(t, noon+tc.blocks))
 		p.Time = p.Stated
 		if got, want := string(p.AppendFields([]byte{'{'})), strings.TrimSuffix(`{"ts":1903838400000,`+tc.want, ","); err != nil || got != want {
 			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, want)
 		}
 	}
-	for body, want := range map[string]error{"1e05": errShort, "1e021e0c0000": errTime, noon + "00": errBlock, noon + position + "01 0103": errShort} {
-		if _, err := readReport(wiretest.Hex(t, body)); !errors.Is(err, want) {
+	for body, want := range map[string]error{"1e05": gateway.ErrShort, "1e021e0c0000": errTime, noon + "00": errBlock, noon + position + "01 0103": gateway.ErrShort} {
+		if _, err := readReport(Of2016, wiretest.Hex(t, body)); !errors.Is(err, want) {
 			t.Errorf("%s: got %v; want %v", body, err, want)
 		}
 	}
@@ -108,7 +109,8 @@ func TestBlocks(t *testing.T) {
 
 func TestFraming(t *testing.T) {
 	beat := (&Message{Command: Heartbeat, Flag: Request, VIN: "SHORT"}).Append(nil)
-	stream := slices.Concat([]byte("noise#"), beat, []byte("$$"), beat[2:], beat[:24], []byte{0}, beat, beat[:22], []byte{0xff, 0xff})
+	revised := (&Message{Edition: Of2025, Command: Heartbeat, Flag: Request, VIN: "REVISED"}).Append(nil)
+	stream := slices.Concat([]byte("noise#"), beat, []byte("%%"), beat[2:], revised, beat[:24], []byte{0}, beat, beat[:22], []byte{0xff, 0xff})
 	var got []any
 	for {
 		size, frame, err := Split(stream, false)
@@ -119,7 +121,7 @@ func TestFraming(t *testing.T) {
 		m, err := Parse(frame)
 		got = append(got, map[bool]any{true: m.VIN, false: err}[err == nil])
 	}
-	want := []any{errGarbage, "SHORT", errGarbage, errChecksum, "SHORT", errTooLong}
+	want := []any{errGarbage, "SHORT", errGarbage, "REVISED", errChecksum, "SHORT", errTooLong}
 	if !cmp.Equal(got, want, cmp.Comparer(errors.Is)) {
 		t.Errorf("got %v; want %v", got, want)
 	}
@@ -128,6 +130,9 @@ func TestFraming(t *testing.T) {
 // FuzzDecode takes its input as a stream, and also as a body, which no checksum then shields.
 func FuzzDecode(f *testing.F) {
 	for _, tc := range blocks {
+		f.Add(wiretest.Hex(f, noon+tc.blocks))
+	}
+	for _, tc := range blocksOf2025 {
 		f.Add(wiretest.Hex(f, noon+tc.blocks))
 	}
 	f.Add((&Message{Command: Realtime, Flag: Request, VIN: "SHORT", Body: wiretest.Hex(f, noon+position)}).Append(nil))
@@ -140,10 +145,12 @@ func FuzzDecode(f *testing.F) {
 			}
 		}
 		for _, body := range bodies {
-			_, _ = readLogin(body)
 			_, _, _ = readPlatformLogin(body)
-			if p, err := readReport(body); err == nil {
-				wiretest.Sound(t, &p)
+			for _, edition := range []Edition{Of2016, Of2025} {
+				_, _ = readLogin(edition, body)
+				if p, err := readReport(edition, body); err == nil {
+					wiretest.Sound(t, &p)
+				}
 			}
 		}
 	})

@@ -1,16 +1,17 @@
-// Package gb32960 takes the reports of electric vehicles in GB/T 32960.3-2016.
+// Package gb32960 takes the reports of electric vehicles in GB/T 32960.3, in the editions of 2016 and 2025.
 package gb32960
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"strings"
 
 	"github.com/skyledger/skyledger/protocols/gateway"
 )
 
 const (
-	start      = "##"
+	startSize  = 2
 	vinSize    = 17
 	headerSize = 24
 	maxBody    = 65531
@@ -18,6 +19,18 @@ const (
 
 	unencrypted = 0x01
 )
+
+// Edition is the year of the standard that a frame follows.
+type Edition int
+
+// The editions.
+const (
+	Of2016 Edition = iota
+	Of2025
+)
+
+// marks has the byte with which an edition's frames start, twice.
+const marks = "#$"
 
 // The commands.
 const (
@@ -29,18 +42,21 @@ const (
 	PlatformLogout
 	Heartbeat
 	TimeSync
+	keyExchange = 0x0b
 )
 
 // The flags that tell a request from the answers to one.
 const (
-	Success      = 0x01
-	Failure      = 0x02
-	duplicateVIN = 0x03
-	Request      = 0xfe
+	Success = 0x01
+	Failure = 0x02
+	Request = 0xfe
 )
 
+// lastAnswer is the highest flag of an answer, in each edition.
+var lastAnswer = [...]byte{Of2016: 0x03, Of2025: 0x07}
+
 var (
-	errGarbage  = errors.New("not a frame of the 2016 edition")
+	errGarbage  = errors.New("not a GB/T 32960 frame")
 	errTooLong  = errors.New("a body is longer than 65,531 bytes")
 	errChecksum = errors.New("a wrong checksum")
 
@@ -49,6 +65,7 @@ var (
 
 // Message is the content of one frame.
 type Message struct {
+	Edition       Edition
 	Command, Flag byte
 	VIN           string // or a platform's id
 	Encrypted     bool
@@ -57,9 +74,12 @@ type Message struct {
 
 // begins reports whether data is the beginning of a frame, as far as it goes.
 func begins(data []byte) bool {
-	n := min(len(data), len(start))
-	return string(data[:n]) == start[:n] && (len(data) < 3 || data[2] != start[0]) &&
-		(len(data) < 4 || data[3] == Request || Success <= data[3] && data[3] <= duplicateVIN)
+	if len(data) == 0 {
+		return true
+	}
+	edition := strings.IndexByte(marks, data[0])
+	return edition >= 0 && (len(data) < 2 || data[1] == data[0]) && (len(data) < 3 || data[2] != data[0]) &&
+		(len(data) < 4 || data[3] == Request || Success <= data[3] && data[3] <= lastAnswer[edition])
 }
 
 // Split is a bufio.SplitFunc. What lies between frames comes out too, for Parse to refuse.
@@ -88,11 +108,11 @@ func Parse(frame []byte) (Message, error) {
 	switch {
 	case len(frame) <= headerSize || !begins(frame):
 		return Message{}, errGarbage
-	case gateway.XOR(frame[len(start):]) != 0:
+	case gateway.XOR(frame[startSize:]) != 0:
 		return Message{}, errChecksum
 	}
 	return Message{
-		Command: frame[2], Flag: frame[3], VIN: text(frame[4:][:vinSize]),
+		Edition: Edition(strings.IndexByte(marks, frame[0])), Command: frame[2], Flag: frame[3], VIN: text(frame[4:][:vinSize]),
 		Encrypted: frame[4+vinSize] != unencrypted, Body: frame[headerSize : len(frame)-1],
 	}, nil
 }
@@ -101,7 +121,7 @@ func Parse(frame []byte) (Message, error) {
 func (m *Message) Append(buf []byte) []byte {
 	var vin [vinSize]byte
 	copy(vin[:], m.VIN)
-	buf = append(buf, start...)
+	buf = append(buf, marks[m.Edition], marks[m.Edition])
 	from := len(buf)
 	buf = append(append(append(buf, m.Command, m.Flag), vin[:]...), unencrypted)
 	buf = append(be.AppendUint16(buf, uint16(len(m.Body))), m.Body...)

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/protocols/gateway"
 )
 
-// The types of block.
+// The types of block in 2016. Up to the position, 2025 has the same.
 const (
 	vehicleBlock = iota + 1
 	motorsBlock
@@ -24,12 +25,7 @@ const (
 	firstVendorBlock, lastVendorBlock = 0x80, 0xfe
 )
 
-const (
-	noFixBit, southBit, westBit = 1, 2, 4
-
-	// A point has the same limits as one in JSON. The frame holds what lies beyond them.
-	maxMetrics, maxTextBytes = 256, 1024
-)
+const noFixBit, southBit, westBit = 1, 2, 4
 
 var errBlock = errors.New("a report's first block is of no known type")
 
@@ -40,27 +36,33 @@ type report struct {
 	metrics *point.MetricsBuilder
 }
 
-func readReport(body []byte) (point.Point, error) {
-	r := report{cursor: cursor{rest: body}, metrics: point.NewMetricsBuilder()}
+func readReport(edition Edition, body []byte) (point.Point, error) {
+	r := report{cursor: cursorOf(body), metrics: point.NewMetricsBuilder()}
 	defer r.metrics.Release()
+	readBlock := (*report).readBlock
+	if edition == Of2025 {
+		readBlock = (*report).readBlockOf2025
+	}
 	r.Stated = r.time()
-	for first := true; len(r.rest) > 0 && r.err == nil; first = false {
+	for first := true; len(r.Rest) > 0 && r.Err == nil; first = false {
 		// Standard blocks have no length, so there is no way past an unknown one.
-		if !r.readBlock(r.number(1)) {
+		if !readBlock(&r, r.Number(1)) {
 			if first {
-				r.err = errBlock
+				r.Err = errBlock
 			}
 			break
 		}
 	}
 	r.Metrics, _ = r.metrics.Build()
-	return r.Point, r.err
+	return r.Point, r.Err
 }
 
 func (r *report) readBlock(kind int) (known bool) {
 	switch kind {
 	case vehicleBlock:
-		r.readVehicle()
+		r.readVehicle(vehicleSupply)
+		r.readGear(r.Number(1), 0xfe)
+		r.read("", vehicleDrive...)
 	case motorsBlock:
 		r.readEach("motor.", func(prefix string) { r.read(prefix, motor...) })
 	case fuelCellBlock:
@@ -70,30 +72,35 @@ func (r *report) readBlock(kind int) (known bool) {
 	case engineBlock:
 		r.read("engine.", engine...)
 	case positionBlock:
-		r.readPosition()
+		r.readPosition(r.Number(1), geo.WGS84)
 	case extremesBlock:
 		r.read("", extremes...)
 	case alarmsBlock:
-		r.readAlarms()
+		r.readAlarms(alarms)
 	case cellsBlock:
 		r.readEach("pack.", r.readCells)
 	case probesBlock:
 		r.readEach("pack.", r.readProbes)
 	default:
-		if kind < firstVendorBlock || kind > lastVendorBlock {
-			return false
-		}
-		// Some vendors leave out the length. What then overruns is theirs, and no fault of the blocks before.
-		r.take(r.number(2))
-		r.err = nil
+		return r.skipVendorBlock(kind)
 	}
+	return true
+}
+
+func (r *report) skipVendorBlock(kind int) (known bool) {
+	if kind < firstVendorBlock || kind > lastVendorBlock {
+		return false
+	}
+	// Some vendors leave out the length. What then overruns is theirs, and no fault of the blocks before.
+	r.Take(r.Number(2))
+	r.Err = nil
 	return true
 }
 
 // value reads a field. All ones means that it is invalid, and one less that it is abnormal.
 func (r *report) value(f field) (value float64, valid bool) {
-	raw := r.number(f.size)
-	return (float64(raw) - f.zero) / f.perUnit, r.err == nil && raw < 1<<(8*f.size)-2
+	raw := r.Number(f.size)
+	return (float64(raw) - f.zero) / f.perUnit, r.Err == nil && raw < 1<<(8*f.size)-2
 }
 
 // items reads how many items follow. None follow a count that is invalid or abnormal.
@@ -105,7 +112,7 @@ func (r *report) items(size int) int {
 }
 
 func (r *report) note(name string, value any) {
-	if r.metrics.Len() < maxMetrics {
+	if r.metrics.Len() < gateway.MaxMetrics {
 		r.metrics.Add(name, point.ValueOf(value))
 	}
 }
@@ -120,18 +127,18 @@ func (r *report) read(prefix string, fields ...field) {
 
 // readEach reads a count, and then as many items, each of which begins with its own number.
 func (r *report) readEach(noun string, read func(prefix string)) {
-	for n := r.items(1); n > 0 && r.err == nil; n-- {
-		read(noun + strconv.Itoa(r.number(1)) + ".")
+	for n := r.items(1); n > 0 && r.Err == nil; n-- {
+		read(noun + strconv.Itoa(r.Number(1)) + ".")
 	}
 }
 
 // readSeries makes one text of many values, with a dash for each that is not valid.
 func (r *report) readSeries(prefix string, f field, n int) {
 	var series []byte
-	for ; n > 0 && r.err == nil; n-- {
+	for ; n > 0 && r.Err == nil; n-- {
 		value, valid := r.value(f)
 		switch {
-		case len(series) > maxTextBytes-len("65535 "):
+		case len(series) > gateway.MaxValueBytes-len("65535 "):
 		case valid:
 			series = append(strconv.AppendInt(series, int64(value), 10), ' ')
 		default:
@@ -143,7 +150,8 @@ func (r *report) readSeries(prefix string, f field, n int) {
 	}
 }
 
-func (r *report) readVehicle() {
+// readVehicle reads what comes before the gear.
+func (r *report) readVehicle(supply []field) {
 	r.read("", vehicleModes...)
 	if speed, valid := r.value(field{size: 2, perUnit: 36}); valid {
 		r.Set(point.Speed, speed)
@@ -151,21 +159,23 @@ func (r *report) readVehicle() {
 	if hectometres, valid := r.value(count("", 4)); valid {
 		r.Set(point.Odometer, 100*hectometres)
 	}
-	r.read("", vehicleSupply...)
-	if charge := r.number(1); charge <= 100 {
+	r.read("", supply...)
+	if charge := r.Number(1); charge <= 100 {
 		r.Set(point.Battery, float64(charge))
 	}
 	r.read("", count("dcdcState", 1))
-	if gear := r.number(1); gear < 0xfe {
+}
+
+func (r *report) readGear(gear, firstInvalid int) {
+	if gear < firstInvalid {
 		r.note("gear", float64(gear&0x0f))
 		r.note("braking", gear&0x10 != 0)
 		r.note("driving", gear&0x20 != 0)
 	}
-	r.read("", vehicleDrive...)
 }
 
-func (r *report) readPosition() {
-	status, lng, lat := r.number(1), float64(r.number(4))/1e6, float64(r.number(4))/1e6
+func (r *report) readPosition(status int, crs geo.CRS) {
+	lng, lat := float64(r.Number(4))/1e6, float64(r.Number(4))/1e6
 	if status&westBit != 0 {
 		lng = -lng
 	}
@@ -174,11 +184,11 @@ func (r *report) readPosition() {
 	}
 	// Without a fix, a vehicle repeats its last good position.
 	if status&noFixBit == 0 {
-		gateway.Place(&r.Point, lng, lat)
+		gateway.Dialect{CRS: crs}.Place(&r.Point, lng, lat)
 	}
 }
 
-func (r *report) readAlarms() {
+func (r *report) readAlarms(names []gateway.Alarm) {
 	r.EventType = point.Normal
 	if level, valid := r.value(count("", 1)); valid {
 		if r.note("alarmLevel", level); level > 0 {
@@ -187,15 +197,15 @@ func (r *report) readAlarms() {
 	}
 	if bits, valid := r.value(count("", 4)); valid {
 		r.note("alarmBits", bits)
-		if name := gateway.EventType(alarms, uint32(bits)); name != point.Normal {
+		if name := gateway.EventType(names, uint32(bits)); name != point.Normal {
 			r.EventType = name
 		}
 	}
 	// An empty list is noted too, or the latest state would show a fault for ever.
 	for _, name := range faultLists {
 		var codes []byte
-		for n := r.items(1); n > 0 && r.err == nil; n-- {
-			if code := r.take(4); len(codes) <= maxTextBytes-len("ffffffff ") {
+		for n := r.items(1); n > 0 && r.Err == nil; n-- {
+			if code := r.Take(4); len(codes) <= gateway.MaxValueBytes-len("ffffffff ") {
 				codes = fmt.Appendf(codes, "%x ", code)
 			}
 		}

@@ -43,7 +43,9 @@ func NewService(platforms Platforms) gateway.Service {
 	return gateway.Service{
 		Protocol: point.GB32960, Split: Split, MaxFrame: maxFrame,
 		Open: func(c *gateway.Conn) gateway.Handler {
-			c.Secret = func(frame []byte) bool { return len(frame) > 2 && frame[2] == PlatformLogin }
+			c.Secret = func(frame []byte) bool {
+				return len(frame) > 2 && (frame[2] == PlatformLogin || frame[2] == keyExchange)
+			}
 			return (&session{Conn: c, platforms: platforms, source: direct}).handle
 		},
 	}
@@ -63,7 +65,7 @@ func (s *session) handle(ctx context.Context, frame []byte) error {
 		return err
 	}
 	// A reply echoes the request's time, or gives ours when asked for it.
-	reply := Message{Command: m.Command, Flag: Success, VIN: m.VIN}
+	reply := Message{Edition: m.Edition, Command: m.Command, Flag: Success, VIN: m.VIN}
 	if m.Command == TimeSync {
 		now := gateway.Stamp(time.Now().In(gateway.Beijing))
 		reply.Body = now[:]
@@ -92,7 +94,7 @@ func (s *session) take(ctx context.Context, m *Message, frame []byte) error {
 	}
 	switch m.Command {
 	case Login:
-		about, err := readLogin(m.Body)
+		about, err := readLogin(m.Edition, m.Body)
 		if err == nil {
 			_, err = s.Greet(ctx, events.VIN, m.VIN, about.String())
 		}
@@ -142,7 +144,7 @@ func (s *session) beat(ctx context.Context, m *Message, frame []byte) error {
 
 // record asks for no login first. One carries no secret, and a platform that reconnects does not repeat its vehicles'.
 func (s *session) record(ctx context.Context, m *Message, frame []byte) error {
-	p, err := readReport(m.Body)
+	p, err := readReport(m.Edition, m.Body)
 	if err != nil {
 		return err
 	}

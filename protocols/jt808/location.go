@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/protocols/gateway"
@@ -57,20 +56,10 @@ var extras = [...]struct {
 const odometerExtra = 0x01
 
 // dialect is how one terminal's reports are to be understood.
-type dialect struct {
-	zone *time.Location
-	crs  geo.CRS
-}
+type dialect struct{ gateway.Dialect }
 
 func dialectOf(terminal events.Terminal) dialect {
-	d := dialect{gateway.Beijing, geo.CRS(terminal.CRS)}
-	if terminal.UTCOffset != "" {
-		if t, err := time.Parse("-07:00", terminal.UTCOffset); err == nil {
-			_, seconds := t.Zone()
-			d.zone = time.FixedZone("", seconds)
-		}
-	}
-	return d
+	return dialect{gateway.DialectOf(terminal, gateway.Beijing)}
 }
 
 // readLocation makes a point of the body of a location report.
@@ -86,11 +75,7 @@ func (d dialect) readLocation(body []byte) (p point.Point, err error) {
 		return p, err
 	}
 	if status&fixBit != 0 && !unknown(body[8:16]) {
-		gateway.Place(&p, degrees(body[12:], status&westBit != 0), degrees(body[8:], status&southBit != 0))
-	}
-	if d.crs != "" && (p.Values[point.Lng] != 0 || p.Values[point.Lat] != 0) {
-		lng, lat := d.crs.ToWGS84(p.Get(point.Lng), p.Get(point.Lat))
-		gateway.Place(&p, lng, lat)
+		d.Place(&p, degrees(body[12:], status&westBit != 0), degrees(body[8:], status&southBit != 0))
 	}
 	if alt := int16(be.Uint16(body[16:])); !unknown(body[16:18]) && alt >= point.MinHeightM && alt != math.MaxInt16 {
 		p.Alt = point.HeightAMSL
@@ -120,7 +105,7 @@ func (d dialect) readTime(stamp [6]byte) (int64, error) {
 		}
 		stamp[i] = digits>>4*10 + digits&0xf
 	}
-	stated, valid := gateway.Timestamp(stamp, d.zone)
+	stated, valid := gateway.Timestamp(stamp, d.Zone)
 	if !valid {
 		return 0, errTime
 	}

@@ -97,7 +97,8 @@ func (r *Reader) owns(caller *domain.Caller, filter string) bool {
 	if topic, isDJI := dji.ParseTopic(filter); isDJI && !strings.ContainsAny(topic.Serial, "+#") {
 		return r.speaksFor(caller, r.Gateway.NewBatch(point.DJI).Known(events.DJISerial, topic.Serial))
 	}
-	return strings.HasPrefix(filter, r.Prefix+"/"+caller.Tenant+"/"+caller.DeviceID+"/")
+	// OwnTracks asks for its friends' locations, and may not take no for an answer. It is sent none.
+	return isOwnTracks(filter) || strings.HasPrefix(filter, r.Prefix+"/"+caller.Tenant+"/"+caller.DeviceID+"/")
 }
 
 // OnPublish takes a device's message, and passes it on to nobody.

@@ -1,4 +1,4 @@
-// Package mqtt takes points in our JSON and in DJI's, as a broker or from the user's broker.
+// Package mqtt takes points in our JSON, DJI's and OwnTracks', as a broker or from the user's broker.
 package mqtt
 
 import (
@@ -44,6 +44,7 @@ type round struct {
 	resumeAt time.Time // when the caller's connection may be read again
 
 	ours, dji *gateway.Batch
+	ownTracks *gateway.Batch
 	batches   []*gateway.Batch
 	parsed    intake.Batch
 	replies   []message
@@ -56,7 +57,7 @@ type message struct {
 
 func (r *Reader) newRound(caller *domain.Caller) *round {
 	next := &round{Reader: r, caller: caller}
-	next.ours, next.dji = next.newBatch(point.MQTT), next.newBatch(point.DJI)
+	next.ours, next.dji, next.ownTracks = next.newBatch(point.MQTT), next.newBatch(point.DJI), next.newBatch(point.OwnTracks)
 	next.dji.Secret = func([]byte) bool {
 		topic, _ := dji.ParseTopic(next.dji.Remote)
 		return topic.HoldsSecret()
@@ -86,6 +87,8 @@ func (r *round) take(ctx context.Context, topic string, payload []byte) error {
 		read = r.readOurs
 	} else if _, isDJI := dji.ParseTopic(topic); isDJI {
 		batch, read = r.dji, r.readDJI
+	} else if isOwnTracks(topic) {
+		batch, read = r.ownTracks, r.readOwnTracks
 	}
 	err := errTooLarge
 	if batch.Remote = topic; len(payload) <= maxMessageBytes {

@@ -134,14 +134,14 @@ func (s *Subscriber) connect(ctx context.Context, inbox chan<- *paho.Publish, en
 
 func (s *Subscriber) subscribe(ctx context.Context, client *paho.Client) error {
 	var request paho.Subscribe
-	for _, filter := range append([]string{Topic(s.Prefix, "+", "+")}, dji.Filters...) {
+	for _, filter := range append([]string{Topic(s.Prefix, "+", "+"), ownTracksFilter}, dji.Filters...) {
 		request.Subscriptions = append(request.Subscriptions, paho.SubscribeOptions{Topic: "$share/" + s.Prefix + "/" + filter, QoS: 1})
 	}
 	answer, err := client.Subscribe(ctx, &request)
 	if answer == nil {
 		return err
 	}
-	// A broker's rules may allow only our topics, or only DJI's.
+	// A broker's rules may allow only some of them.
 	granted := false
 	for i, reason := range answer.Reasons[:min(len(answer.Reasons), len(request.Subscriptions))] {
 		if granted = granted || reason <= 1; reason != 1 {

@@ -21,12 +21,16 @@ type door struct {
 // doors has the protocols that need more than a free port, such as a broker. Each adds itself, from its own file.
 var doors = map[string]func(*bench, context.Context) (door, error){}
 
+// sharedPorts has the protocols that come in by another's flag.
+var sharedPorts = map[string]string{"gb32960-2025": "gb32960", "owntracks": "osmand", "owntracks-mqtt": "mqtt-listen"}
+
 func (b *bench) openDoor(ctx context.Context, protocol string) (door, error) {
 	if open := doors[protocol]; open != nil {
 		return open(b, ctx)
 	}
 	address, err := rig.FreeAddr()
-	return door{[]string{"SKYLEDGER_" + strings.ToUpper(strings.ReplaceAll(protocol, "-", "_")) + "=" + address}, address, func() error { return nil }}, err
+	flag := cmp.Or(sharedPorts[protocol], protocol)
+	return door{[]string{"SKYLEDGER_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")) + "=" + address}, address, func() error { return nil }}, err
 }
 
 // protocols sends the single workload by each device protocol, and then holds many connections.

@@ -203,6 +203,7 @@ var routeSteps = []step{
 	{call: "POST /projections/$view/dead-letters/skip", as: operator, body: noLetter, refused: http.StatusNotFound},
 	// It looks for the device's plans and alerts in the log, since the views are what is in doubt.
 	{call: "POST /reconcile", as: operator, body: `{"tenant": "$tenant", "deviceId": "$drone"}`, linear: true},
+	{call: "GET /phone-setup"},
 	{call: "GET /gateways", as: operator},
 	{call: "GET /gateways/bad-frames", as: operator},
 	{call: "GET /gateways/unknown-senders", as: operator},

@@ -130,7 +130,7 @@ func TestVehicleProtocols(t *testing.T) {
 		t.Run("JT/T 808 samples", func(t *testing.T) { testJT808Samples(t, d) })
 		t.Run("GB/T 32960 samples", func(t *testing.T) { testGB32960Samples(t, d) })
 		for _, protocol := range []string{"jt808", "gb32960"} {
-			t.Run("simulate "+protocol, func(t *testing.T) { testSimulatedVehicles(t, d, protocol) })
+			t.Run("simulate "+protocol, func(t *testing.T) { testSimulatedVehicles(t, d, protocol, protocol) })
 		}
 	})
 	if t.Failed() {
@@ -180,9 +180,7 @@ func testJT808(t *testing.T, w tenant, address string) (authentication string) {
 	if lng := field[float64](t, track[3], "lng"); lng < 113.994 || lng > 113.996 {
 		t.Errorf("114° in GCJ-02 became %v", lng)
 	}
-	if log := w.get("/devices/van/telemetry/events"); !bytes.Contains(log.Body, hex.AppendEncode(nil, first)) {
-		t.Errorf("%s; want the frame %x", log, first)
-	}
+	w.keptFrame("van", first)
 	return authentication
 }
 
@@ -336,11 +334,11 @@ func testGB32960Samples(t *testing.T, d *deployment) {
 	}
 }
 
-func testSimulatedVehicles(t *testing.T, d *deployment, protocol string) {
+func testSimulatedVehicles(t *testing.T, d *deployment, protocol, listener string) {
 	w := d.tenant(t)
 	binary, err := rig.Binary()
 	must(t, err)
-	cmd := exec.Command(binary, "simulate", "--drones=2", "--interval=50ms", "--centre=-58.4,-34.6", "--protocol", protocol, "--address", d.listeners(t, protocol)[0])
+	cmd := exec.Command(binary, "simulate", "--drones=2", "--interval=50ms", "--centre=-58.4,-34.6", "--protocol", protocol, "--address", d.listeners(t, listener)[0])
 	cmd.Env = []string{"SKYLEDGER_URL=" + w.client.BaseURL, "SKYLEDGER_TOKEN=" + w.client.Token}
 	var latest []object
 	simulator, err := rig.StartProcess(patiently(t), cmd, func() bool {

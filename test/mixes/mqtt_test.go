@@ -127,6 +127,9 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 		t.Errorf("the log lacks the frame of a point that came after a copy: %s", recorded)
 	}
 
+	d1.publish("owntracks/default/d1", `{"_type":"location","tst":%d,"lat":22.54,"lon":113.94}`, ts/1000+2)
+	same(t, "a phone's point", n.awaitTrack("d1", 3)[2]["protocol"], "owntracks")
+
 	dock := m.device("DOCK1")
 	_, err = dock.Subscribe(patiently(t), &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: "sys/product/DOCK1/status_reply"}}})
 	must(t, err)

@@ -29,8 +29,8 @@ type Sample struct {
 	Values       Values
 }
 
-// Samples reads a table, or skips the test when there is no folder of samples.
-func Samples(t *testing.T, table string) (samples []Sample) {
+// Rows reads a table's cells, or skips the test when there is no folder of samples.
+func Rows(t *testing.T, table string) (rows [][]string) {
 	t.Helper()
 	folder := os.Getenv("SKYLEDGER_TEST_SAMPLES")
 	if folder == "" {
@@ -39,7 +39,15 @@ func Samples(t *testing.T, table string) (samples []Sample) {
 	text, err := os.ReadFile(filepath.Join(folder, "wire", table))
 	testkit.Must(t, err)
 	for _, row := range strings.Split(strings.TrimSpace(string(text)), "\n")[1:] {
-		cells := strings.Split(row, "\t")
+		rows = append(rows, strings.Split(row, "\t"))
+	}
+	return rows
+}
+
+// Samples reads a table of binary frames.
+func Samples(t *testing.T, table string) (samples []Sample) {
+	t.Helper()
+	for _, cells := range Rows(t, table) {
 		s := Sample{Name: cells[0], Frame: Hex(t, cells[1]), Reply: Hex(t, cells[4])}
 		testkit.Must(t, json.Unmarshal([]byte(cells[2]), &s.Values)) // as its source states them
 		testkit.Must(t, json.Unmarshal([]byte(cells[3]), &s.Values)) // and as another decoder finds them

@@ -7,7 +7,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -69,8 +68,9 @@ func (c *Claim) complete(p *point.Point, device *airspace.DeviceState) {
 		c.SetAlt(p, device.AltRef)
 	}
 	// A box that comes from another vehicle brings its own odometer. The Others are sources apart anyway.
-	if p.Has(point.Odometer) && device.Reassigned() && !strings.Contains(p.Source, ":") {
-		if box := device.LaterBoxAt(p.Stated); box != "" {
+	if p.Has(point.Odometer) && device.Reassigned() {
+		byIMEI := p.Protocol == point.GT06 || p.Protocol == point.Teltonika
+		if box := device.LaterBoxAt(p.Stated, byIMEI); box != "" && !device.HadOther(p.Source) {
 			p.Metrics = point.MetricsOf(append(p.Metrics.List(), point.Metric{Name: point.BoxMetric, Value: box})...)
 		}
 	}

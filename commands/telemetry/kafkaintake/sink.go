@@ -53,7 +53,8 @@ func (s *Sink) Deliver(ctx context.Context, d *recorder.Delivery) {
 		return
 	}
 	// A terminal's link is not read while its points wait. A broker or a UDP port would drop points instead, and other tenants' too.
-	if protocol := d.Points[0].Protocol; protocol == point.JT808 || protocol == point.GB32960 {
+	switch d.Points[0].Protocol {
+	case point.JT808, point.GB32960, point.GT06, point.Teltonika, point.OsmAnd:
 		for began := time.Now(); verdict == overloads && time.Since(began) < longestHoldBack && await.Sleep(ctx, checkEvery); {
 			verdict = s.throttle.judge(d.Tenant)
 		}

@@ -24,7 +24,7 @@ type Device struct {
 func DeviceOf(d domain.Device) Device {
 	profile := DeviceProfile{
 		d.Name, d.Model, d.WeightKg, d.Class, d.Group.ID(), d.OwnerID, d.PilotIDs, identifiersOf(d.Identifiers), d.AltRef, (*Height)(d.Ground), Terminal(d.JT808),
-		d.GatewayIDs,
+		Terminal(d.GT06), d.GatewayIDs,
 	}
 	return Device{Meta(d.Meta), d.Kind, d.Status, profile, (*Decision)(d.Decision), (*Decision)(d.Block), d.BlockedSources, Each(d.Tokens, tokenOf), d.Signs}
 }
@@ -42,6 +42,7 @@ type DeviceProfile struct {
 	AltRef      events.Datum `json:"altRef,omitempty" enum:"agl,amsl,wgs84,takeoff" doc:"Datum of a point's alt. By default takeoff for a drone, else amsl."`
 	Ground      *Height      `json:"ground,omitempty" doc:"Height of the ground where it operates, amsl or wgs84. Lets those heights be compared with limits above ground."`
 	JT808       Terminal     `json:"jt808,omitzero" doc:"Where its JT/T 808 terminal departs from the usual."`
+	GT06        Terminal     `json:"gt06,omitzero" doc:"Where its GT06 box does."`
 	GatewayIDs  []string     `json:"gatewayIds,omitempty" maxItems:"100" uniqueItems:"true" doc:"The DJI docks and controllers whose tokens may report for it."`
 }
 
@@ -50,7 +51,7 @@ func (p DeviceProfile) Stored() events.DeviceProfile {
 	return events.DeviceProfile{
 		Name: p.Name, Model: p.Model, WeightKg: p.WeightKg, Class: p.Class, Group: events.Group(p.GroupID),
 		OwnerID: p.OwnerID, PilotIDs: p.PilotIDs, Identifiers: p.Identifiers.Stored(),
-		AltRef: p.AltRef, Ground: (*events.Height)(p.Ground), JT808: events.Terminal(p.JT808), GatewayIDs: p.GatewayIDs,
+		AltRef: p.AltRef, Ground: (*events.Height)(p.Ground), JT808: events.Terminal(p.JT808), GT06: events.Terminal(p.GT06), GatewayIDs: p.GatewayIDs,
 	}
 }
 
@@ -86,7 +87,7 @@ type Identifiers struct {
 	RemoteID string            `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
 	DJI      string            `json:"dji,omitempty" maxLength:"64" doc:"Serial number in DJI's Cloud API."`
 	IMEI     string            `json:"imei,omitempty" pattern:"^[0-9]{0,20}$" patternDescription:"up to 20 digits" doc:"Of a tracker's modem."`
-	OsmAnd   string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends."`
+	OsmAnd   string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends. Whoever knows it can report as the device, so make it long and random."`
 	Others   []OtherIdentifier `json:"others,omitempty" maxItems:"16" uniqueItems:"true" doc:"Further boxes, and the ids under which platforms report the device."`
 }
 
@@ -112,8 +113,8 @@ func (ids Identifiers) Stored() events.Identifiers {
 	return stored
 }
 
-// Terminal says how to read a JT/T 808 terminal, whose frames name neither a time zone nor a datum.
+// Terminal says how to read a JT/T 808 or GT06 box, whose frames name neither a time zone nor a datum.
 type Terminal struct {
-	UTCOffset string `json:"utcOffset,omitempty" pattern:"^[+-](0[0-9]|1[0-4]):[0-5][0-9]$" patternDescription:"an offset such as +08:00" doc:"Of its clock. +08:00 by default."`
+	UTCOffset string `json:"utcOffset,omitempty" pattern:"^[+-](0[0-9]|1[0-4]):[0-5][0-9]$" patternDescription:"an offset such as +08:00" doc:"Of its clock. By default +08:00 for JT/T 808, and +00:00 for GT06."`
 	CRS       string `json:"crs,omitempty" enum:"wgs84,gcj02,bd09" doc:"Of its positions. wgs84 by default."`
 }

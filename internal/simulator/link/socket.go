@@ -36,16 +36,21 @@ func newSocket(ctx context.Context, conn net.Conn, split bufio.SplitFunc) *socke
 }
 
 // exchange sends a frame, and returns the reply, which lasts until the next call.
-func (s *socket) exchange(frame []byte) ([]byte, error) {
-	s.frame = frame[:0]
+func (s *socket) exchange(frame []byte) ([]byte, error) { return s.exchangeMany(frame, 1) }
+
+// exchangeMany sends some frames at once, and returns the reply to the last.
+func (s *socket) exchangeMany(frames []byte, count int) ([]byte, error) {
+	s.frame = frames[:0]
 	if err := s.SetDeadline(time.Now().Add(replyPatience)); err != nil {
 		return nil, err
 	}
-	if _, err := s.Write(frame); err != nil {
+	if _, err := s.Write(frames); err != nil {
 		return nil, err
 	}
-	if !s.replies.Scan() {
-		return nil, cmp.Or(s.replies.Err(), io.ErrUnexpectedEOF)
+	for range count {
+		if !s.replies.Scan() {
+			return nil, cmp.Or(s.replies.Err(), io.ErrUnexpectedEOF)
+		}
 	}
 	return s.replies.Bytes(), nil
 }

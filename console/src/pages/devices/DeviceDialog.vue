@@ -5,7 +5,7 @@ import { computed, reactive, ref, watch } from "vue";
 import { identifierNames } from "@/api/identifiers";
 import { api, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
-import { coordinateSystems, datums, deviceKinds, groundDatums, parseIds } from "@/api/values";
+import { datums, deviceKinds, groundDatums, parseIds } from "@/api/values";
 import GroupField from "@/groups/GroupField.vue";
 import { t as groups } from "@/groups/messages";
 import { common } from "@/i18n/common";
@@ -20,6 +20,7 @@ import TermField from "@/ui/TermField.vue";
 import TimeField from "@/ui/TimeField.vue";
 import { t } from "./messages";
 import OtherIdentifiers from "./OtherIdentifiers.vue";
+import TerminalFields from "./TerminalFields.vue";
 
 const props = defineProps<{ device?: Device }>();
 const emit = defineEmits<{ close: []; saved: [id: string] }>();
@@ -38,8 +39,8 @@ const form = reactive({
   pilotIds: seen?.pilotIds?.join(" ") ?? "",
   gatewayIds: seen?.gatewayIds?.join(" ") ?? "",
   identifiers: { ...seen?.identifiers, others: (seen?.identifiers?.others ?? []).map((other) => ({ ...other })) },
-  utcOffset: seen?.jt808?.utcOffset ?? "",
-  crs: seen?.jt808?.crs ?? "wgs84",
+  jt808: { utcOffset: seen?.jt808?.utcOffset ?? "", crs: seen?.jt808?.crs ?? "wgs84" },
+  gt06: { utcOffset: seen?.gt06?.utcOffset ?? "", crs: seen?.gt06?.crs ?? "wgs84" },
   altRef: seen?.altRef,
   groundM: (seen?.ground?.m ?? "") as number | "",
   groundRef: seen?.ground?.ref ?? "amsl",
@@ -79,8 +80,10 @@ function profile(): DeviceChange {
     ...held,
   };
   const ground = form.groundM === "" ? null : { m: form.groundM, ref: form.groundRef };
-  const jt808 = form.identifiers.jt808 ? { utcOffset: form.utcOffset || undefined, crs: form.crs } : undefined;
-  return vetted ? open : { ...open, jt808, ground, altRef: form.altRef };
+  const jt808 = form.identifiers.jt808 ? { utcOffset: form.jt808.utcOffset || undefined, crs: form.jt808.crs } : undefined;
+  // Other boxes have an IMEI too, so nothing is stored for what is usual.
+  const gt06 = { utcOffset: form.gt06.utcOffset || undefined, crs: form.gt06.crs === "wgs84" ? undefined : form.gt06.crs };
+  return vetted ? open : { ...open, jt808, gt06, ground, altRef: form.altRef };
 }
 
 const save = useAction(async () => {
@@ -149,12 +152,24 @@ const save = useAction(async () => {
         </FormField>
       </FieldRow>
       <OtherIdentifiers v-model="form.identifiers.others" />
-      <FieldRow v-if="form.identifiers.jt808">
-        <FormField v-slot="field" :label="t.terminalOffset" :error="faultIn(save.error, 'jt808.utcOffset')">
-          <input v-bind="field" v-model.trim="form.utcOffset" placeholder="+08:00" />
-        </FormField>
-        <TermField v-model="form.crs" :label="t.terminalCrs" group="crs" :choices="coordinateSystems" />
-      </FieldRow>
+      <TerminalFields
+        v-if="form.identifiers.jt808"
+        v-model:utc-offset="form.jt808.utcOffset"
+        v-model:crs="form.jt808.crs"
+        :offset-label="t.terminalOffset"
+        :crs-label="t.terminalCrs"
+        usual-offset="+08:00"
+        :error="faultIn(save.error, 'jt808.utcOffset')"
+      />
+      <TerminalFields
+        v-if="form.identifiers.imei"
+        v-model:utc-offset="form.gt06.utcOffset"
+        v-model:crs="form.gt06.crs"
+        :offset-label="t.gt06Offset"
+        :crs-label="t.gt06Crs"
+        usual-offset="+00:00"
+        :error="faultIn(save.error, 'gt06.utcOffset')"
+      />
       <details>
         <summary>{{ t.heights }}</summary>
         <FieldRow>

@@ -28,6 +28,8 @@ const facts = computed(() => [
   ]),
   [t.terminalOffset, device.jt808?.utcOffset],
   [t.terminalCrs, device.jt808?.crs && term("crs", device.jt808.crs)],
+  [t.gt06Offset, device.gt06?.utcOffset],
+  [t.gt06Crs, device.gt06?.crs && term("crs", device.gt06.crs)],
   [t.heights, device.altRef && term("datum", device.altRef)],
   [t.ground, device.ground && formatHeight(device.ground)],
   [words.created, formatTime(device.createdAt)],

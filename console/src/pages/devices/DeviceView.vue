@@ -26,6 +26,7 @@ import DeviceMetrics from "./DeviceMetrics.vue";
 import ExportTrack from "./ExportTrack.vue";
 import ImportLog from "./ImportLog.vue";
 import { t } from "./messages";
+import PhoneSetup from "./PhoneSetup.vue";
 import EraseDialog from "./points/EraseDialog.vue";
 import ImportList from "./points/ImportList.vue";
 import { t as points } from "./points/messages";
@@ -147,6 +148,7 @@ const revoke = (tokenId: string, reason: string) =>
             <DeviceFacts :device />
           </section>
           <TokenList class="card" :holder="id" :tokens="device.tokens" :manage="manages(device)" :issue :revoke @changed="state.reload" />
+          <PhoneSetup v-if="manages(device)" :device @changed="state.reload" />
           <SigningKey v-if="device.identifiers?.mavlink || device.mavlinkSigning" :device @changed="state.reload" />
           <section v-if="manages(device)" class="card row">
             <h3 class="grow">{{ t.service }}</h3>

@@ -31,6 +31,10 @@ const protocols: Record<string, string> = {
   mavlink: "MAVLink",
   jt808: "JT/T 808",
   gb32960: "GB/T 32960",
+  osmand: "OsmAnd",
+  owntracks: "OwnTracks",
+  gt06: "GT06",
+  teltonika: "Teltonika",
 };
 const protocol = () => ({
   key: "protocol",

@@ -21,7 +21,7 @@ const [ownTenant, ownId] = sender.scheme === "id" ? sender.identifier.split("/")
 const form = reactive<SenderRegistration>({
   scheme: sender.scheme as SenderRegistration["scheme"],
   identifier: sender.identifier,
-  kind: ["jt808", "vin"].includes(sender.scheme) ? "vehicle" : "drone",
+  kind: ["jt808", "vin", "imei", "osmand"].includes(sender.scheme) ? "vehicle" : "drone",
   id: ownId,
   tenantId: ownTenant ?? session.value!.tenant.id,
 });

@@ -1,0 +1,48 @@
+import { defineMessages } from "@/i18n/messages";
+
+export const t = defineMessages(
+  {
+    title: "Phone",
+    off: "This server takes no reports from phones. Its operator turns that on with --osmand.",
+    none: "A phone can report as this device, with Traccar Client, OwnTracks or GPSLogger.",
+    askAdmin: "An admin can set up a phone to report as this device.",
+    setUp: "Set up a phone",
+    setUpNote: "The device gets a random identifier, which you then type into the phone's app.",
+    newId: "New identifier",
+    newIdNote: "The phone's reports are refused until you have typed the new identifier into its app.",
+    makeId: "Make an identifier",
+    app: "App",
+    where: {
+      "Traccar Client": "Enter both in the app's settings, then turn tracking on.",
+      OwnTracks: "In the connection's settings, choose the mode HTTP and enter this. Leave the password and the encryption key empty.",
+      GPSLogger: "Turn on “Log to custom URL”, and enter this.",
+    },
+    url: "Server URL",
+    id: "Device identifier",
+    local: "A phone cannot reach this address. The server's operator sets the right one with --osmand-url.",
+    guessable: "This identifier is easy to guess, and whoever knows it can report as this device. Replace it.",
+    secret: "Whoever knows the identifier can report as this device.",
+  },
+  {
+    title: "手机",
+    off: "此服务器未接收手机上报。运维人员可用 --osmand 开启。",
+    none: "手机可通过 Traccar Client、OwnTracks 或 GPSLogger 以此设备的身份上报。",
+    askAdmin: "管理员可以设置手机以此设备的身份上报。",
+    setUp: "设置手机",
+    setUpNote: "将为设备生成一个随机标识，请随后将其填入手机应用。",
+    newId: "更换标识",
+    newIdNote: "在应用中填入新标识之前，该手机的上报将被拒收。",
+    makeId: "生成标识",
+    app: "应用",
+    where: {
+      "Traccar Client": "在应用设置中填入以下两项，然后开启跟踪。",
+      OwnTracks: "在连接设置中选择 HTTP 模式并填入此地址，密码和加密密钥留空。",
+      GPSLogger: "开启“记录到自定义 URL”，并填入此地址。",
+    },
+    url: "服务器地址",
+    id: "设备标识",
+    local: "手机无法访问此地址。运维人员可用 --osmand-url 设置正确的地址。",
+    guessable: "此标识容易被猜到，知道它的人都可冒用此设备上报，请更换。",
+    secret: "知道此标识的人都可以此设备的身份上报。",
+  },
+);
