@@ -79,6 +79,9 @@ func (c ImportDevices) decide(x *Executor, by *domain.Caller, d *domain.Device, 
 	if stated.Profile.Group.ID() == base.Group.ID() {
 		stated.Profile.Group = base.Group
 	}
+	if stated.Profile.OwnerID != base.OwnerID {
+		stated.Profile.GatewayIDs = nil
+	}
 	switch {
 	case err != nil:
 		return nil, err

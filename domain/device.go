@@ -238,6 +238,8 @@ func checkGround(ground *events.Height) error {
 // IdentifierTaken refuses an identifier that another device bears, without saying whose that is.
 func IdentifierTaken(id events.Identifier) error {
 	refusal := Refuse(Conflict, "identifier_taken", "another device has %s", id.Value)
-	refusal.Field = "identifiers." + string(id.Scheme)
+	if refusal.Field = "identifiers." + string(id.Scheme); id.Scheme == events.MAVLinkID {
+		refusal.Detail += "; leave the system id out, and give this one a signing key or a mavlinkPort"
+	}
 	return refusal
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type senderRegistration struct {
-	Scheme     events.Scheme      `json:"scheme" enum:"jt808,vin,mavlink,dji,imei,osmand,id"`
+	Scheme     events.Scheme      `json:"scheme" enum:"jt808,vin,mavlink,mavlinkPort,dji,imei,osmand,id"`
 	Identifier string             `json:"identifier" minLength:"1" maxLength:"129" doc:"As it is listed. That of scheme id is TENANT/ID, and decides both."`
 	Kind       events.DeviceClass `json:"kind" enum:"drone,vehicle,equipment"`
 	ID         *string            `json:"id,omitempty" doc:"Of the new device."`

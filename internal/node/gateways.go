@@ -34,10 +34,11 @@ func (c *Config) checkGateways() error {
 	if err := c.GB32960Platforms.Check(); err != nil {
 		return fmt.Errorf("--gb32960-platforms: %w", err)
 	}
-	if err := c.checkBroker(); err != nil {
+	_, errPorts := c.ownPorts()
+	if err := errors.Join(errPorts, c.checkBroker()); err != nil {
 		return err
 	}
-	for _, listener := range append(c.DeviceListeners(), Setting{"mqtt", c.MQTT}) {
+	for _, listener := range append(c.DeviceListeners(), Setting{"mqtt", c.MQTT}, Setting{"mavlink-ports", c.MAVLinkPorts}) {
 		if listener.Value != "" && !c.HasRole(RoleAPI) {
 			return fmt.Errorf("--%s needs the role api", listener.Flag)
 		}
@@ -75,13 +76,12 @@ func (n *node) openGateways(ctx context.Context) error {
 }
 
 // listenTCP binds an address, and serves it while the node works.
-func (n *node) listenTCP(ctx context.Context, address string, service gateway.Service) (net.Addr, error) {
+func (n *node) listenTCP(ctx context.Context, address string, service gateway.Service) error {
 	listener, err := n.bindTCP(ctx, Setting{service.Protocol.String(), address})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		n.run(func(ctx context.Context) { n.gateway.Serve(ctx, listener, service) })
 	}
-	n.run(func(ctx context.Context) { n.gateway.Serve(ctx, listener, service) })
-	return listener.Addr(), nil
+	return err
 }
 
 // bindTCP binds a device listener's address now, so that a taken one stops the start.

@@ -36,10 +36,10 @@ func (f *trackerFlags) checkTrackers() error {
 
 func (n *node) openBoxes(ctx context.Context) (err error) {
 	if n.GT06 != "" {
-		_, err = n.listenTCP(ctx, n.GT06, gt06.NewService())
+		err = n.listenTCP(ctx, n.GT06, gt06.NewService())
 	}
 	if n.Teltonika != "" && err == nil {
-		_, err = n.listenTCP(ctx, n.Teltonika, teltonika.NewService())
+		err = n.listenTCP(ctx, n.Teltonika, teltonika.NewService())
 	}
 	return err
 }

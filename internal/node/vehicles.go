@@ -20,7 +20,7 @@ func (n *node) openJT808(ctx context.Context) error {
 	}
 	service, err := jt808.NewService(ctx, n.log)
 	if err == nil {
-		_, err = n.listenTCP(ctx, n.JT808, service)
+		err = n.listenTCP(ctx, n.JT808, service)
 	}
 	return err
 }
@@ -29,6 +29,5 @@ func (n *node) openGB32960(ctx context.Context) error {
 	if n.GB32960 == "" {
 		return nil
 	}
-	_, err := n.listenTCP(ctx, n.GB32960, gb32960.NewService(n.GB32960Platforms))
-	return err
+	return n.listenTCP(ctx, n.GB32960, gb32960.NewService(n.GB32960Platforms))
 }

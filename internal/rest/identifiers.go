@@ -16,7 +16,7 @@ const (
 )
 
 // numbered is the identifiers that a request may give as numbers, and their ranges. They are kept and shown as text.
-var numbered = map[events.Scheme][2]int64{events.JT808Number: {0, largestExact}, events.MAVLinkID: {1, 255}}
+var numbered = map[events.Scheme][2]int64{events.JT808Number: {0, largestExact}, events.MAVLinkID: {1, 255}, events.MAVLinkPort: {1, 65535}}
 
 // allowNumbers says so in the schema of a request that has identifiers. Validation still sees only text.
 func allowNumbers(schemas huma.Registry, request *huma.Schema) {

@@ -71,7 +71,9 @@ func (f *Frame) FromVehicle() bool {
 	return f.isPosition() || f.Message == heartbeat && !f.FromBystander()
 }
 
-func (f *Frame) isPosition() bool { return f.Message == globalPositionInt || f.Message == gpsRawInt }
+func (f *Frame) isPosition() bool {
+	return f.Message == globalPositionInt || f.Message == gpsRawInt || f.Message == highLatency2
+}
 
 // components is what is known of those that share a system id.
 type components struct {

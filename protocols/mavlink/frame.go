@@ -30,10 +30,13 @@ const (
 	attitude          = 30
 	globalPositionInt = 33
 	batteryStatus     = 147
+	highLatency2      = 235
 )
 
 // crcExtras has the byte that stands for each message's layout in its checksum. Other messages cannot be verified.
-var crcExtras = [256]byte{heartbeat: 50, sysStatus: 124, systemTime: 137, gpsRawInt: 24, attitude: 39, globalPositionInt: 104, batteryStatus: 154}
+var crcExtras = [256]byte{
+	heartbeat: 50, sysStatus: 124, systemTime: 137, gpsRawInt: 24, attitude: 39, globalPositionInt: 104, batteryStatus: 154, highLatency2: 179,
+}
 
 var (
 	errShort    = errors.New("the frame is cut short")

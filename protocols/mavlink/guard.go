@@ -24,17 +24,24 @@ type guard struct {
 	kvKey   string
 	stamps  stamps
 	heardAt int64
-	unsaved bool
 }
 
-func newGuard(secrets *seal.Key, device events.Stream, sealed string) *guard {
+// openKey returns nil for a key that this node cannot open.
+func openKey(secrets *seal.Key, device events.Stream, sealed string) *Key {
 	opened, err := secrets.Open([]byte(sealed), string(device))
 	if err != nil {
 		slog.Error("a device's MAVLink is refused until its signing key is set again", "device", device, "error", err)
+		return nil
+	}
+	return (*Key)(opened)
+}
+
+func newGuard(secrets *seal.Key, device events.Stream, sealed string) *guard {
+	key := openKey(secrets, device, sealed)
+	if key == nil {
 		return &guard{}
 	}
 	// Stamps belong to a key, even if it is removed and set again.
-	key := (*Key)(opened)
 	return &guard{key: key, kvKey: fmt.Sprintf("mavlink/stamps/%s/%x", device, key.digest([]byte("stamps")))}
 }
 
@@ -50,9 +57,7 @@ func (g *guard) admit(ctx context.Context, kv store.KV, f *Frame, now int64) err
 		g.load(ctx, kv, now)
 	}
 	g.heardAt = now
-	err := g.stamps.admit(f, now)
-	g.unsaved = g.unsaved || err == nil
-	return err
+	return g.stamps.admit(f, now)
 }
 
 func (g *guard) load(ctx context.Context, kv store.KV, now int64) {
@@ -69,36 +74,48 @@ func (g *guard) load(ctx context.Context, kv store.KV, now int64) {
 	}
 }
 
+// markUnsaved is called with the system locked.
+func (r *Receiver) markUnsaved(s *system) {
+	if !s.unsaved {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		s.unsaved, r.unsaved = true, append(r.unsaved, s)
+	}
+}
+
 // saveStamps runs before points are submitted, so no frame whose point is stored can be replayed after a crash.
 // While the log is down the stamps stay in memory, so that points can still go to Kafka.
 func (r *Receiver) saveStamps(ctx context.Context) {
 	r.saving.Lock()
 	defer r.saving.Unlock()
-	if time.Now().Before(r.logRestsUntil) || !r.unsaved.Swap(false) {
+	if time.Now().Before(r.logRestsUntil) {
 		return
 	}
+	r.mu.Lock()
+	systems := r.unsaved
+	r.unsaved = nil
+	r.mu.Unlock()
+
 	var entries []store.Entry
-	var saved []*system
-	for i := range r.systems {
-		s := &r.systems[i]
+	for _, s := range systems {
 		s.mu.Lock()
-		if s.guard != nil && s.guard.unsaved {
+		if s.unsaved = false; s.guard != nil && s.guard.key != nil {
 			value, _ := json.Marshal(s.guard.stamps) // numbers always encode
-			entries, saved, s.guard.unsaved = append(entries, store.Entry{Key: s.guard.kvKey, Value: value}), append(saved, s), false
+			entries = append(entries, store.Entry{Key: s.guard.kvKey, Value: value})
 		}
 		s.mu.Unlock()
 	}
+	if len(entries) == 0 {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logPatience)
 	defer cancel()
-	if err := r.Log.Put(ctx, entries...); err != nil {
+	if err := r.log.Put(ctx, entries...); err != nil {
 		slog.Warn("could not save the timestamps of signed MAVLink frames", "error", err)
 		r.logRestsUntil = time.Now().Add(logRest)
-		r.unsaved.Store(true)
-		for _, s := range saved {
+		for _, s := range systems {
 			s.mu.Lock()
-			if s.guard != nil {
-				s.guard.unsaved = s.guard.key != nil
-			}
+			r.markUnsaved(s)
 			s.mu.Unlock()
 		}
 	}

@@ -14,14 +14,16 @@ import (
 
 // What pymavlink writes for system 7. The heartbeat is MAVLink 1, and the position has lost its trailing zeros.
 const (
-	armedBeat = "fe09000701000000000002038004035024"
-	timeOfDay = "fd0a000000070102000000401e18240a060088133a17"
-	tilted    = "fd1000000007011e0000ec130000cdcccc3dcdcc4cbe0000c03f28ba"
-	gpsFix    = "fd1e00000007011800000000000000000000fa22ecea26e3e8580e02090064006400f4012823030bd60f"
-	status    = "fd1f000000070101000000000000000000000000000000003831ffff00000000000000000000000051b25f"
-	cells     = "fd240000000701930000ffffffffffffffff0000041004106810ffffffffffffffffffffffffffffffff00000050b442"
-	unread    = "fd1300000007014a00000000803f0000803f0000803f0000803f0100014538"
-	position  = "fd18000000070121000082140000fa22ecea26e3e8580e020900cc3300002c0170fec1bc"
+	armedBeat   = "fe09000701000000000002038004035024"
+	timeOfDay   = "fd0a000000070102000000401e18240a060088133a17"
+	tilted      = "fd1000000007011e0000ec130000cdcccc3dcdcc4cbe0000c03f28ba"
+	gpsFix      = "fd1e00000007011800000000000000000000fa22ecea26e3e8580e02090064006400f4012823030bd60f"
+	status      = "fd1f000000070101000000000000000000000000000000003831ffff00000000000000000000000051b25f"
+	cells       = "fd240000000701930000ffffffffffffffff0000041004106810ffffffffffffffffffffffffffffffff00000050b442"
+	unread      = "fd1300000007014a00000000803f0000803f0000803f0000803f0100014538"
+	position    = "fd18000000070121000082140000fa22ecea26e3e8580e020900cc3300002c0170fec1bc"
+	summary     = "fd270000000701eb000082140000fa22ecea26e3e85803004e025802050004008100010c870a326e64650f140c14fb0340865d"
+	lostSummary = "fd270000000701eb0000821400000000000000000000030000005802050004000000010c870a326e64650f140c14fb03ff3812"
 	// By the key 00 01 ... 1f, on link 2, at noon.
 	signedPosition = "fd18010000070121000082140000fa22ecea26e3e8580e020900cc3300002c0170fea2fc0200e06f9e7519dbbef38b6ad4"
 
@@ -59,8 +61,12 @@ func TestMessagesBecomePoints(t *testing.T) {
 				`"attitude":{"yaw":85.94,"pitch":-11.46,"roll":5.73},"metrics":{"armed":true,"gpsFix":3,"satellites":11,"voltage":12.6}`},
 		"no clock, by two links": {cells + position + position,
 			`"ts":1700000009000,` + place + `"heading":0,"battery":80,"heights":{"takeoff":13.26,"amsl":590.35},"metrics":{"voltage":12.4}`},
-		"no position":    {status, `"ts":1700000009000,"battery":81,"metrics":{"voltage":12.6}`},
-		"only a raw fix": {gpsFix, `"ts":1700000009000,` + place + `"heading":90,"heights":{"amsl":590.35},"metrics":{"gpsFix":3,"satellites":11}`},
+		"by satellite, twice": {summary + summary, `"ts":1700000009000,"lng":149.165751,"lat":-35.3623302,"speed":20.2,"heading":270,"battery":64,` +
+			`"heights":{"amsl":590},"metrics":{"airspeed":22,"failureFlags":129,"windSpeed":3}`},
+		"by satellite, lost":             {lostSummary, `"ts":1700000009000,"speed":20.2,"heading":270,"metrics":{"airspeed":22,"failureFlags":0,"windSpeed":3}`},
+		"by satellite and a faster link": {position + summary, `"ts":1700000009000,` + place + `"heading":0,"heights":{"takeoff":13.26,"amsl":590.35}`},
+		"no position":                    {status, `"ts":1700000009000,"battery":81,"metrics":{"voltage":12.6}`},
+		"only a raw fix":                 {gpsFix, `"ts":1700000009000,` + place + `"heading":90,"heights":{"amsl":590.35},"metrics":{"gpsFix":3,"satellites":11}`},
 	} {
 		var v Vehicle
 		var p point.Point
@@ -137,7 +143,7 @@ func TestSigning(t *testing.T) {
 }
 
 func FuzzStream(f *testing.F) {
-	f.Add(wiretest.Hex(f, armedBeat+timeOfDay+tilted+gpsFix+status+cells+unread+position+signedPosition))
+	f.Add(wiretest.Hex(f, armedBeat+timeOfDay+tilted+gpsFix+status+cells+unread+summary+position+signedPosition))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		if size, frame, _ := split(stream, false); size > MaxFrame || len(frame) != size || size == 0 && len(stream) >= MaxFrame {
 			t.Fatalf("cut %d of %d bytes", size, len(stream))
@@ -149,7 +155,7 @@ func FuzzStream(f *testing.F) {
 		copy(m[:], stream)
 		var sender Transmitter
 		var framed []byte
-		for _, message := range append(carried[:], globalPositionInt) {
+		for _, message := range append(carried[:], highLatency2, globalPositionInt) {
 			framed = sender.frame(framed, byte(message), &m, noon)
 		}
 		hear(t, new(Vehicle), framed, noon)

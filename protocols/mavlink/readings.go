@@ -27,6 +27,7 @@ type readings struct {
 	armed                             lasting[bool]
 	angles                            lasting[[3]float64]
 	battery, voltage, fix, satellites lasting[float64]
+	airspeed, windSpeed, failureFlags lasting[float64]
 
 	// mainBattery is the lowest id heard, plus 1.
 	mainBattery int
@@ -44,6 +45,13 @@ func (r *readings) note(message uint32, m *fields, now int64) {
 	case gpsRawInt:
 		if r.fix.set(float64(m[28]), now); m[29] != math.MaxUint8 {
 			r.satellites.set(float64(m[29]), now)
+		}
+	case highLatency2:
+		r.failureFlags.set(float64(m.u16(22)), now)
+		r.airspeed.set(float64(m[29])/5, now)
+		r.windSpeed.set(float64(m[32])/5, now)
+		if percent := m[38]; percent <= 100 {
+			r.battery.set(float64(percent), now)
 		}
 	case sysStatus:
 		r.noteBattery(m, 30, 14, 1, now)
@@ -98,6 +106,9 @@ func (r *readings) addTo(p *point.Point, now int64) {
 			metrics.Add(name, point.NumberValue(reading.value))
 		}
 	}
+	add("airspeed", r.airspeed)
+	add("failureFlags", r.failureFlags)
+	add("windSpeed", r.windSpeed)
 	add("gpsFix", r.fix)
 	add("satellites", r.satellites)
 	add("voltage", r.voltage)
@@ -132,6 +143,17 @@ func addFix(p *point.Point, m *fields) {
 	}
 	if course := m.u16(26); course <= 36000 {
 		p.SetExact(point.Heading, int64(course%36000))
+	}
+}
+
+// addSummary adds a HIGH_LATENCY2, which counts in whole metres, fifths of a metre a second and steps of two degrees.
+func addSummary(p *point.Point, m *fields) {
+	if aboveSea := int64(m.i16(14)); addPlace(p, m, 4) || aboveSea != 0 {
+		addHeight(p, point.HeightAMSL, aboveSea*1000)
+	}
+	p.Set(point.Speed, float64(m[31])/5)
+	if heading := 2 * int(m[26]); heading <= 360 {
+		p.Set(point.Heading, float64(heading%360))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"net/netip"
+	"sync"
 	"time"
 
 	"github.com/skyledger/skyledger/events/point"
@@ -25,17 +26,24 @@ const (
 type datagram struct {
 	data []byte
 	from netip.AddrPort
+	to   Port
 }
 
-// Run takes a socket's datagrams, and records the readings of any link that no position has carried, until ctx ends.
-func (r *Receiver) Run(ctx context.Context, socket *net.UDPConn) {
-	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+// Run takes the sockets' datagrams, and records the readings of any link that no position has carried, until ctx ends.
+func (r *Receiver) Run(ctx context.Context, sockets map[*net.UDPConn]Port) {
 	waiting := make(chan datagram, maxWaiting)
-	go read(ctx, socket, waiting)
+	var readers sync.WaitGroup
+	for socket, port := range sockets {
+		readers.Go(func() { read(ctx, socket, port, waiting) })
+	}
+	go func() {
+		readers.Wait()
+		close(waiting)
+	}()
 	ticker := time.NewTicker(flushEvery)
 	defer ticker.Stop()
 
-	batch := r.Gateway.NewBatch(point.MAVLink)
+	batch := r.gateway.NewBatch(point.MAVLink)
 	batch.BeforeSubmit, batch.Shared = r.saveStamps, true
 	var p point.Point
 	var from netip.AddrPort
@@ -50,7 +58,7 @@ func (r *Receiver) Run(ctx context.Context, socket *net.UDPConn) {
 			} else if d.from != from {
 				from, batch.Remote = d.from, d.from.String()
 			}
-			r.hearAll(ctx, batch, d.data, &p)
+			r.hearAll(ctx, batch, d.to, d.data, &p)
 		}
 		if len(waiting) > 0 && batch.Len() < maxBatch {
 			continue
@@ -62,24 +70,24 @@ func (r *Receiver) Run(ctx context.Context, socket *net.UDPConn) {
 	}
 }
 
-func read(ctx context.Context, socket *net.UDPConn, into chan<- datagram) {
-	defer close(into)
+func read(ctx context.Context, socket *net.UDPConn, port Port, into chan<- datagram) {
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	_ = socket.SetReadBuffer(4 << 20) // the kernel's own limit will do
 	buffer := make([]byte, maxDatagram)
 	await.Forever(ctx, "read a MAVLink datagram", func(context.Context) error {
 		size, from, err := socket.ReadFromUDPAddrPort(buffer)
 		if err == nil {
-			into <- datagram{bytes.Clone(buffer[:size]), from}
+			into <- datagram{bytes.Clone(buffer[:size]), from, port}
 		}
 		return err
 	})
 }
 
-func (r *Receiver) hearAll(ctx context.Context, batch *gateway.Batch, data []byte, p *point.Point) {
+func (r *Receiver) hearAll(ctx context.Context, batch *gateway.Batch, port Port, data []byte, p *point.Point) {
 	for len(data) > 0 {
 		size, frame, _ := split(data, true)
 		data = data[size:]
-		device, err := r.hear(ctx, batch, frame, p)
+		device, err := r.hear(ctx, batch, port, frame, p)
 		if device != nil && device.Allow(1) {
 			batch.Add(device, p)
 		} else if device != nil {

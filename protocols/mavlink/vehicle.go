@@ -24,6 +24,8 @@ type Vehicle struct {
 	readings  readings
 	estimate  *fields // the last GLOBAL_POSITION_INT
 	fix       *fields // a GPS_RAW_INT that no point has carried
+	summary   *fields // the last HIGH_LATENCY2
+	locatedAt int64   // when the estimate came
 	lastPoint int64
 
 	waiting                  [len(carried)][]byte // the newest frame of each message that no point has carried
@@ -46,6 +48,8 @@ func (v *Vehicle) Hear(f *Frame, now int64, p *point.Point) bool {
 		return false
 	case globalPositionInt:
 		return v.locate(f, &m, now, p)
+	case highLatency2:
+		return v.summarise(f, &m, now, p)
 	case gpsRawInt:
 		if v.estimate == nil {
 			v.fix = new(m)
@@ -68,7 +72,7 @@ func (v *Vehicle) locate(f *Frame, m *fields, now int64, p *point.Point) bool {
 	} else if !v.Logged && uptime != 0 && *m == *v.estimate {
 		return false // it came by a second link
 	}
-	*v.estimate = *m
+	*v.estimate, v.locatedAt = *m, now
 	addEstimate(p, m)
 
 	switch v.clock.advance(uptime, now); {
@@ -80,6 +84,24 @@ func (v *Vehicle) locate(f *Frame, m *fields, now int64, p *point.Point) bool {
 		p.SetExact(point.Seq, uptime)
 	default:
 		p.Stated = v.following(now)
+	}
+	v.finish(p, f.Raw, now)
+	return true
+}
+
+// summarise takes what a satellite link sends in place of all else. It is dated by its arrival, since its own time may count
+// from the boot or from 1970. So beside a faster link, whose positions are newer, it gives only its other readings.
+func (v *Vehicle) summarise(f *Frame, m *fields, now int64, p *point.Point) bool {
+	if v.summary != nil && *m == *v.summary && m.u32(0) != 0 {
+		return false // it came by a second link
+	}
+	v.summary = new(*m)
+	if v.readings.note(highLatency2, m, now); v.estimate != nil && now < v.locatedAt+lastsFor {
+		return false
+	}
+	addSummary(p, m)
+	if p.Stated = now; !v.Logged {
+		p.Stated = v.following(v.clock.at(now))
 	}
 	v.finish(p, f.Raw, now)
 	return true

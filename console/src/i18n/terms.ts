@@ -42,6 +42,7 @@ const terms = defineMessages(
     deviceKind: { drone: "Drone", vehicle: "Vehicle", equipment: "Equipment" },
     identifier: {
       remoteId: "Remote ID",
+      mavlinkPort: "MAVLink port",
       mavlink: "MAVLink",
       dji: "DJI serial",
       plate: "Plate",
@@ -123,6 +124,7 @@ const terms = defineMessages(
     deviceKind: { drone: "无人机", vehicle: "车辆", equipment: "固定设备" },
     identifier: {
       remoteId: "远程识别码",
+      mavlinkPort: "MAVLink 专用端口",
       mavlink: "MAVLink",
       dji: "大疆序列号",
       plate: "车牌号",

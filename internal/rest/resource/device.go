@@ -80,15 +80,16 @@ func AssignmentOf(all domain.Assignments, i int) Assignment {
 
 // Identifiers are the names by which other systems know a device.
 type Identifiers struct {
-	JT808    string            `json:"jt808,omitempty" pattern:"^[0-9a-fA-F]{0,20}$" patternDescription:"up to 20 digits, or hexadecimal digits" doc:"JT/T 808 terminal number, in hexadecimal if it is binary. Leading zeros do not count."`
-	VIN      string            `json:"vin,omitempty" maxLength:"17"`
-	Plate    string            `json:"plate,omitempty" maxLength:"32"`
-	MAVLink  string            `json:"mavlink,omitempty" pattern:"^(0*([1-9][0-9]?|1[0-9]{2}|2[0-4][0-9]|25[0-5]))?$" patternDescription:"a number from 1 to 255" maxLength:"3" doc:"MAVLink system id."`
-	RemoteID string            `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
-	DJI      string            `json:"dji,omitempty" maxLength:"64" doc:"Serial number in DJI's Cloud API."`
-	IMEI     string            `json:"imei,omitempty" pattern:"^[0-9]{0,20}$" patternDescription:"up to 20 digits" doc:"Of a tracker's modem."`
-	OsmAnd   string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends. Whoever knows it can report as the device, so make it long and random."`
-	Others   []OtherIdentifier `json:"others,omitempty" maxItems:"16" uniqueItems:"true" doc:"Further boxes, and the ids under which platforms report the device."`
+	JT808       string            `json:"jt808,omitempty" pattern:"^[0-9a-fA-F]{0,20}$" patternDescription:"up to 20 digits, or hexadecimal digits" doc:"JT/T 808 terminal number, in hexadecimal if it is binary. Leading zeros do not count."`
+	VIN         string            `json:"vin,omitempty" maxLength:"17"`
+	Plate       string            `json:"plate,omitempty" maxLength:"32"`
+	MAVLink     string            `json:"mavlink,omitempty" pattern:"^(0*([1-9][0-9]?|1[0-9]{2}|2[0-4][0-9]|25[0-5]))?$" patternDescription:"a number from 1 to 255" maxLength:"3" doc:"MAVLink system id. Leave it out where vehicles share one, and use mavlinkPort or a signing key."`
+	MAVLinkPort string            `json:"mavlinkPort,omitempty" pattern:"^([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])?$" patternDescription:"a number from 1 to 65535" maxLength:"5" doc:"One of the server's --mavlink-ports, to which only this device sends."`
+	RemoteID    string            `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
+	DJI         string            `json:"dji,omitempty" maxLength:"64" doc:"Serial number in DJI's Cloud API."`
+	IMEI        string            `json:"imei,omitempty" pattern:"^[0-9]{0,20}$" patternDescription:"up to 20 digits" doc:"Of a tracker's modem."`
+	OsmAnd      string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends. Whoever knows it can report as the device, so make it long and random."`
+	Others      []OtherIdentifier `json:"others,omitempty" maxItems:"16" uniqueItems:"true" doc:"Further boxes, and the ids under which platforms report the device."`
 }
 
 // OtherIdentifier is a name whose points get the source SCHEME:VALUE, unless they state one.
@@ -99,13 +100,14 @@ type OtherIdentifier struct {
 
 func identifiersOf(ids events.Identifiers) Identifiers {
 	others := Each(ids.Others, func(id events.Identifier) OtherIdentifier { return OtherIdentifier(id) })
-	return Identifiers{ids.JT808, ids.VIN, ids.Plate, ids.MAVLink, ids.RemoteID, ids.DJI, ids.IMEI, ids.OsmAnd, others}
+	return Identifiers{ids.JT808, ids.VIN, ids.Plate, ids.MAVLink, ids.MAVLinkPort, ids.RemoteID, ids.DJI, ids.IMEI, ids.OsmAnd, others}
 }
 
 // Stored returns the stored form.
 func (ids Identifiers) Stored() events.Identifiers {
 	stored := events.Identifiers{
 		JT808: ids.JT808, VIN: ids.VIN, Plate: ids.Plate, MAVLink: ids.MAVLink, RemoteID: ids.RemoteID, DJI: ids.DJI, IMEI: ids.IMEI, OsmAnd: ids.OsmAnd,
+		MAVLinkPort: ids.MAVLinkPort,
 	}
 	for _, id := range ids.Others {
 		stored.Others = append(stored.Others, events.Identifier(id))

@@ -18,7 +18,7 @@ import ReasonDialog from "@/ui/ReasonDialog.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import TokenList from "@/ui/TokenList.vue";
 import AssignmentList from "./AssignmentList.vue";
-import { manages, readingUnits, type Reading } from "./device";
+import { manages, mayUseMAVLink, readingUnits, type Reading } from "./device";
 import DeviceAlarms from "./DeviceAlarms.vue";
 import DeviceDialog from "./DeviceDialog.vue";
 import DeviceFacts from "./DeviceFacts.vue";
@@ -149,7 +149,7 @@ const revoke = (tokenId: string, reason: string) =>
           </section>
           <TokenList class="card" :holder="id" :tokens="device.tokens" :manage="manages(device)" :issue :revoke @changed="state.reload" />
           <PhoneSetup v-if="manages(device)" :device @changed="state.reload" />
-          <SigningKey v-if="device.identifiers?.mavlink || device.mavlinkSigning" :device @changed="state.reload" />
+          <SigningKey v-if="mayUseMAVLink(device)" :device @changed="state.reload" />
           <section v-if="manages(device)" class="card row">
             <h3 class="grow">{{ t.service }}</h3>
             <button v-if="can('admin')" class="small" @click="deciding = { verb: device.block ? 'unblock' : 'block', seen: device }">

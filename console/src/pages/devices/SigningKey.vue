@@ -1,7 +1,7 @@
 <!-- The key with which a device signs its MAVLink frames. The server never shows it. -->
 <script setup lang="ts">
 import type { Device } from "@api";
-import { ref } from "vue";
+import { computed, ref } from "vue";
 import { api } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { common } from "@/i18n/common";
@@ -17,6 +17,7 @@ const emit = defineEmits<{ changed: [] }>();
 const params = { path: { id: device.id } };
 const asking = ref<"set" | "remove">();
 const secret = ref("");
+const named = computed(() => !!(device.identifiers?.mavlink ?? device.identifiers?.mavlinkPort));
 
 function done() {
   [asking.value, secret.value] = [undefined, ""];
@@ -39,7 +40,7 @@ const remove = (reason: string) => api.POST("/api/v1/devices/{id}/signing-key/re
         <button class="small" @click="asking = 'set'">{{ t.signing.set }}</button>
       </template>
     </div>
-    <p class="muted">{{ device.mavlinkSigning ? t.signing.on : t.signing.off }}</p>
+    <p class="muted">{{ device.mavlinkSigning ? t.signing.on : named ? t.signing.off : t.signing.unnamed }}</p>
     <ModalDialog v-if="asking === 'set'" :title="t.signing.title" :submit="common.save" :action="save" @submit="save.run()" @close="done">
       <FormField v-slot="field" :label="t.signing.secret" :hint="t.signing.secretHint">
         <input v-bind="field" v-model="secret" type="password" autocomplete="new-password" required />

@@ -42,7 +42,7 @@ test("an admin imports, finds, approves and equips a device, and gets its log ba
   await dialog.locator("summary").click();
   await dialog.getByLabel("Ground height (m)").clear();
   await dialog.getByLabel("Remote ID").fill("1581F5FHD");
-  await dialog.getByLabel("MAVLink").fill("7");
+  await dialog.getByLabel("MAVLink", { exact: true }).fill("7");
   await dialog.getByLabel("JT/T 808").fill("13800138000");
   await dialog.getByLabel("UTC offset").fill("+05:30");
   await dialog.getByLabel("Terminal's coordinates").selectOption("GCJ-02");
