@@ -62,6 +62,11 @@ require (
 require github.com/sigurn/crc16 v0.0.0-20211026045750-20ab5afb07e3
 
 require (
+	github.com/wroge/wgs84 v1.1.7 // indirect
+	golang.org/x/image v0.44.0 // indirect
+)
+
+require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/DataDog/zstd v1.5.7 // indirect
 	github.com/RaduBerinde/axisds v0.1.0 // indirect

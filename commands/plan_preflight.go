@@ -38,10 +38,10 @@ func hindrancesOf(plan *domain.Plan, a *airspace.State, caller *domain.Caller, n
 			h.Refusals = append(h.Refusals, refusal)
 		}
 	}
-	if reservation := a.Reservations.Get(plan.ID); reservation != nil {
+	if reservation := a.Reservations.Get(plan.ID); reservation != nil && plan.Change == nil {
 		h.Findings = a.Recheck(reservation, caller, now).Run()
 	} else if plan.Closure == nil {
-		if check, err := a.NewCheck(plan.ID, &plan.Flight, caller, now); err == nil {
+		if check, err := a.NewCheck(plan.ID, plan.Requested(), caller, now); err == nil {
 			h.Findings = check.Run()
 		}
 	}

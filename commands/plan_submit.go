@@ -19,17 +19,21 @@ type SubmitPlan struct {
 // Handle implements Command.
 func (c SubmitPlan) Handle(ctx context.Context, x *Executor, req Request) (Result[domain.Plan], error) {
 	pending, err := plans.create(ctx, x, req, c.ID, func(p *domain.Plan, a *airspace.State, now time.Time) (events.Event, error) {
-		flight, step, err := prepareFlight(req.caller, a, c.Flight, now)
-		if err != nil {
-			return nil, err
-		}
-		e, err := p.Submit(step, flight, a.Tenant.Policy)
-		return e, cmp.Or(err, checkPilot(a, req.caller, &flight))
+		return submit(p, a, req.caller, c.Flight, now)
 	})
 	if err != nil {
 		return pending, err
 	}
 	return x.approveByPolicy(ctx, req, pending)
+}
+
+func submit(p *domain.Plan, a *airspace.State, by *domain.Caller, asked events.Flight, now time.Time) (events.Event, error) {
+	flight, step, err := prepareFlight(by, a, asked, now)
+	if err != nil {
+		return nil, err
+	}
+	e, err := p.Submit(step, flight, a.Tenant.Policy)
+	return e, cmp.Or(err, checkPilot(a, by, &flight))
 }
 
 // checkPilot refuses a plan for someone who could never start it.

@@ -58,6 +58,14 @@ func (r Request) WithKey(key string, content ...[]byte) Request {
 	return r
 }
 
+// forPart returns the request for one of the several commands that it leads to.
+func (r Request) forPart(id string) Request {
+	if r.IfMatch = ""; r.key != "" {
+		r.key += "\n" + id
+	}
+	return r
+}
+
 func shortHash(sum []byte) string { return base64.RawURLEncoding.EncodeToString(sum[:15]) }
 
 // withSealed is withSecret for a secret that the caller may have sent. A plain hash of the request would let a reader

@@ -24,6 +24,12 @@ type PolicyChange struct {
 	TelemetryDays, FrameDays *int
 
 	Language *string
+
+	Proximity                                                                      *bool
+	SeparationM, VerticalSeparationM, CrewedSeparationM, CrewedVerticalSeparationM *float64
+
+	PlanGapM, PlanGapHeightM *float64
+	PlanGapS                 *int64
 }
 
 // Handle implements Command.
@@ -40,6 +46,16 @@ func (c PolicyChange) over(policy events.Policy) events.Policy {
 	overwrite(&policy.TelemetryDays, c.TelemetryDays)
 	overwrite(&policy.FrameDays, c.FrameDays)
 	overwrite(&policy.Language, c.Language)
+	if c.Proximity != nil {
+		policy.ProximityOff = !*c.Proximity
+	}
+	overwrite(&policy.SeparationM, c.SeparationM)
+	overwrite(&policy.VerticalSeparationM, c.VerticalSeparationM)
+	overwrite(&policy.CrewedSeparationM, c.CrewedSeparationM)
+	overwrite(&policy.CrewedVerticalSeparationM, c.CrewedVerticalSeparationM)
+	overwrite(&policy.SidewaysM, c.PlanGapM)
+	overwrite(&policy.HeightM, c.PlanGapHeightM)
+	overwrite(&policy.Seconds, c.PlanGapS)
 	return policy
 }
 

@@ -40,6 +40,7 @@ type Alert struct {
 	SupersededBy    string    `json:"supersededBy,omitempty"`
 	Acknowledgement *Decision `json:"acknowledgement,omitempty"`
 	Dismissal       *Decision `json:"dismissal,omitempty"`
+	Confirmation    *Decision `json:"confirmation,omitempty"`
 	SourceRevision  int64     `json:"sourceRevision"`
 	Urgent          bool      `json:"-"`
 }
@@ -97,6 +98,14 @@ func (a *Alert) Acknowledge(review events.Review) (events.Event, error) {
 	return unless(&events.AlertAcknowledged{Review: review}, checkStatus("alert", a.Meta, status, "acknowledged", Open, Cleared))
 }
 
+// Confirm says that the device's pilot has seen the alert. It returns nil once one has.
+func (a *Alert) Confirm(review events.Review) (events.Event, error) {
+	if a.Confirmation != nil {
+		return nil, nil
+	}
+	return unless(&events.AlertConfirmed{Review: review}, checkStatus("alert", a.Meta, a.Status, "confirmed", Open, Acknowledged, Cleared, Dismissed))
+}
+
 // Dismiss says that the alert needs no action.
 func (a *Alert) Dismiss(review events.Review) (events.Event, error) {
 	return unless(&events.AlertDismissed{Review: review}, checkStatus("alert", a.Meta, a.Status, "dismissed", Open, Acknowledged, Cleared))
@@ -117,6 +126,9 @@ func (a *Alert) Evolve(e events.Event, r *events.Record) {
 		a.supersede()
 	case *events.AlertAcknowledged:
 		a.Acknowledgement = decisionIn(r, e.Grounds)
+		a.Count(e.Progress)
+	case *events.AlertConfirmed:
+		a.Confirmation = decisionIn(r, e.Grounds)
 		a.Count(e.Progress)
 	case *events.AlertDismissed:
 		a.Dismissal = decisionIn(r, e.Grounds)
@@ -142,6 +154,7 @@ func (a *Alert) Evolve(e events.Event, r *events.Record) {
 func (a *Alert) supersede() {
 	if a.ClearReason == events.ClearedByErasure {
 		a.Acknowledgement, a.Dismissal, a.SupersededBy = withoutReason(a.Acknowledgement), withoutReason(a.Dismissal), ""
+		a.Confirmation = withoutReason(a.Confirmation)
 		return
 	} else if a.Acknowledgement == nil && a.Dismissal == nil {
 		a.Status = Superseded

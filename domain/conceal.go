@@ -7,17 +7,17 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-// HiddenPlans reports whether the plan of an id is one that a reader may not see.
-type HiddenPlans func(planID string) bool
+// Hidden tells, by their ids, which plans and which other aircraft a reader may not see.
+type Hidden struct{ Plan, Aircraft func(id string) bool }
 
-// Concealable is what may name plans other than the reader's own.
+// Concealable is what may name plans or aircraft other than the reader's own.
 type Concealable interface {
-	// Conceal removes every mention of the hidden plans. Like Evolve, it never writes through a slice or a pointer.
-	Conceal(HiddenPlans)
+	// Conceal removes every mention of what is hidden. Like Evolve, it never writes through a slice or a pointer.
+	Conceal(Hidden)
 }
 
 // Conceal implements Concealable.
-func (p *Plan) Conceal(hidden HiddenPlans) {
+func (p *Plan) Conceal(hidden Hidden) {
 	if p.Setback != nil {
 		p.Setback = &Setback{hidden.obstacle(p.Setback.Obstacle), p.Setback.At}
 	}
@@ -26,15 +26,18 @@ func (p *Plan) Conceal(hidden HiddenPlans) {
 	}
 }
 
-// ConcealInEvidence leaves a hidden plan out of an alert's evidence.
-func (hidden HiddenPlans) ConcealInEvidence(e *events.Evidence) {
-	if e.PlanID != "" && hidden(e.PlanID) {
+// ConcealInEvidence leaves a hidden plan or aircraft out of an alert's evidence.
+func (hidden Hidden) ConcealInEvidence(e *events.Evidence) {
+	if e.PlanID != "" && hidden.Plan(e.PlanID) {
 		e.PlanID, e.PlanVersion = "", 0
+	}
+	if e.OtherID != "" && hidden.Aircraft(events.OtherDevice(e)) {
+		e.OtherID = ""
 	}
 }
 
-// ConcealIn removes every mention of the hidden plans from an event of a plan or an alert.
-func (hidden HiddenPlans) ConcealIn(e events.Event) {
+// ConcealIn removes every mention of what is hidden from an event of a plan or an alert.
+func (hidden Hidden) ConcealIn(e events.Event) {
 	switch e := e.(type) {
 	case *events.PlanApproved:
 		e.Clearance = hidden.clearance(e.Clearance)
@@ -44,6 +47,8 @@ func (hidden HiddenPlans) ConcealIn(e events.Event) {
 		e.Obstacle = hidden.obstacle(e.Obstacle)
 	case *events.PlanContested:
 		e.Obstacle = hidden.obstacle(e.Obstacle)
+	case *events.IncidentChanged:
+		hidden.ConcealInEvidence(&e.Evidence)
 	default:
 		if f := events.FindingIn(e); f != nil {
 			hidden.ConcealInEvidence(&f.Incident.Evidence)
@@ -51,21 +56,21 @@ func (hidden HiddenPlans) ConcealIn(e events.Event) {
 	}
 }
 
-func (hidden HiddenPlans) obstacle(o events.Obstacle) events.Obstacle {
-	if (o.Cause == events.HigherPriority || o.Cause == events.GroundMoved) && hidden(o.ID) {
+func (hidden Hidden) obstacle(o events.Obstacle) events.Obstacle {
+	if (o.Cause == events.HigherPriority || o.Cause == events.GroundMoved || o.Cause == events.OthersEmergency) && hidden.Plan(o.ID) {
 		o.ID = ""
 	}
 	return o
 }
 
-func (hidden HiddenPlans) clearance(c events.Clearance) events.Clearance {
-	c.Displaced = slices.DeleteFunc(slices.Clone(c.Displaced), func(d events.Displaced) bool { return hidden(d.PlanID) })
+func (hidden Hidden) clearance(c events.Clearance) events.Clearance {
+	c.Displaced = slices.DeleteFunc(slices.Clone(c.Displaced), func(d events.Displaced) bool { return hidden.Plan(d.PlanID) })
 	stored := c.Warnings
 	c.Warnings = nil
 	for _, warning := range stored {
 		var id string
 		if _, err := fmt.Sscanf(warning, clearByOwnGround+"plan %q", &id); err == nil {
-			warning = ClearByOwnGround("plan", id, hidden(id))
+			warning = ClearByOwnGround("plan", id, hidden.Plan(id))
 		}
 		if !slices.Contains(c.Warnings, warning) {
 			c.Warnings = append(c.Warnings, warning)

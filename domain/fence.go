@@ -88,9 +88,14 @@ func checkNotes(notes *events.ZoneNotes) error {
 	return nil
 }
 
+// maxClosureBytes bounds the shape that each pilot's notification carries.
+const maxClosureBytes = 16 << 10
+
 func checkLayers(terms *events.FenceTerms) error {
 	if terms.Kind == events.Advisory && terms.DwellS > 0 {
 		return InvalidField("dwellS", "an advisory fence is only shown, so it has no dwell time")
+	} else if terms.Closure && (terms.Kind != events.NoFly || len(terms.Layers) > 0 || terms.DwellS > 0 || len(terms.Geometry.Coordinates) > maxClosureBytes) {
+		return InvalidField("closure", "is for a no_fly fence with no layers or dwell time, and up to %d KiB of coordinates", maxClosureBytes>>10)
 	} else if terms.Kind == events.KeepIn && len(terms.Layers) > 0 {
 		return InvalidField("layers", "a keep_in fence has one band of heights; use a MultiPolygon for several areas")
 	}

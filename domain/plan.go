@@ -27,6 +27,10 @@ type Plan struct {
 	Setback     *Setback  `json:"setback,omitempty"`
 	Departure   *Decision `json:"departure,omitempty"`
 	Closure     *Decision `json:"closure,omitempty"`
+
+	Change          *Change   `json:"change,omitempty"`
+	ChangeRejection *Decision `json:"changeRejection,omitempty"`
+	Emergency       *Decision `json:"emergency,omitempty"`
 }
 
 // Approval is the decision on a plan, with its terms.
@@ -60,12 +64,17 @@ func (p *Plan) Submit(s Step, flight events.Flight, policy events.Policy) (event
 		checkNew("plan", p.Meta))
 }
 
-// Amend replaces the flight of a plan that has not started. Any approval is lost.
+// Amend replaces the flight of a plan that has not started, and any approval is lost. For one under way, it asks for a change.
 func (p *Plan) Amend(s Step, flight events.Flight, policy events.Policy) (events.Event, error) {
-	flight.PilotID = cmp.Or(flight.PilotID, p.PilotID)
+	flight.PilotID, flight.SeriesID = cmp.Or(flight.PilotID, p.PilotID), p.SeriesID
 	flight, err := SettleFlight(flight, policy, s.Now)
 	if err == nil && flight.PilotID != p.PilotID {
 		err = InvalidField("pilotId", "cannot change; submit another plan")
+	}
+	if p.Status == Active {
+		flight.Purpose = cmp.Or(flight.Purpose, p.Purpose)
+		e, refusal := p.requestChange(flight)
+		return unless(e, p.checkFlownBy(s.By), s.checkMayFly(), err, refusal)
 	}
 	return unless(&events.PlanAmended{Flight: flight}, p.checkFlownBy(s.By), s.checkMayFly(), err, p.checkStatus("amended", Pending, Approved))
 }
@@ -73,10 +82,10 @@ func (p *Plan) Amend(s Step, flight events.Flight, policy events.Policy) (events
 // CheckApprovable refuses an approval on the plan's own account. Read says that the approver named its version.
 func (p *Plan) CheckApprovable(s Step, read bool) error {
 	var unread error
-	if p.Amended && !read {
+	if (p.Amended || p.Change != nil) && !read {
 		unread = Refuse(Stale, "if_match_required", "plan %q has been amended; read it, and send its ETag as If-Match", p.ID)
 	}
-	return cmp.Or(p.checkImpartial(s), p.checkStatus("approved", Pending), unread, p.checkNotOver(s.Now), s.checkAirworthy())
+	return cmp.Or(p.checkImpartial(s), p.checkAwaitsDecision("approved"), unread, new(p.AsRequested()).checkNotOver(s.Now), s.checkAirworthy())
 }
 
 // Confirm takes the approval that a reservation decided, and returns nil once the plan has moved on.
@@ -84,7 +93,7 @@ func (p *Plan) Confirm(e *events.AirspaceReserved, reservation int64) events.Eve
 	if p.Version != e.Plan.Version {
 		return nil
 	}
-	return &events.PlanApproved{Grounds: e.Grounds, Reservation: reservation, Clearance: e.Clearance}
+	return &events.PlanApproved{Grounds: e.Grounds, Reservation: reservation, Clearance: e.Clearance, Change: p.Change != nil}
 }
 
 // GiveWay takes an approval back, or contests a flight that is under way. It returns nil when there is neither.
@@ -98,8 +107,11 @@ func (p *Plan) GiveWay(obstacle events.Obstacle) events.Event {
 	return nil
 }
 
-// Reject refuses the flight.
+// Reject refuses the flight, or the change that it has asked for under way.
 func (p *Plan) Reject(s Step) (events.Event, error) {
+	if p.Change != nil {
+		return unless(&events.PlanChangeRejected{Grounds: s.Grounds}, p.checkImpartial(s), p.checkAwaitsDecision("rejected"))
+	}
 	return unless(&events.PlanRejected{Grounds: s.Grounds}, p.checkImpartial(s), p.checkStatus("rejected", Pending))
 }
 
@@ -147,7 +159,18 @@ func (p *Plan) Evolve(e events.Event, r *events.Record) {
 		p.Status, p.Flight, p.SubmittedBy = Pending, e.Flight, r.Actor
 		p.Start, p.End = windowOf(e.Flight)
 	case *events.PlanApproved:
-		p.Status, p.Approval, p.Setback = Approved, &Approval{*decisionIn(r, e.Grounds), e.Clearance}, nil
+		if !e.Change {
+			p.Status = Approved
+		} else if *p = p.AsRequested(); !e.Emergency {
+			p.Emergency = nil
+		}
+		p.Approval, p.Setback, p.Change = &Approval{*decisionIn(r, e.Grounds), e.Clearance}, nil, nil
+	case *events.PlanChangeRequested:
+		p.Change, p.ChangeRejection = &Change{e.Flight, r.RecordedAt, false}, nil
+	case *events.PlanChangeRejected:
+		p.Change, p.ChangeRejection = nil, decisionIn(r, e.Grounds)
+	case *events.PlanEmergencyDeclared:
+		p.Change, p.Emergency = &Change{e.Flight, r.RecordedAt, true}, decisionIn(r, e.Grounds)
 	case *events.PlanAmended:
 		p.Status, p.Flight, p.Amended, p.Approval = Pending, e.Flight, true, nil
 		p.Start, p.End = windowOf(e.Flight)
@@ -167,6 +190,9 @@ func (p *Plan) Evolve(e events.Event, r *events.Record) {
 		p.Status, p.Closure = Aborted, decisionIn(r, e.Grounds)
 	case *events.PlanExpired:
 		p.Status, p.Closure = Expired, decisionIn(r, events.Grounds{})
+	}
+	if p.Closure != nil {
+		p.Change = nil
 	}
 }
 

@@ -24,7 +24,7 @@ func checkBand(band events.Band) error {
 	if band.Floor == nil || band.Ceiling == nil {
 		return nil
 	}
-	if floor, known := geo.Convert(*band.Floor, band.Ceiling.Ref, nil); known && floor >= band.Ceiling.M {
+	if floor, known := (geo.Site{}).Convert(*band.Floor, band.Ceiling.Ref, geo.Floor); known && floor >= band.Ceiling.M {
 		return InvalidField("ceiling", "%v m must lie above the floor, %v m", band.Ceiling.M, floor)
 	}
 	return nil

@@ -12,6 +12,7 @@ const PolicyActor = "@policy"
 type Waiver struct {
 	Fences  []Versioned `json:"fences,omitempty"`
 	Ceiling bool        `json:"ceiling,omitempty"`
+	Terrain bool        `json:"terrain,omitempty"`
 }
 
 // Versioned names an aggregate as it stood.
@@ -28,6 +29,7 @@ type Clearance struct {
 	ByPolicy   bool        `json:"byPolicy,omitempty"`
 	Warnings   []string    `json:"warnings,omitempty"`
 	Basis      int64       `json:"basis,omitempty"`
+	Emergency  bool        `json:"emergency,omitempty"`
 }
 
 // Displaced names an approval that gives way to a higher priority.

@@ -2,7 +2,7 @@ package events
 
 func init() {
 	register(IncidentChanged{})
-	register(AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{})
+	register(AlertRaised{}, AlertCorrected{}, AlertCleared{}, AlertSuperseded{}, AlertAcknowledged{}, AlertDismissed{}, AlertConfirmed{})
 }
 
 // AlertType is the rule that an incident breaks.
@@ -20,6 +20,12 @@ const (
 	LongStop           AlertType = "LONG_STOP"
 	MetricThreshold    AlertType = "METRIC_THRESHOLD"
 	DeviceAlarm        AlertType = "DEVICE_ALARM"
+
+	HeightUnknown        AlertType = "HEIGHT_UNKNOWN"
+	Proximity            AlertType = "PROXIMITY"
+	UnidentifiedAircraft AlertType = "UNIDENTIFIED_AIRCRAFT"
+	AreaClosed           AlertType = "AREA_CLOSED"
+	Emergency            AlertType = "EMERGENCY"
 )
 
 // Breach says which rule is broken. A device has at most one open incident of each.
@@ -29,6 +35,7 @@ type Breach struct {
 	Alarm       string    `json:"alarm,omitempty"`
 	RuleID      string    `json:"ruleId,omitempty"`
 	RuleVersion int64     `json:"ruleVersion,omitempty"`
+	AircraftID  string    `json:"aircraftId,omitempty"` // of one that is not the tenant's
 }
 
 // Evidence is what was seen, and checked against, when an incident began.
@@ -41,6 +48,14 @@ type Evidence struct {
 	Lat              float64 `json:"lat,omitempty"`
 	HeightsUncertain bool    `json:"heightsUncertain,omitempty"`
 	Onset            string  `json:"onset,omitempty"`
+
+	OtherID   string       `json:"otherId,omitempty"`
+	OtherKind AircraftKind `json:"otherKind,omitempty"`
+	// These lead from the device to the other aircraft, or to its way out of a closed area.
+	BearingDeg *float64    `json:"bearingDeg,omitempty"`
+	RangeM     *float64    `json:"rangeM,omitempty"`
+	AboveM     *float64    `json:"aboveM,omitempty"`
+	WayOut     *[2]float64 `json:"wayOut,omitempty"`
 }
 
 // Progress is the part of an incident that changes while it merely goes on. Times are device times.
@@ -161,3 +176,6 @@ type AlertAcknowledged struct{ Review }
 
 // AlertDismissed says that the alert needs no action.
 type AlertDismissed struct{ Review }
+
+// AlertConfirmed says that the device's pilot has seen the alert.
+type AlertConfirmed struct{ Review }

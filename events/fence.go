@@ -36,6 +36,8 @@ type FenceTerms struct {
 	// Owner is the group of whoever drew it. Nobody outside that group or beneath it can change it.
 	Owner Group `json:"owner,omitempty"`
 	ZoneNotes
+	// Closure marks a no-fly fence of which the pilots in and around it are told at once.
+	Closure bool `json:"closure,omitempty"`
 }
 
 // ZoneNotes are what a zone's publisher tells those who want to fly there. They are shown, and decide nothing.

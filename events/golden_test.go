@@ -31,13 +31,14 @@ func samples() []Event {
 	circle := Footprint{Geometry{Type: "Point", Coordinates: []byte("[113.948,22.537]")}, 200}
 	band := Band{&Height{10, AGL}, &Height{90, WGS84}}
 	schedule := []Period{{at, later, "Europe/Zurich", []string{"sat"}, "22:00", "06:00", "11-01", "02-29"}}
-	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, 0, []Layer{{circle, band}}, at, later, schedule, []string{"d"}, []DeviceClass{Vehicle}, nil, "", ZoneNotes{}}
-	flight := Flight{"d", "pilot", "", 5, &Height{12.5, AMSL}, []Volume{{circle, "port", 2, band, at, later}}}
-	clearance := Clearance{Waiver{[]Versioned{{"port", 2}}, true}, nil, []Displaced{{"q", 3}}, true, []string{"mind the port"}, 42}
+	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, 0, []Layer{{circle, band}}, at, later, schedule, []string{"d"}, []DeviceClass{Vehicle}, nil, "", ZoneNotes{}, false}
+	flight := Flight{"d", "pilot", "", 5, &Height{12.5, AMSL}, []Volume{{circle, "port", 2, band, at, later}}, "", ""}
+	clearance := Clearance{Waiver{[]Versioned{{"port", 2}}, true, false}, nil, []Displaced{{"q", 3}}, true, []string{"mind the port"}, 42, false}
 	obstacle := Obstacle{HigherPriority, "q"}
 	progress := Progress{Number: 2, Fixes: 7, Last: 1_799_999_990_000, CalmFixes: 1, CalmSince: 1_799_999_992_000}
 	incident := Incident{
-		Breach{FenceBreach, "port", "SOS", "hot", 4}, Evidence{"no_plan", 3, "p", 1, 113.948, 22.537, true, ""}, progress,
+		Breach{FenceBreach, "port", "SOS", "hot", 4, ""},
+		Evidence{Cause: "no_plan", FenceVersion: 3, PlanID: "p", PlanVersion: 1, Lng: 113.948, Lat: 22.537, HeightsUncertain: true}, progress,
 		1_799_999_980_000, true, Ending{1_799_999_999_000, "ended", true, 1, 0},
 		Trigger{"temperature", 91.5, true, 1_799_999_985_000, 0}, true, 1_799_999_986_000, 1, "", false,
 	}
@@ -62,7 +63,7 @@ func samples() []Event {
 		&DeviceRegistered{Drone, profile, true}, &DeviceChanged{DeviceProfile: profile}, &DeviceApproved{why}, &DeviceSuspended{Grounds: why},
 		&FenceCreated{terms}, &FenceChanged{terms}, &FenceRetired{why},
 		&PlanSubmitted{flight}, &PlanAmended{flight}, &AirspaceReserved{Versioned{"p", 1}, why, clearance},
-		&PlanApproved{why, 4, clearance}, &PlanDisplaced{obstacle}, &PlanContested{obstacle},
+		&PlanApproved{why, 4, clearance, false}, &PlanDisplaced{obstacle}, &PlanContested{obstacle},
 		&PlanRejected{why}, &PlanCancelled{why}, &PlanStarted{why}, &PlanCompleted{why}, &PlanAborted{why}, &PlanExpired{},
 		&PointsRecorded{at.UnixMilli(), 42, []point.Point{bare, full}, []Progress{progress}, nil, true},
 		&IncidentChanged{incident, [2]int64{1_799_999_970_000, 1_799_999_999_000}, false},

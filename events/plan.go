@@ -4,7 +4,7 @@ import "time"
 
 func init() {
 	register(PlanSubmitted{}, PlanApproved{}, PlanRejected{}, PlanCancelled{}, PlanStarted{}, PlanCompleted{}, PlanAborted{}, PlanExpired{})
-	register(PlanAmended{}, PlanDisplaced{}, PlanContested{})
+	register(PlanAmended{}, PlanDisplaced{}, PlanContested{}, PlanChangeRequested{}, PlanChangeRejected{}, PlanEmergencyDeclared{})
 }
 
 // Volume is a piece of airspace for a while: from Start up to, but not including, End.
@@ -25,6 +25,8 @@ type Flight struct {
 	Priority int      `json:"priority"`
 	Ground   *Height  `json:"ground,omitempty"`
 	Volumes  []Volume `json:"volumes"`
+	Purpose  string   `json:"purpose,omitempty"`
+	SeriesID string   `json:"seriesId,omitempty"` // shared by the days of a repeated flight
 }
 
 // PlanSubmitted asks for approval of a flight.
@@ -35,6 +37,20 @@ type PlanApproved struct {
 	Grounds
 	Reservation int64 `json:"reservation,omitempty"` // the revision of the airspace stream that decided it
 	Clearance
+	// Change means that it approves the new route of a flight under way, which stays active.
+	Change bool `json:"change,omitempty"`
+}
+
+// PlanChangeRequested asks for a new route or new times for a flight under way.
+type PlanChangeRequested struct{ Flight }
+
+// PlanChangeRejected refuses that. The flight goes on as it was approved.
+type PlanChangeRejected struct{ Grounds }
+
+// PlanEmergencyDeclared is a change that nobody can refuse. Its approval follows at once.
+type PlanEmergencyDeclared struct {
+	Flight
+	Grounds
 }
 
 // PlanAmended replaces the flight, which then needs approval again.
@@ -53,6 +69,7 @@ const (
 	Grounded          = "device_suspended"
 	PilotUnauthorized = "pilot_unauthorized"
 	GroundMoved       = "ground_changed"
+	OthersEmergency   = "emergency"
 )
 
 // PlanDisplaced takes an approval back, and returns the plan to pending.

@@ -18,7 +18,7 @@ const (
 	IncidentChangedType = "IncidentChanged"
 )
 
-// Version 2 of PointsRecorded adds packed metrics. An event that has none stays at version 1, which every node can read.
+// Version 2 of PointsRecorded adds packed metrics, and more readings, flags and protocols. An event that has none stays at version 1, which every node can read.
 const (
 	plainPointsVersion  = 1
 	packedPointsVersion = 2
@@ -64,7 +64,7 @@ func PointsRecord(data []byte, origin *Origin) Record {
 func (e *PointsRecorded) Record(data []byte, origin *Origin) Record {
 	r, sent := PointsRecord(data, origin), e.Sent()
 	for i := range sent {
-		if sent[i].Metrics.Len() > 0 && !e.ListsMetrics {
+		if sent[i].Metrics.Len() > 0 && !e.ListsMetrics || !sent[i].Original() {
 			r.Version = packedPointsVersion
 		}
 	}
@@ -167,6 +167,12 @@ func (e *PointsRecorded) EachTime(r *Record, visit func(time int64)) error {
 		visit(sent[i].Time)
 	}
 	return nil
+}
+
+// MayFly reports whether any point in r may say that its device flies or has landed, with e as scratch. It spares decoding a vehicle's lone point.
+func (e *PointsRecorded) MayFly(r *Record) bool {
+	in, err := e.decodeProgress(r)
+	return err == nil && (in.Count() != 1 || point.FlagsIn(in.Uint())&(point.InAir|point.OnGround) != 0)
 }
 
 func (e *PointsRecorded) decodeProgress(r *Record) (wire.Reader, error) {

@@ -1,5 +1,7 @@
 package events
 
+import "cmp"
+
 func init() {
 	register(TenantCreated{}, TenantChanged{}, TenantRevoked{}, SourcesRanked{}, TilesChanged{})
 }
@@ -16,6 +18,30 @@ type Policy struct {
 	FrameDays     int `json:"frameDays,omitempty"`
 	// Language is that of mail and chat messages: en or zh. Empty means English.
 	Language string `json:"language,omitempty"`
+
+	ProximityOff bool `json:"proximityOff,omitempty"`
+	Separation
+	PlanGap
+}
+
+// Separation is how far apart airborne aircraft must keep, sideways or else in height. Zero stands for the default.
+type Separation struct {
+	SeparationM               float64 `json:"separationM,omitempty"`
+	VerticalSeparationM       float64 `json:"verticalSeparationM,omitempty"`
+	CrewedSeparationM         float64 `json:"crewedSeparationM,omitempty"`
+	CrewedVerticalSeparationM float64 `json:"crewedVerticalSeparationM,omitempty"`
+}
+
+// OrDefaults fills in what is zero.
+func (s Separation) OrDefaults() Separation {
+	return Separation{cmp.Or(s.SeparationM, 50), cmp.Or(s.VerticalSeparationM, 15), cmp.Or(s.CrewedSeparationM, 600), cmp.Or(s.CrewedVerticalSeparationM, 150)}
+}
+
+// PlanGap is how far apart two devices' plans must keep, in at least one of these ways.
+type PlanGap struct {
+	SidewaysM float64 `json:"planGapM,omitempty"`
+	HeightM   float64 `json:"planGapHeightM,omitempty"`
+	Seconds   int64   `json:"planGapS,omitempty"`
 }
 
 // TenantCreated founds an authority of its own.

@@ -100,7 +100,7 @@ func renderEvent(r *events.Record, emit func(string, []byte)) error {
 }
 
 func renderPoints(r *events.Record, emit func(string, []byte)) error {
-	if r.Type == events.IncidentChangedType {
+	if r.Type == events.IncidentChangedType || r.Stream.IsTraffic() {
 		return nil
 	}
 	decoded, err := events.Decode(r) // a type of a newer release may hold points, so it is not passed over

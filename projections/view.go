@@ -43,7 +43,10 @@ type View[G Generation] struct {
 
 func (v *View[G]) wholeName() string { return cmp.Or(v.whole, v.Name) }
 
-func (v *View[G]) keeps(stream events.Stream) bool { return v.Keeps == nil || v.Keeps(stream) }
+// keeps leaves the aircraft that are not the tenant's out of the views of devices' points.
+func (v *View[G]) keeps(stream events.Stream) bool {
+	return (v.Keeps == nil || v.Keeps(stream)) && (v.Inspection.Subject != events.TelemetryKind || !stream.IsTraffic())
+}
 
 // serves reports whether this release can read and fill a generation.
 func (v *View[G]) serves(e CatalogEntry) bool {

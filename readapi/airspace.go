@@ -29,6 +29,7 @@ func (r *Reads) routeAirspace(api *rest.API) {
 	tracks.Answer = rest.SchemaOf[airspaceReplay](api)
 	rest.Register(api, tracks, r.getReplay)
 
+	rest.Register(api, get("listAircraft", "/traffic", "List the aircraft that are not yours, and were seen in the last minute", watchers...), r.listAircraft)
 	rest.Register(api, get("listKnownAlerts", "/airspace/alerts", "List the alerts of a period as the server learnt of them", watchers...).Heavy(), r.listKnownAlerts)
 	rest.Register(api, get("listPresence", "/airspace/presence", "List who was in an area in a period", watchers...).Heavy().Recorded(), r.listPresence)
 }
@@ -118,7 +119,7 @@ func (r *Reads) getAirspace(ctx context.Context, caller *domain.Caller, in *airs
 	if err != nil {
 		return nil, err
 	}
-	hidden := r.Registry.HiddenPlans(caller)
+	hidden := r.Registry.Hidden(caller)
 	for i := range answer.Plans {
 		answer.Plans[i].Conceal(hidden)
 	}
@@ -171,6 +172,7 @@ func (m moment) positions(ctx context.Context, maxAgeMs int64) ([]json.RawMessag
 	if err != nil {
 		return nil, err
 	}
+	sweep.Traffic = true
 	fixes, err := sweep.LastFixes(ctx)
 	positions := make([]json.RawMessage, 0, len(fixes))
 	for _, id := range slices.Sorted(maps.Keys(fixes)) {

@@ -19,12 +19,12 @@ type eventSight struct {
 	ctx     context.Context
 	caller  *domain.Caller
 	tenant  *airspace.State
-	hidden  domain.HiddenPlans
+	hidden  domain.Hidden
 	streams map[events.Stream]bool // those that took a read to decide
 }
 
 func (r *Reads) eventSight(ctx context.Context, caller *domain.Caller) *eventSight {
-	return &eventSight{r, ctx, caller, r.Registry.State(caller.Tenant), r.Registry.HiddenPlans(caller), map[events.Stream]bool{}}
+	return &eventSight{r, ctx, caller, r.Registry.State(caller.Tenant), r.Registry.Hidden(caller), map[events.Stream]bool{}}
 }
 
 // test returns a test for sift, which also takes other groups' names out of the events. It is nil for a caller who sees everything.
@@ -47,7 +47,9 @@ func (s *eventSight) show(r *events.Record) (shown, edited bool, err error) {
 	if err != nil {
 		return false, false, err
 	} else if r.Stream.Kind() == events.TelemetryKind {
-		return s.seesTelemetry(r, e), false, nil
+		if shown = s.seesTelemetry(r, e); !shown || r.Type != events.IncidentChangedType {
+			return shown, false, nil
+		}
 	}
 	before, _ := json.Marshal(e) // it has just been decoded
 	shown = s.conceal(e)
@@ -79,7 +81,7 @@ func (s *eventSight) seesStream(r *events.Record) (seen bool, err error) {
 	case events.TelemetryKind:
 		return len(s.periods(id)) > 0, nil
 	case events.PlanKind:
-		return !s.hidden(id), nil
+		return !s.hidden.Plan(id), nil
 	case events.WebhookKind:
 		return s.caller.SeesWebhook(new(s.Registry.Webhook(r.Stream))), nil
 	case events.RuleKind:
@@ -137,7 +139,7 @@ func (s *eventSight) conceal(e events.Event) (shown bool) {
 	branch := s.caller.Group
 	switch e := e.(type) {
 	case *events.AirspaceReserved:
-		if s.hidden(e.Plan.ID) {
+		if s.hidden.Plan(e.Plan.ID) {
 			return false
 		}
 	case *events.DeviceRegistered:

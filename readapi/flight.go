@@ -28,7 +28,7 @@ var errChangedHands = domain.Refuse(domain.Forbidden, "not_held_then", "the devi
 
 // flightOfPlan gathers a flight that the caller may see.
 func (r *Reads) flightOfPlan(ctx context.Context, caller *domain.Caller, id string) (*audit.Flight, error) {
-	if r.Registry.HiddenPlans(caller)(id) {
+	if r.Registry.Hidden(caller).Plan(id) {
 		return nil, domain.Missing("plan", id)
 	}
 	flight, err := r.archive(caller).OfPlan(ctx, id, time.Now().UnixMilli())

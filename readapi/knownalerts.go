@@ -53,7 +53,7 @@ func (r *Reads) listKnownAlerts(ctx context.Context, caller *domain.Caller, in *
 	if err != nil {
 		return nil, err
 	}
-	visible, hidden := r.visiblePeriods(caller), r.Registry.HiddenPlans(caller)
+	visible, hidden := r.visiblePeriods(caller), r.Registry.Hidden(caller)
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		deviceID, _ := domain.SplitAlertID(id)
 		return in.DeviceID != "" && deviceID != in.DeviceID || visible != nil && visible[deviceID] == nil
@@ -73,7 +73,7 @@ func (r *Reads) listKnownAlerts(ctx context.Context, caller *domain.Caller, in *
 	return &struct{ Body knownAlerts }{answer}, err
 }
 
-func knownAlertOf(records []events.Record, hidden domain.HiddenPlans) (known knownAlert, err error) {
+func knownAlertOf(records []events.Record, hidden domain.Hidden) (known knownAlert, err error) {
 	var alert domain.Alert
 	wasOpen := false
 	for i := range records {

@@ -68,7 +68,7 @@ func (p *Paged) page(caller *domain.Caller, after place) resources.Page {
 type Listed[T any] struct{ Body rest.List[T] }
 
 // Conceal implements domain.Concealable.
-func (l *Listed[T]) Conceal(hidden domain.HiddenPlans) {
+func (l *Listed[T]) Conceal(hidden domain.Hidden) {
 	for i := range l.Body.Items {
 		rest.Conceal(&l.Body.Items[i], hidden)
 	}

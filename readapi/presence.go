@@ -54,7 +54,7 @@ func (r *Reads) listPresence(ctx context.Context, caller *domain.Caller, in *pre
 		return nil, err
 	}
 	q := audit.Presence{
-		Area:   &airspace.FenceLayer{Span: timetable.Span{From: from, Until: to + 1}, Shape: shape, Band: band, Rule: events.NoFly},
+		Areas:  []*airspace.FenceLayer{{Span: timetable.Span{From: from, Until: to + 1}, Shape: shape, Band: band, Rule: events.NoFly}},
 		Device: r.Registry.State(caller.Tenant).Device,
 		Sweep: func(from, to int64) (*audit.Sweep, error) {
 			return r.sweep(ctx, caller, from, to, math.MaxInt64, "from")

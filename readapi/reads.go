@@ -66,6 +66,8 @@ func (r *Reads) Route(api *rest.API) {
 	r.routeSearch(api)
 	r.routeAirspace(api)
 	r.routeTimelines(api)
+	r.routeTerrain(api)
+	r.routeFenceCheck(api)
 }
 
 // watchers are the roles that see devices, plans and alerts. A pilot sees only their own, and a member of a group only its branch.

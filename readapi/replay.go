@@ -47,7 +47,8 @@ type airspaceReplay struct {
 	StepMs    int64     `json:"stepMs" doc:"Each track has its first fix of every step of this length, and its very last."`
 	Truncated bool      `json:"truncated" doc:"There were more devices than maxPoints has room for."`
 	Items     []struct {
-		DeviceID string      `json:"deviceId"`
+		DeviceID string      `json:"deviceId" doc:"For an aircraft that is not yours, ~ and its aircraftId."`
+		Crewed   bool        `json:"crewed,omitempty"`
 		Points   [][]float64 `json:"points" nullable:"false" doc:"Each ts, lng, lat and, where it has one, alt."`
 	} `json:"items" nullable:"false"`
 	Gaps
@@ -66,6 +67,7 @@ func (r *Reads) getReplay(ctx context.Context, caller *domain.Caller, in *replay
 	if err != nil {
 		return nil, err
 	}
+	sweep.Traffic = true
 	replay, err := sweep.Replay(ctx, box, in.MaxPoints)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,10 @@ func (r *Reads) getReplay(ctx context.Context, caller *domain.Caller, in *replay
 	body := fmt.Appendf(nil, `{"from":%q,"to":%q,"stepMs":%d,"truncated":%t,"items":[`,
 		events.Instant(from).Format(time.RFC3339Nano), events.Instant(to).Format(time.RFC3339Nano), replay.StepMs, replay.Truncated)
 	for _, id := range slices.Sorted(maps.Keys(replay.Tracks)) {
-		body = fmt.Appendf(body, `{"deviceId":%q,"points":[`, id)
+		if body = fmt.Appendf(body, `{"deviceId":%q,`, id); replay.Tracks[id][0].Crewed {
+			body = append(body, `"crewed":true,`...)
+		}
+		body = append(body, `"points":[`...)
 		for _, fix := range replay.Tracks[id] {
 			body = appendFix(body, fix)
 		}

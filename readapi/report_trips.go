@@ -47,7 +47,8 @@ type tripSummary struct {
 	EndLat            *float64     `json:"endLat,omitempty"`
 	PlanID            string       `json:"planId,omitempty"`
 	PilotID           string       `json:"pilotId,omitempty" doc:"The plan's, or else the imported log's."`
-	WithinPlanPercent *float64     `json:"withinPlanPercent,omitempty" doc:"Of its time."`
+	WithinPlanPercent *float64     `json:"withinPlanPercent,omitempty" doc:"Of its time. Time that was not checked does not count as within. Absent if none was checked."`
+	NotCheckedPercent float64      `json:"notCheckedPercent,omitempty" doc:"Of its time, in which its height could not be checked."`
 	DriverID          string       `json:"driverId,omitempty" doc:"The device's first pilot then, or else its owner."`
 }
 
@@ -166,12 +167,17 @@ func (r *Reads) eachTrip(ctx context.Context, who *asker, in *tripQuery, visit f
 }
 
 func (r *Reads) trips(ctx context.Context, who *asker, in *tripQuery, emit emitter[tripSummary]) error {
-	return r.eachTrip(ctx, who, in, func(t *plannedTrip) error {
+	// Most fleets have no such alert, which spares them a query for each flight.
+	unknown, err := r.listAlertsOf(ctx, who, 1, resources.AlertFilter{Type: events.HeightUnknown})
+	if err != nil {
+		return err
+	}
+	return r.eachTrip(ctx, who, in, func(t *plannedTrip) (err error) {
 		item := tripSummary{
 			DeviceID: t.day.DeviceID, Kind: t.kind(), Start: who.local(t.Start), End: who.local(t.End), DurationS: seconds(t.End - t.Start),
 			DistanceM: t.DistanceM(), TopSpeed: t.TopSpeed(), Stops: int(t.Stops), PlanID: t.planID, PilotID: t.pilotID, DriverID: t.driverID,
 		}
-		if t.planID != "" && r.Registry.HiddenPlans(who.Caller)(t.planID) {
+		if t.planID != "" && r.Registry.Hidden(who.Caller).Plan(t.planID) {
 			item.PlanID = ""
 		}
 		item.StartLng, item.StartLat = degreesOf(t.From)
@@ -179,12 +185,19 @@ func (r *Reads) trips(ctx context.Context, who *asker, in *tripQuery, emit emitt
 		if top := t.TopHeight(); top != nil {
 			item.TopHeightM, item.HeightRef = &top.M, top.Ref
 		}
-		if t.planID != "" {
-			deviations, err := r.deviationsDuring(ctx, who, t)
+		var unchecked []timetable.Span
+		if t.day.Drone && len(unknown) > 0 {
+			if unchecked, err = r.alertsDuring(ctx, who, t, events.HeightUnknown); err != nil {
+				return err
+			}
+			item.NotCheckedPercent = t.PercentIn(unchecked)
+		}
+		if t.planID != "" && item.NotCheckedPercent < 100 {
+			deviations, err := r.alertsDuring(ctx, who, t, events.RouteDeviation)
 			if err != nil {
 				return err
 			}
-			item.WithinPlanPercent = new(t.PercentWithin(t.covered, deviations))
+			item.WithinPlanPercent = new(t.PercentWithin(t.covered, append(deviations, unchecked...)))
 		}
 		return emit(item, placeOfDay(t.day))
 	})
@@ -198,17 +211,29 @@ func degreesOf(p logbook.Place) (lng, lat *float64) {
 	return &x, &y
 }
 
-// deviationsDuring goes by the alerts, so a report and an alert never disagree about a flight.
-func (r *Reads) deviationsDuring(ctx context.Context, who *asker, t *plannedTrip) (spans []timetable.Span, err error) {
-	// A deviation outlasts a trip that ends without a landing, so one may have begun earlier.
-	filter := resources.AlertFilter{DeviceID: t.day.DeviceID, Type: events.RouteDeviation, From: events.Instant(t.Start).Add(-24 * time.Hour), To: events.Instant(t.End)}
-	alerts, err := query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *resources.Alerts) ([]domain.Alert, error) {
-		return rows.List(ctx, resources.Page{Tenant: who.Tenant, Limit: rest.MaxItems}, 0, filter)
-	})
-	for i := range alerts {
-		spans = append(spans, timetable.Span{From: alerts[i].StartedAt.UnixMilli(), Until: alerts[i].LastSeenAt.UnixMilli()})
+// alertsDuring goes by the alerts, so a report and an alert never disagree about a flight.
+func (r *Reads) alertsDuring(ctx context.Context, who *asker, t *plannedTrip, of events.AlertType) (spans []timetable.Span, err error) {
+	// An alert outlasts a trip that ends without a landing, so one may have begun earlier.
+	filter := resources.AlertFilter{DeviceID: t.day.DeviceID, Type: of, From: events.Instant(t.Start).Add(-24 * time.Hour), To: events.Instant(t.End)}
+	alerts, err := r.listAlertsOf(ctx, who, rest.MaxItems, filter)
+	if of == events.HeightUnknown && len(alerts) == 0 && err == nil {
+		// This one lasts from flight to flight, for as long as the drone never says that it has landed.
+		filter.From = time.Time{}
+		alerts, err = r.listAlertsOf(ctx, who, 1, filter)
+	}
+	for _, alert := range alerts {
+		if of == events.HeightUnknown && alert.ClearedAt.After(alert.LastSeenAt) {
+			alert.LastSeenAt = alert.ClearedAt
+		}
+		spans = append(spans, timetable.Span{From: alert.StartedAt.UnixMilli(), Until: alert.LastSeenAt.UnixMilli()})
 	}
 	return spans, err
+}
+
+func (r *Reads) listAlertsOf(ctx context.Context, who *asker, limit int, filter resources.AlertFilter) ([]domain.Alert, error) {
+	return query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *resources.Alerts) ([]domain.Alert, error) {
+		return rows.List(ctx, resources.Page{Tenant: who.Tenant, Limit: limit}, 0, filter)
+	})
 }
 
 type flightHoursQuery struct {

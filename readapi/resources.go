@@ -28,7 +28,7 @@ type found[A any] struct {
 }
 
 // Conceal implements domain.Concealable.
-func (f *found[A]) Conceal(hidden domain.HiddenPlans) { rest.Conceal(&f.Body, hidden) }
+func (f *found[A]) Conceal(hidden domain.Hidden) { rest.Conceal(&f.Body, hidden) }
 
 // foundIf answers with an aggregate, or with 404 when the caller may not know of it.
 func foundIf[A any, P domain.Aggregate[A]](visible bool, state A, noun, id string) (*found[A], error) {

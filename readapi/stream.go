@@ -149,7 +149,7 @@ func (s *streams) send(ctx context.Context, out *rest.EventStream, request *http
 			continue
 		}
 		if !caller.Oversees() {
-			if n, err = n.Without(s.Registry.HiddenPlans(&caller)); err != nil {
+			if n, err = n.Without(s.Registry.Hidden(&caller)); err != nil {
 				return err
 			}
 		}

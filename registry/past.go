@@ -139,7 +139,7 @@ func (p *Past) Volumes(plan events.Versioned) []*airspace.Volume {
 		if err != nil {
 			return nil, err
 		}
-		return airspace.VolumesOf(then.Volumes)
+		return airspace.VolumesOf(then.Requested().Volumes)
 	}).([]*airspace.Volume)
 	return volumes
 }

@@ -75,7 +75,7 @@ func TestThePastIsReadOnDemand(t *testing.T) {
 			t.Errorf("%s: got a plan that is %q and a fence that is %q, %v", name, plan.Status, fence.Status, err)
 		}
 		for user, want := range map[string]bool{"airman": false, "rival": true} {
-			if got := reg.HiddenPlans(&domain.Caller{Tenant: "north", UserID: user})("plan-3"); got != want {
+			if got := reg.Hidden(&domain.Caller{Tenant: "north", UserID: user}).Plan("plan-3"); got != want {
 				t.Errorf("%s: a closed plan is hidden from %s: %v", name, user, got)
 			}
 		}

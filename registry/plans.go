@@ -43,8 +43,14 @@ func liveOrEnded[A any, P domain.Aggregate[A]](ctx context.Context, log store.Lo
 // pilotPatience is how long an answer waits to learn whose a closed plan was.
 const pilotPatience = 5 * time.Second
 
-// HiddenPlans tells which plans a caller may not see. One that cannot be looked up is hidden.
-func (r *Registry) HiddenPlans(caller *domain.Caller) domain.HiddenPlans {
+// Hidden tells what a caller may not see. A plan that cannot be looked up is hidden.
+func (r *Registry) Hidden(caller *domain.Caller) domain.Hidden {
+	return domain.Hidden{Plan: r.hiddenPlans(caller), Aircraft: func(id string) bool {
+		return !caller.Oversees() && !caller.SeesDevice(new(r.State(caller.Tenant).Device(id)))
+	}}
+}
+
+func (r *Registry) hiddenPlans(caller *domain.Caller) func(id string) bool {
 	return func(id string) bool {
 		if caller.Oversees() {
 			return false

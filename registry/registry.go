@@ -11,6 +11,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/airspace"
 	"github.com/skyledger/skyledger/domain/cow"
+	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/store"
 	"github.com/skyledger/skyledger/internal/await"
@@ -22,6 +23,9 @@ type Registry struct {
 	Staleness time.Duration
 	// Release is the program's version. A snapshot from another release is not used, since that may read events differently.
 	Release string
+
+	// Terrain is what every tenant's state knows of the ground, or nil. Set it before use.
+	Terrain geo.Terrain
 
 	log store.Store
 	// adminToken is the hash of the configured admin token. It is never recorded, so a restart can change it.

@@ -178,6 +178,7 @@ func (r *Registry) restore(s *snapshot) (err error) {
 	}
 
 	for id, a := range states {
+		a.Terrain = r.Terrain
 		r.tenant(id).state.Store(a)
 	}
 	r.mu.Lock()

@@ -84,6 +84,7 @@ func (t *tenant) await(ctx context.Context, allowed int64) error {
 func (r *Registry) apply(t *tenant, batch []events.Record) {
 	before := t.state.Load()
 	draft, decoded := before.Draft(), make([]events.Event, len(batch))
+	draft.Terrain = r.Terrain
 	for i := range batch {
 		decoded[i] = r.evolve(draft, &batch[i])
 	}

@@ -41,7 +41,7 @@ type Trouble struct {
 
 // StoreHealth is whether a store answers.
 type StoreHealth struct {
-	Name      string `json:"name" enum:"log,kafka,redis,mongo,mysql"`
+	Name      string `json:"name" enum:"log,kafka,redis,mongo,mysql,terrain"`
 	Reachable bool   `json:"reachable"`
 	Error     string `json:"error,omitempty"`
 }

@@ -21,6 +21,7 @@ type cli struct {
 	Retract  retractCommand  `cmd:"" help:"Take wrong points, or one import, out of use, after showing what that changes."`
 	Erase    eraseCommand    `cmd:"" help:"Erase a device's points for good, after showing what that removes."`
 	Erasures erasuresCommand `cmd:"" help:"List erasures, save their signed record, and apply it to a restored log."`
+	Terrain  terrainCommand  `cmd:"" help:"Get elevation files."`
 	Log      logCommand      `cmd:"" help:"Work on the event log."`
 	Archive  archiveCommand  `cmd:"" help:"Show, fill and move the archive of old telemetry."`
 	Audit    auditCommand    `cmd:"" help:"Check evidence and logs, and keep checkpoints."`

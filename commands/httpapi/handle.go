@@ -43,7 +43,7 @@ type answer[R any] struct {
 }
 
 // Conceal implements domain.Concealable.
-func (a *answer[R]) Conceal(hidden domain.HiddenPlans) { rest.Conceal(&a.Body, hidden) }
+func (a *answer[R]) Conceal(hidden domain.Hidden) { rest.Conceal(&a.Body, hidden) }
 
 // run handles a command, and answers with what show makes of its result.
 func run[T, R any](ctx context.Context, r routes, req commands.Request, c commands.Command[T], show func(commands.Result[T]) R) (*answer[R], error) {

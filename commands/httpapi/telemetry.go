@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
 	"strconv"
@@ -38,14 +39,19 @@ type telemetryAnswer struct {
 	Body        receipt
 }
 
-// RouteTelemetry adds POST /telemetry.
-func RouteTelemetry(api *rest.API, in *intake.Intake, rates *intake.Rates) {
-	route := post("postTelemetry", "/telemetry", "Post a point, an array of them, or NDJSON", events.Gateway)
-	route.Status, route.Devices = http.StatusAccepted, true
-	route.Body = rest.FormOf[newPoint](api).DocOfMany(pointjson.MaxPoints)
-	route.Body.Content["application/x-ndjson"] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+// newSighting documents what package pointjson reads of an aircraft that is not the tenant's.
+type newSighting struct {
+	_          struct{} `additionalProperties:"true"`
+	AircraftID string   `json:"aircraftId" maxLength:"64" doc:"Such as its Remote ID or its ICAO address. A registered drone's remoteId makes it a point of that drone."`
+	Crewed     bool     `json:"crewed,omitempty" doc:"It has people on board. Its alt is then above sea level, unless altRef says otherwise."`
+	TS         any      `json:"ts" doc:"Epoch milliseconds, or RFC 3339."`
+	CRS        string   `json:"crs,omitempty" enum:"wgs84,gcj02,bd09"`
+	rest.Readings
+}
 
-	rest.RegisterDirect[telemetryAnswer](api, route, func(w http.ResponseWriter, r *http.Request, caller *domain.Caller, correlation events.ID) error {
+// RouteTelemetry adds POST /telemetry and POST /traffic.
+func RouteTelemetry(api *rest.API, in *intake.Intake, rates *intake.Rates) {
+	take := func(r *http.Request, caller *domain.Caller, correlation events.ID, traffic bool, answer func(*intake.Receipt) error) error {
 		body, err := api.ReadBody(r)
 		if err != nil {
 			return err
@@ -57,21 +63,52 @@ func RouteTelemetry(api *rest.API, in *intake.Intake, rates *intake.Rates) {
 		batch := intake.NewBatch()
 		defer batch.Release()
 
-		if _, err := pointjson.Read(body.Bytes(), pointjson.Options{Tenant: caller.Tenant}, batch); err != nil {
+		if _, err := pointjson.Read(body.Bytes(), pointjson.Options{Tenant: caller.Tenant, Traffic: traffic}, batch); err != nil {
 			return err
 		}
 		now := time.Now()
 		if err := rates.Spend(caller, batch, now); err != nil {
 			return err
 		}
-		origin := &events.Origin{RecordedAt: events.Instant(now.UnixMilli()), Actor: caller.Actor(), Correlation: correlation}
-		taken, err := in.Submit(r.Context(), caller, origin, batch)
+		origin, submit := &events.Origin{RecordedAt: events.Instant(now.UnixMilli()), Actor: caller.Actor(), Correlation: correlation}, in.Submit
+		if traffic {
+			submit = in.SubmitTraffic
+		}
+		taken, err := submit(r.Context(), caller, origin, batch)
 		if err != nil {
 			return err
 		}
-		return answerTelemetry(w, &taken)
+		return answer(&taken)
+	}
+	lines := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeString}}
+
+	route := post("postTelemetry", "/telemetry", "Post a point, an array of them, or NDJSON", events.Gateway)
+	route.Status, route.Devices, route.Body = http.StatusAccepted, true, rest.FormOf[newPoint](api).DocOfMany(pointjson.MaxPoints)
+	route.Body.Content["application/x-ndjson"] = lines
+	rest.RegisterDirect[telemetryAnswer](api, route, func(w http.ResponseWriter, r *http.Request, caller *domain.Caller, correlation events.ID) error {
+		return take(r, caller, correlation, false, func(taken *intake.Receipt) error { return answerTelemetry(w, taken) })
 	})
 	api.SetExample(route.Path, pointExample)
+
+	route = post("postTraffic", "/traffic", "Post points of aircraft that are not yours", events.Gateway).WholeTenant()
+	route.Status, route.Body = http.StatusAccepted, rest.FormOf[newSighting](api).DocOfMany(pointjson.MaxPoints)
+	route.Body.Content["application/x-ndjson"] = lines
+	rest.Register(api, route, func(ctx context.Context, caller *domain.Caller, query *trafficCall) (*telemetryAnswer, error) {
+		answer := &telemetryAnswer{Correlation: events.Correlation(ctx).String()}
+		return answer, take(rest.Request(query.http), caller, events.Correlation(ctx), true, func(taken *intake.Receipt) error {
+			rejected, err := listRejections(taken.Accepted, taken.Rejected)
+			answer.Position, answer.Body = taken.Horizon.String(), receipt{taken.Accepted, append([]rest.Rejection{}, rejected...)}
+			return err
+		})
+	})
+}
+
+type trafficCall struct{ http huma.Context }
+
+// Resolve implements huma.Resolver.
+func (c *trafficCall) Resolve(ctx huma.Context) []error {
+	c.http = ctx
+	return nil
 }
 
 // listRejections is an error when no point was accepted.

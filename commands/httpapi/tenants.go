@@ -19,6 +19,16 @@ type PolicyChange struct {
 	FrameDays     *int `json:"frameDays,omitempty" minimum:"0" maximum:"36500" doc:"Likewise for raw frames."`
 
 	Language *string `json:"language,omitempty" enum:"en,zh" doc:"Of mail and chat messages. en by default."`
+
+	Proximity                 *bool    `json:"proximity,omitempty" doc:"Whether aircraft that come too near each other raise PROXIMITY. True by default."`
+	SeparationM               *float64 `json:"separationM,omitempty" minimum:"1" maximum:"2000" doc:"How far apart two drones must keep, unless they keep verticalSeparationM. 50 by default."`
+	VerticalSeparationM       *float64 `json:"verticalSeparationM,omitempty" minimum:"1" maximum:"2000" doc:"15 by default."`
+	CrewedSeparationM         *float64 `json:"crewedSeparationM,omitempty" minimum:"1" maximum:"5000" doc:"Likewise from a crewed aircraft. 600 by default."`
+	CrewedVerticalSeparationM *float64 `json:"crewedVerticalSeparationM,omitempty" minimum:"1" maximum:"2000" doc:"150 by default."`
+
+	PlanGapM       *float64 `json:"planGapM,omitempty" minimum:"0" maximum:"10000" doc:"How far a new plan must keep from another device's, unless it keeps one of the other two gaps. 0 by default."`
+	PlanGapHeightM *float64 `json:"planGapHeightM,omitempty" minimum:"0" maximum:"1000" doc:"The same in height."`
+	PlanGapS       *int64   `json:"planGapS,omitempty" minimum:"0" maximum:"86400" doc:"The same in time."`
 }
 
 type newTenant struct {

@@ -17,7 +17,7 @@ type PlanSupervisor struct{ Executor *commands.Executor }
 
 // Run supervises every tenant's plans until ctx ends.
 func (s PlanSupervisor) Run(ctx context.Context) {
-	duties := []commands.Command[struct{}]{commands.ConfirmReservations{}, commands.RecheckReservations{}, commands.ExpirePlans{}}
+	duties := []commands.Command[struct{}]{commands.ConfirmReservations{}, commands.FinishEmergencies{}, commands.RecheckReservations{}, commands.ExpirePlans{}}
 	await.Forever(ctx, "look after plans", func(ctx context.Context) error {
 		tenants, err := s.Executor.Tenants(ctx)
 		// One tenant's failure must not keep the others waiting.

@@ -114,6 +114,8 @@ func reviewIn(e events.Event) *events.Review {
 	switch e := e.(type) {
 	case *events.AlertAcknowledged:
 		return &e.Review
+	case *events.AlertConfirmed:
+		return &e.Review
 	case *events.AlertDismissed:
 		return &e.Review
 	}

@@ -25,6 +25,8 @@ const (
 	firstExpiry      = 5 * time.Minute
 	expiryFailingKey = "expiry/failing-since"
 	mostExamined     = 100_000
+	// trafficDays is how long the points of aircraft that are not the tenant's are kept, unless its own are kept less long.
+	trafficDays = 30
 )
 
 // RunExpiry applies the tenants' retention each hour, until ctx ends.
@@ -69,11 +71,12 @@ func cuts(policy events.Policy, now time.Time) (cut events.ExpiryBegun, zone *ti
 // expiry is one run.
 type expiry struct {
 	*Remover
-	now     time.Time
-	tenants map[string]expiringTenant
-	devices map[events.Stream]expiredDevice // those that may have expired points in the archive
-	unsure  map[string]bool
-	renewed bool // a snapshot with expired fixes has been replaced, and may still lie in the log's files
+	now        time.Time
+	tenants    map[string]expiringTenant
+	devices    map[events.Stream]expiredDevice // those that may have expired points in the archive
+	unsure     map[string]bool
+	hasTraffic map[string]bool // by tenant
+	renewed    bool            // a snapshot with expired fixes has been replaced, and may still lie in the log's files
 }
 
 // expiringTenant is a tenant as it was last read.
@@ -81,16 +84,18 @@ type expiringTenant struct {
 	*airspace.State
 	cut  events.ExpiryBegun
 	zone *time.Location
+	// trafficBefore is the cut for the aircraft that are not its own.
+	trafficBefore int64
 }
 
 func (r *Remover) expire(ctx context.Context, now time.Time) error {
-	x := &expiry{Remover: r, now: now, devices: map[events.Stream]expiredDevice{}, unsure: map[string]bool{}}
+	x := &expiry{Remover: r, now: now, devices: map[events.Stream]expiredDevice{}, unsure: map[string]bool{}, hasTraffic: map[string]bool{}}
 	if err := x.readTenants(ctx); err != nil || len(x.tenants) == 0 {
 		return err
 	}
 	var latestCut int64
 	for _, t := range x.tenants {
-		latestCut = max(latestCut, t.cut.PointsBefore, t.cut.FramesBefore)
+		latestCut = max(latestCut, t.cut.PointsBefore, t.cut.FramesBefore, t.trafficBefore)
 	}
 	// Only the archive can remove anything, however long the log would otherwise keep it.
 	if err := r.archive.Run(ctx, events.Instant(latestCut), nil); err != nil {
@@ -128,7 +133,11 @@ func (x *expiry) readTenants(ctx context.Context) error {
 	}
 	x.tenants = map[string]expiringTenant{}
 	for _, id := range x.registry.Tenants() {
-		if err := x.noteTenant(x.registry.State(id)); err != nil {
+		// A stream whose start is in the archive has events too.
+		first, err := x.log.ReadStream(store.RecentOnly(ctx), events.TelemetryKind.Stream(id, events.TrafficID), 1, 1)
+		if x.hasTraffic[id] = len(first) > 0 || err != nil; ctx.Err() != nil {
+			return ctx.Err()
+		} else if err := x.noteTenant(x.registry.State(id)); err != nil {
 			return err
 		}
 	}
@@ -137,12 +146,24 @@ func (x *expiry) readTenants(ctx context.Context) error {
 
 func (x *expiry) noteTenant(a *airspace.State) (err error) {
 	t := expiringTenant{State: a}
-	if delete(x.tenants, a.Tenant.ID); a.EverExpires() && a.CheckHoldsReadable() == nil {
+	if delete(x.tenants, a.Tenant.ID); (a.EverExpires() || x.hasTraffic[a.Tenant.ID]) && a.CheckHoldsReadable() == nil {
 		if t.cut, t.zone, err = cuts(a.Tenant.Policy, x.now); err == nil {
+			if x.hasTraffic[a.Tenant.ID] {
+				t.trafficBefore = max(t.cut.PointsBefore, (logbook.DateOf(x.now.UnixMilli(), t.zone) - trafficDays).Start(t.zone))
+			}
 			x.tenants[a.Tenant.ID] = t
 		}
 	}
 	return err
+}
+
+// tenantOf returns a stream's tenant, with the cut that holds for that stream.
+func (x *expiry) tenantOf(stream events.Stream) (t expiringTenant, expires bool) {
+	tenant, _ := stream.Split()
+	if t, expires = x.tenants[tenant]; stream.IsTraffic() {
+		t.cut.PointsBefore = t.trafficBefore
+	}
+	return t, expires
 }
 
 // begin records how far a tenant's expiry goes, before anything is removed. Answers about those periods then say so.

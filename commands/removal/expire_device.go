@@ -32,8 +32,7 @@ type expiredDevice struct {
 
 // expireDevice takes a device's due points out of use. Archived is all that the archive holds of it.
 func (x *expiry) expireDevice(ctx context.Context, archived segment.Entry) (device expiredDevice, err error) {
-	tenant, _ := archived.Stream.Split()
-	t, expires := x.tenants[tenant]
+	t, expires := x.tenantOf(archived.Stream)
 	if expires && archived.Frames && archived.FramesFrom < t.cut.FramesBefore {
 		err = x.begin(ctx, t)
 	}
@@ -64,7 +63,7 @@ func (x *expiry) attempt(ctx context.Context, archived segment.Entry) (device ex
 	if err = errors.Join(err, x.noteTenant(a)); err != nil {
 		return device, err
 	}
-	t, expires := x.tenants[tenant]
+	t, expires := x.tenantOf(archived.Stream)
 	if !expires {
 		return device, nil
 	}
@@ -78,9 +77,12 @@ func (x *expiry) attempt(ctx context.Context, archived segment.Entry) (device ex
 		return device, nil
 	}
 
-	expired, err := closeDays(reader, t, t.Device(deviceID).Kind == events.Drone, due)
-	if err = errors.Join(err, reader.Err()); err == nil {
-		err = x.begin(ctx, t)
+	expired := []*events.PointsExpired{{Periods: due}} // no report needs the days of the traffic
+	if !archived.Stream.IsTraffic() {
+		expired, err = closeDays(reader, t, t.Device(deviceID).Kind == events.Drone, due)
+		if err = errors.Join(err, reader.Err()); err == nil {
+			err = x.begin(ctx, t)
+		}
 	}
 	revision := reader.Revision()
 	for i := 0; i < len(expired) && err == nil; i++ {

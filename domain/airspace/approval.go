@@ -21,13 +21,13 @@ type Terms struct {
 // whose revision orders all approvals. It names the version of the plan that was checked, and has no effect on a later one.
 func (a *State) Reserve(plan domain.Plan, terms Terms, now time.Time) (*events.AirspaceReserved, error) {
 	waive, grounds := terms.Waive, terms.Grounds
-	if a.Reservations.Get(plan.ID) != nil {
+	if a.Reserved(&plan) {
 		return nil, domain.Refuse(domain.Conflict, "plan_approved", "plan %q has just been approved", plan.ID)
 	}
 	if err := a.CheckFlightReadable(&plan); err != nil {
 		return nil, err
 	}
-	check, err := a.NewCheck(plan.ID, &plan.Flight, nil, now)
+	check, err := a.NewCheck(plan.ID, plan.Requested(), nil, now)
 	if err != nil {
 		return nil, err
 	}
@@ -47,17 +47,60 @@ func (a *State) Reserve(plan domain.Plan, terms Terms, now time.Time) (*events.A
 			e.Waived.Fences = append(e.Waived.Fences, events.Versioned{ID: c.ID, Version: c.Version})
 		case c.Kind == WithCeiling:
 			e.Waived.Ceiling = true
+		case c.Kind == WithTerrain:
+			e.Waived.Terrain = true
 		default:
-			e.Displaced = append(e.Displaced, events.Displaced{PlanID: c.ID, Reservation: a.Reservations.Get(c.ID).Number})
+			e.Displaced = append(e.Displaced, a.displacing(c.ID)...)
 		}
 		return waived
 	})
 
 	switch {
 	case len(found.Conflicts) > 0:
-		return nil, check.Explain(found, plan.Volumes).refusal()
-	case (len(e.Waived.Fences) > 0 || e.Waived.Ceiling) && strings.TrimSpace(grounds.Reason) == "":
-		return nil, domain.InvalidField("reason", "is required to waive a fence or the ceiling")
+		return nil, check.Explain(found, plan.Requested().Volumes).refusal()
+	case (len(e.Waived.Fences) > 0 || e.Waived.Ceiling || e.Waived.Terrain) && strings.TrimSpace(grounds.Reason) == "":
+		return nil, domain.InvalidField("reason", "is required to waive a fence, the ceiling or the terrain")
+	}
+	return e, nil
+}
+
+// Reserved reports whether the flight that a plan asks for has its airspace already.
+func (a *State) Reserved(plan *domain.Plan) bool {
+	if plan.Change != nil {
+		return a.Reservations.Get(nextKey(plan.ID)) != nil
+	}
+	return a.Reservations.Get(plan.ID) != nil
+}
+
+// displacing names a plan's reservation, and the one that is about to take its place.
+func (a *State) displacing(planID string) (all []events.Displaced) {
+	for _, key := range []string{planID, nextKey(planID)} {
+		if b := a.Reservations.Get(key); b != nil {
+			all = append(all, events.Displaced{PlanID: planID, Reservation: b.Number})
+		}
+	}
+	return all
+}
+
+// ReserveForEmergency takes the airspace that a plan has declared it needs, from every plan but another emergency. It waives no fence.
+// It returns nil for a plan that needs none.
+func (a *State) ReserveForEmergency(plan domain.Plan, now time.Time) (*events.AirspaceReserved, error) {
+	if plan.Change == nil || !plan.Change.Emergency || a.Reserved(&plan) {
+		return nil, nil
+	}
+	check, err := a.NewCheck(plan.ID, plan.Requested(), nil, now)
+	if check.volumes == nil {
+		return nil, err // a crowd does not stop it
+	}
+	found, former := check.checkObstacles(), a.Reservations.Get(plan.ID)
+	e := &events.AirspaceReserved{
+		Plan: events.Versioned{ID: plan.ID, Version: plan.Version}, Grounds: events.Grounds{Reason: plan.Emergency.Reason},
+		Clearance: events.Clearance{Waived: former.Waived, Restricted: former.Restricted, ByPolicy: true, Basis: a.Basis, Emergency: true},
+	}
+	for _, c := range found.Conflicts {
+		if c.Kind == WithPlan && !a.Reservations.Get(c.ID).Emergency {
+			e.Displaced = append(e.Displaced, a.displacing(c.ID)...)
+		}
 	}
 	return e, nil
 }
@@ -86,7 +129,7 @@ func checkShown(shown, entered []events.Versioned) error {
 
 // ReserveByPolicy approves a plan that nobody need look at, and returns nil for any other.
 func (a *State) ReserveByPolicy(plan domain.Plan, now time.Time) *events.AirspaceReserved {
-	if plan.Status != domain.Pending || !a.Tenant.AutoApprove || a.DeviceState(plan.DeviceID).Status != domain.Active {
+	if !plan.AwaitsDecision() || !a.Tenant.AutoApprove || a.DeviceState(plan.DeviceID).Status != domain.Active {
 		return nil
 	}
 	e, err := a.Reserve(plan, Terms{}, now)
@@ -113,7 +156,7 @@ func (a *State) CheckStart(plan *domain.Plan, by *domain.Caller, now time.Time) 
 // ObstacleTo returns what an approved plan must now give way to, if anything.
 func (a *State) ObstacleTo(planID string, now time.Time) (obstacle events.Obstacle, found bool) {
 	b := a.Reservations.Get(planID)
-	if b == nil || !b.Confirmed || b.Contested() {
+	if b == nil || !b.Confirmed || b.Contested() || b.Emergency {
 		return obstacle, false
 	}
 	if a.DeviceState(b.DeviceID).Grounded() {
@@ -122,7 +165,7 @@ func (a *State) ObstacleTo(planID string, now time.Time) (obstacle events.Obstac
 	if plan := a.Plans.Get(b.Plan.ID); a.CheckPilot(plan) != nil {
 		return events.Obstacle{Cause: events.PilotUnauthorized, ID: plan.PilotID}, true
 	}
-	for _, c := range a.Recheck(b, nil, now).Run().Conflicts {
+	for _, c := range a.Recheck(b, nil, now).checkObstacles().Conflicts {
 		switch {
 		case c.unreadable:
 			// It cannot start while the fence is parked. Taking the approval back would outlast that.
@@ -139,5 +182,5 @@ func (a *State) ObstacleTo(planID string, now time.Time) (obstacle events.Obstac
 // so only a corrected ground height can have brought them together, and the one that it moved yields.
 func (a *State) yields(b, other *Reservation) bool {
 	moved := func(b *Reservation) int64 { return max(b.ConfirmedAt, a.DeviceState(b.DeviceID).groundMovedAt) }
-	return other.Confirmed && !other.Contested() && moved(b) > moved(other)
+	return other.Confirmed && !other.Contested() && !other.Emergency && moved(b) > moved(other)
 }

@@ -13,11 +13,12 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-// The kinds of conflict. The ceiling's id is its kind.
+// The kinds of conflict. The id of the ceiling, and of the terrain, is its kind.
 const (
 	WithFence   = "fence"
 	WithPlan    = "plan"
 	WithCeiling = "ceiling"
+	WithTerrain = "terrain"
 )
 
 const (
@@ -66,16 +67,17 @@ type Check struct {
 	volumes     []*Volume
 	now         int64
 
-	// What has been worked out so far. The checks of suggestions share both.
+	// What has been worked out so far. The checks of suggestions share it.
 	meetings map[[2]*geo.Shape]*[2]float64
 	weeks    map[fenceWeek][]timetable.Span
+	surveys  *surveys
 }
 
 // NewCheck makes a valid flight of a known device ready to be checked. The findings will hold only what reader may know.
 func (a *State) NewCheck(planID string, flight *events.Flight, reader *domain.Caller, now time.Time) (f *Check, err error) {
 	f = &Check{
 		planID: planID, reader: reader, tenant: a, device: a.DeviceState(flight.DeviceID), priority: flight.Priority, ownGround: flight.Ground,
-		now: now.UnixMilli(), meetings: map[[2]*geo.Shape]*[2]float64{}, weeks: map[fenceWeek][]timetable.Span{},
+		now: now.UnixMilli(), meetings: map[[2]*geo.Shape]*[2]float64{}, weeks: map[fenceWeek][]timetable.Span{}, surveys: newSurveys(),
 	}
 	if f.volumes, err = VolumesOf(flight.Volumes); err == nil && f.crowded(0) {
 		err = errCrowded
@@ -87,7 +89,7 @@ func (a *State) NewCheck(planID string, flight *events.Flight, reader *domain.Ca
 func (a *State) Recheck(b *Reservation, reader *domain.Caller, now time.Time) *Check {
 	return &Check{
 		planID: b.Plan.ID, reservation: b, reader: reader, tenant: a, device: a.DeviceState(b.DeviceID), priority: b.Priority, ownGround: b.Ground,
-		volumes: b.Volumes, now: now.UnixMilli(), meetings: map[[2]*geo.Shape]*[2]float64{}, weeks: map[fenceWeek][]timetable.Span{},
+		volumes: b.Volumes, now: now.UnixMilli(), meetings: map[[2]*geo.Shape]*[2]float64{}, weeks: map[fenceWeek][]timetable.Span{}, surveys: newSurveys(),
 	}
 }
 
@@ -107,31 +109,39 @@ func (f *Check) accepted(o obstacle) bool {
 	return slices.Contains(f.reservation.Displaced, events.Displaced{PlanID: o.other.reservation.Plan.ID, Reservation: o.other.reservation.Number})
 }
 
-func (f *Check) ground() *events.Height { return cmp.Or(f.ownGround, f.device.Ground) }
-
-// heightsMet returns the heights that a volume shares with an obstacle.
-func (f *Check) heightsMet(volume *Volume, o obstacle) (shared events.Band, met, uncertain bool) {
-	switch {
-	case o.fence != nil:
-		return geo.Overlap(volume.Band, o.fence.Band, f.ground(), nil)
-	case o.shape == nil:
-		return events.Band{}, true, false
+// gap is what the flight must keep from other plans. One that has been approved owes none, whatever the tenant asks since.
+func (f *Check) gap() events.PlanGap {
+	if f.reservation != nil {
+		return events.PlanGap{}
 	}
-	return geo.Overlap(volume.Band, o.other.Band, f.ground(), f.tenant.groundOf(o.other.reservation))
+	return f.tenant.Tenant.PlanGap
 }
 
-func (a *State) groundOf(b *Reservation) *events.Height {
-	return cmp.Or(b.Ground, a.DeviceState(b.DeviceID).Ground)
+func (found *Findings) warn(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(found.Warnings, warning) {
+		found.Warnings = append(found.Warnings, warning)
+	}
 }
 
-// Run compares the flight, from now on, with the fences, the ceiling and the other reservations.
+// Run compares the flight, from now on, with the fences, the other reservations, the ground and the ceiling.
 func (f *Check) Run() Findings {
-	found := Findings{Conflicts: []Conflict{}, Warnings: []string{}}
-	warn := func(format string, args ...any) {
-		if warning := fmt.Sprintf(format, args...); !slices.Contains(found.Warnings, warning) {
-			found.Warnings = append(found.Warnings, warning)
-		}
+	found := f.checkObstacles()
+	if f.device.Kind == events.Drone {
+		f.checkGround(&found)
 	}
+	sortConflicts(found.Conflicts)
+	return found
+}
+
+func sortConflicts(conflicts []Conflict) {
+	slices.SortFunc(conflicts, func(a, b Conflict) int {
+		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID), a.Volume-b.Volume)
+	})
+}
+
+func (f *Check) checkObstacles() Findings {
+	found := Findings{Conflicts: []Conflict{}, Warnings: []string{}}
+	warn := found.warn
 	seen := map[[2]string]bool{}
 	add := func(key [2]string, c Conflict) {
 		if !seen[key] {
@@ -184,29 +194,7 @@ func (f *Check) Run() Findings {
 			})
 		}
 	}
-	for i, volume := range f.volumes {
-		if f.device.Kind != events.Drone {
-			break
-		}
-		limit := f.tenant.Tenant.CeilingM
-		if top, known := geo.Convert(*volume.Ceiling, events.AGL, f.ground()); !known {
-			warn("heights in %s cannot be compared with the ceiling of %v m above ground; give the plan a ground height", volume.Ceiling.Ref, limit)
-		} else if top > limit && f.reservation != nil && f.reservation.Waived.Ceiling {
-			continue
-		} else if top > limit {
-			add([2]string{WithCeiling}, Conflict{
-				Kind: WithCeiling, ID: WithCeiling, Reason: "above_ceiling", Volume: i, Waivable: true,
-				Start: events.Instant(volume.From), End: events.Instant(volume.Until),
-				Band:   events.Band{Floor: &events.Height{M: limit, Ref: events.AGL}, Ceiling: &events.Height{M: top, Ref: events.AGL}},
-				Detail: fmt.Sprintf("volume %d reaches %v m above ground, and the ceiling is %v m", i, top, limit),
-			})
-		} else if top, known := geo.Convert(*volume.Ceiling, events.AGL, vetted.ground()); !known || top > limit {
-			warn("only the ground height that the plan itself gives keeps it under the ceiling")
-		}
-	}
-	slices.SortFunc(found.Conflicts, func(a, b Conflict) int {
-		return cmp.Or(a.Start.Compare(b.Start), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.ID, b.ID), a.Volume-b.Volume)
-	})
+	sortConflicts(found.Conflicts)
 	return found
 }
 
@@ -233,8 +221,8 @@ func (f *Check) conflictWith(o obstacle) Conflict {
 		}
 	} else {
 		theirs := o.other.reservation
-		when = when.Intersect(o.other.Span)
-		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithPlan, theirs.Plan.ID, theirs.Plan.Version, "same_airspace", f.priority > theirs.Priority
+		when = when.Intersect(f.spanOf(o.other))
+		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithPlan, theirs.Plan.ID, theirs.Plan.Version, "same_airspace", f.priority > theirs.Priority && !theirs.Emergency
 	}
 	c.Start, c.End = events.Instant(when.From), events.Instant(when.Until)
 

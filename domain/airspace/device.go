@@ -63,7 +63,36 @@ func (a *State) DeviceWith(past Past, id string) *Device {
 func (a *State) DeviceNamed(id []byte) *DeviceState { return a.numbered(a.numbers.GetBytes(id)) }
 
 // DeviceOf returns one of the tenant's devices, from a state that is no older than the reference.
-func (a *State) DeviceOf(ref *DeviceRef) *DeviceState { return a.Fleet.At(ref.number) }
+func (a *State) DeviceOf(ref *DeviceRef) *DeviceState {
+	if ref.IsTraffic() {
+		return a.traffic
+	}
+	return a.Fleet.At(ref.number)
+}
+
+// Traffic returns what stands in for a device to all the aircraft that are not the tenant's. It is in no fleet, and nil before the tenant's first event.
+func (a *State) Traffic() *DeviceState { return a.traffic }
+
+// Telemetry is DeviceState for the id in the name of a telemetry stream, which may be that of the traffic.
+func (a *State) Telemetry(id string) *DeviceState {
+	if id == events.TrafficID {
+		return a.traffic
+	}
+	return a.DeviceState(id)
+}
+
+// IsTraffic reports whether this is the reference of State.Traffic.
+func (r *DeviceRef) IsTraffic() bool { return r.number < 0 }
+
+// IsTraffic reports whether this is State.Traffic.
+func (c *DeviceState) IsTraffic() bool { return c.ID == events.TrafficID }
+
+func (a *State) addTraffic(tenant string) {
+	if a.traffic == nil {
+		a.traffic = &DeviceState{Ref: &DeviceRef{tenant, events.TrafficID, events.TelemetryKind.Stream(tenant, events.TrafficID), -1}}
+		a.traffic.ID, a.traffic.Kind = events.TrafficID, events.Drone
+	}
+}
 
 func (a *State) numbered(number int32) *DeviceState {
 	if number == 0 {

@@ -21,8 +21,8 @@ type FenceLayer struct {
 	FenceID  string
 	Version  int64
 	DwellS   int64
+	MadeAt   int64
 
-	madeAt  int64
 	basis   int64 // the tenant's, just before this version
 	part    int
 	classes classSet
@@ -89,7 +89,7 @@ func LayersOf(fence *domain.Fence, basis, until int64) (layers []*FenceLayer, er
 		}
 		layers = append(layers, &FenceLayer{
 			Span: span, Shape: shape, Rule: fence.Kind, Band: geo.Grounded(part.Band), Schedule: schedule,
-			FenceID: fence.ID, Version: fence.Version, DwellS: fence.DwellS, madeAt: madeAt, basis: basis, part: i,
+			FenceID: fence.ID, Version: fence.Version, DwellS: fence.DwellS, MadeAt: madeAt, basis: basis, part: i,
 			classes: setOf(fence.DeviceKinds...), devices: devices, groups: fence.Groups,
 		})
 	}
@@ -116,6 +116,9 @@ func (a *State) evolveFence(id string, e events.Event, r *events.Record) error {
 func (a *State) addFence(fence *domain.Fence, layers []*FenceLayer) {
 	a.Fences.Set(a.owner, fence.ID, fence)
 	a.layers.Set(a.owner, fence.ID, layers)
+	if fence.Closure {
+		a.editClosures(func(z *FenceLayer) bool { return z.Until <= fence.UpdatedAt.UnixMilli() }, layers...)
+	}
 	for _, layer := range layers {
 		switch layer.Rule {
 		case events.KeepIn:
@@ -137,9 +140,12 @@ func (a *State) endLayers(layers []*FenceLayer, at int64) {
 		return
 	}
 	first := layers[0]
+	if slices.Contains(a.Closures, first) {
+		a.editClosures(func(z *FenceLayer) bool { return z == first })
+	}
 	former := &formerFence{
 		Versioned: events.Versioned{ID: first.FenceID, Version: first.Version}, Basis: first.basis,
-		Span: timetable.Span{From: min(first.From, first.madeAt, at-1), Until: at},
+		Span: timetable.Span{From: min(first.From, first.MadeAt, at-1), Until: at},
 		Held: timetable.Span{From: first.From, Until: min(first.Until, at)},
 		Box:  first.Shape.Box(), KeepIn: first.Rule == events.KeepIn, Classes: first.classes, Detailed: len(first.Schedule)+len(first.devices)+len(first.groups) > 0,
 	}
@@ -159,6 +165,10 @@ func (a *State) endLayers(layers []*FenceLayer, at int64) {
 	a.layers.Delete(a.owner, former.ID)
 	a.ended.Fences.Add(former, &a.pages)
 	a.ended.LastFenceEnd = max(a.ended.LastFenceEnd, at)
+}
+
+func (a *State) editClosures(drop func(*FenceLayer) bool, added ...*FenceLayer) {
+	a.Closures, a.ClosureChanges = append(slices.DeleteFunc(slices.Clone(a.Closures), drop), added...), a.ClosureChanges+1
 }
 
 // editKeepIn replaces each list that a keep-in layer belongs in.

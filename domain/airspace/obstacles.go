@@ -42,9 +42,9 @@ func (f *Check) obstacles(reach int64) iter.Seq[obstacle] {
 		for i, volume := range f.volumes {
 			when := timetable.Span{From: max(volume.From-reach, f.now), Until: volume.Until + reach}
 			rival := func(other *Volume) bool {
-				return !when.Intersect(other.Span).Empty() && other.reservation.Plan.ID != f.planID
+				return !when.Intersect(f.spanOf(other)).Empty() && other.reservation.Plan.ID != f.planID
 			}
-			fences, others = a.keepOut.Search(volume.Shape.Box(), fences[:0]), a.reserved.Search(volume.Shape.Box(), others[:0])
+			fences, others = a.keepOut.Search(volume.Shape.Box(), fences[:0]), a.reserved.Search(volume.Shape.Box().Widen(f.gap().SidewaysM), others[:0])
 			for _, fence := range fences {
 				if fence.Binds(f.device, f.now) && !when.Intersect(fence.Span).Empty() && !yield(obstacle{volume: i, fence: fence, shape: fence.Shape}) {
 					return
@@ -66,6 +66,15 @@ func (f *Check) obstacles(reach int64) iter.Seq[obstacle] {
 	}
 }
 
+// spanOf is the time of another flight's volume, with the gap that it is owed.
+func (f *Check) spanOf(other *Volume) timetable.Span {
+	if other.reservation.DeviceID == f.device.ID {
+		return other.Span
+	}
+	gap := f.gap().Seconds * 1000
+	return timetable.Span{From: other.From - gap, Until: other.Until + gap}
+}
+
 func (f *Check) crowded(reach int64) bool {
 	count := 0
 	for range f.obstacles(reach) {
@@ -85,7 +94,11 @@ func (f *Check) meeting(o obstacle) (place *[2]float64, met bool) {
 	pair := [2]*geo.Shape{f.volumes[o.volume].Shape, o.shape}
 	place, known := f.meetings[pair]
 	if !known {
-		if at, met := pair[0].Meets(pair[1]); met {
+		gapM := 0.0
+		if o.other != nil {
+			gapM = f.gap().SidewaysM
+		}
+		if at, met := pair[0].Within(pair[1], gapM); met {
 			place = new(geo.LngLat(at))
 		}
 		f.meetings[pair] = place
@@ -113,7 +126,7 @@ func (f *Check) busy(o obstacle, shift int64) timetable.Span {
 	if o.fence != nil {
 		whole = o.fence.Span
 	} else {
-		whole = o.other.Span
+		whole = f.spanOf(o.other)
 	}
 	switch when = when.Intersect(whole); {
 	case when.Empty():

@@ -30,6 +30,11 @@ type Reservation struct {
 	From              int64     // the start of its earliest volume
 	Volumes           []*Volume `json:"-"`
 
+	// Absolute means that some of its heights are above the sea or the ellipsoid.
+	Absolute bool `json:",omitempty"`
+	// Change means that it was made for a flight under way. Until it is confirmed, the flight holds its former one as well.
+	Change bool `json:",omitempty"`
+
 	// Confirmed means that the plan's own stream has taken the approval.
 	Confirmed   bool
 	ConfirmedAt int64 // the tenant's basis
@@ -49,13 +54,22 @@ type Volume struct {
 	reservation *Reservation // as it was made, so only what never changes may be read from it
 }
 
+// key is the reservation's in State.Reservations.
+func (b *Reservation) key() string {
+	if b.Change && !b.Confirmed {
+		return nextKey(b.Plan.ID)
+	}
+	return b.Plan.ID
+}
+
+func nextKey(planID string) string { return planID + "/next" }
+
 // Holds reports whether the reservation keeps others out.
 func (b *Reservation) Holds() bool { return b.ReleasedAt == never }
 
 // Holds reports whether a plan still has the reservation with some number.
 func (a *State) Holds(planID string, number int64) bool {
-	b := a.Reservations.Get(planID)
-	return b != nil && b.Number == number
+	return slices.Contains(a.displacing(planID), events.Displaced{PlanID: planID, Reservation: number})
 }
 
 // UnderWay reports whether the flight has started, and not ended.
@@ -77,7 +91,7 @@ func (b *Reservation) Covers(fence *FenceLayer) bool {
 // governs reports whether a flight at a moment is one of this plan: within its windows,
 // give or take slack, or at any time since it was started.
 func (b *Reservation) governs(at, slack int64) bool {
-	return at < min(b.ReleasedAt, b.ParkedAt) && (at >= b.StartedAt ||
+	return at < min(b.ReleasedAt, b.ParkedAt) && (at >= b.StartedAt || !b.Change &&
 		slices.ContainsFunc(b.Volumes, func(volume *Volume) bool { return volume.From-slack <= at && at < volume.Until+slack }))
 }
 
@@ -119,8 +133,10 @@ func (a *State) reserve(e *events.AirspaceReserved, r *events.Record) error {
 	if a.Parked(events.PlanKind.Stream(a.Tenant.ID, e.Plan.ID)) {
 		a.unplaced = true
 	} else if plan := a.Plans.Get(e.Plan.ID); plan != nil && plan.Version == e.Plan.Version {
+		plan := plan.AsRequested()
 		b := &Reservation{
-			Number: r.Revision, AirspaceReserved: *e, Origin: r.Origin,
+			Number: r.Revision, AirspaceReserved: *e, Origin: r.Origin, Change: plan.Change != nil,
+			Absolute: slices.ContainsFunc(plan.Volumes, func(v events.Volume) bool { return absolute(v.Band) }),
 			DeviceID: plan.DeviceID, PilotID: plan.PilotID, Priority: plan.Priority, Ground: plan.Ground, From: plan.Start.UnixMilli(),
 			StartedAt: never, ContestedAt: never, ParkedAt: never, ReleasedAt: never,
 		}
@@ -136,14 +152,19 @@ func (a *State) reserve(e *events.AirspaceReserved, r *events.Record) error {
 }
 
 func (a *State) addReservation(b *Reservation) (err error) {
-	if b.Volumes, err = VolumesOf(a.Plans.Get(b.Plan.ID).Volumes); err != nil {
+	plan := a.Plans.Get(b.Plan.ID)
+	flight := &plan.Flight
+	if !b.Confirmed {
+		flight = plan.Requested()
+	}
+	if b.Volumes, err = VolumesOf(flight.Volumes); err != nil {
 		return err
 	}
 	for _, volume := range b.Volumes {
 		volume.reservation = b
 		a.reserved.Add(a.owner, volume.Shape.Box(), volume)
 	}
-	a.Reservations.Set(a.owner, b.Plan.ID, b)
+	a.Reservations.Set(a.owner, b.key(), b)
 	if !b.Confirmed && b.ParkedAt == never {
 		a.Unconfirmed = append(a.Unconfirmed, b)
 	}
@@ -170,11 +191,25 @@ func (a *State) restrictedIn(approval *events.Clearance) (fences []events.Versio
 }
 
 // follow brings a plan's reservation up with the plan's stream.
-func (a *State) follow(before *Reservation, plan *domain.Plan, e events.Event) {
-	b, at := *before, plan.UpdatedAt.UnixMilli()
+func (a *State) follow(plan *domain.Plan, e events.Event) {
+	before, at := a.Reservations.Get(plan.ID), plan.UpdatedAt.UnixMilli()
+	if next := a.Reservations.Get(nextKey(plan.ID)); next != nil {
+		if _, approved := e.(*events.PlanApproved); approved {
+			before, next = next, before
+		}
+		a.release(next, at)
+	}
+	if before == nil {
+		return
+	}
+	b := *before
 	switch e := e.(type) {
+	case *events.PlanChangeRequested, *events.PlanChangeRejected, *events.PlanEmergencyDeclared:
+		return
 	case *events.PlanApproved:
-		b.Confirmed, b.ConfirmedAt = true, a.Basis
+		if b.Confirmed, b.ConfirmedAt = true, a.Basis; b.Change {
+			b.StartedAt = at
+		}
 		a.doubt(&b) // a fence may have come between the check and the reservation
 	case *events.PlanStarted:
 		b.StartedAt = at
@@ -189,7 +224,8 @@ func (a *State) follow(before *Reservation, plan *domain.Plan, e events.Event) {
 
 func (a *State) replace(before, after *Reservation) {
 	a.Unconfirmed = without(a.Unconfirmed, before)
-	a.Reservations.Set(a.owner, after.Plan.ID, after)
+	a.Reservations.Delete(a.owner, before.key())
+	a.Reservations.Set(a.owner, after.key(), after)
 	a.editDevice(after.DeviceID, func(d *DeviceState) {
 		d.held = slices.Clone(d.held)
 		d.held[slices.Index(d.held, before)] = after
@@ -199,8 +235,8 @@ func (a *State) replace(before, after *Reservation) {
 // release moves a reservation into the past, which keeps only what a point or a trip is judged by.
 func (a *State) release(b *Reservation, at int64) {
 	a.Unconfirmed = without(a.Unconfirmed, b)
-	a.Reservations.Delete(a.owner, b.Plan.ID)
-	a.doubted.Delete(a.owner, b.Plan.ID)
+	a.Reservations.Delete(a.owner, b.key())
+	a.doubted.Delete(a.owner, b.key())
 	for _, volume := range b.Volumes {
 		a.reserved.Remove(a.owner, volume.Shape.Box(), volume)
 	}

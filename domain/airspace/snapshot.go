@@ -97,6 +97,7 @@ func Restore(tenant string, data []byte) (*State, error) {
 	a := New()
 	s.Tenant.SignIn, s.Tenant.SealedDJISecret = s.SignIn, s.DJISecret
 	a.Tenant, a.Airspace, a.policies, a.LastSetback, a.Basis, a.ended = s.Tenant, s.Airspace, s.Policies, s.LastSetback, s.Basis, s.Ended
+	a.addTraffic(tenant)
 	for _, user := range s.Users {
 		user.RestoreSecrets(user.Secrets)
 		a.Users.Set(a.owner, user.ID, user.User)

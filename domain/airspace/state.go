@@ -41,11 +41,17 @@ type State struct {
 	LastSetback events.Position
 	// Basis counts the events that telemetry is checked against.
 	Basis int64
+	// Closures are the layers of the closed areas that had yet to end when the last was drawn. ClosureChanges counts their changes.
+	Closures       []*FenceLayer
+	ClosureChanges int64
+	// Terrain is the installation's, or nil.
+	Terrain geo.Terrain
 	// ActiveRules counts the rules that are not retired.
 	ActiveRules int
 
 	removals
 
+	traffic  *DeviceState
 	policies timeline[events.Policy]
 	numbers  cow.Map[int32]          // each device's place in the fleet, from 1
 	everHeld cow.Map[cow.Map[bool]]  // the devices that each user and group has had
@@ -94,6 +100,7 @@ func (a *State) Evolve(e events.Event, r *events.Record) (err error) {
 	case events.TenantKind:
 		a.Tenant.Evolve(e, r)
 		a.policies.note(r.RecordedAt, a.Tenant.Policy)
+		a.addTraffic(id)
 	case events.UserKind:
 		a.evolveUser(id, e, r)
 	case events.GroupKind:
@@ -156,9 +163,7 @@ func (a *State) evolvePlan(id string, e events.Event, r *events.Record) error {
 		a.Plans.Delete(a.owner, id)
 		a.ended.Plans.Add(timesOf(plan), &a.pages)
 	}
-	if reservation := a.Reservations.Get(id); reservation != nil {
-		a.follow(reservation, plan, e)
-	}
+	a.follow(plan, e)
 	return nil
 }
 

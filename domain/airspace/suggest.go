@@ -147,11 +147,19 @@ func (f *Check) firstFreeShift(near []obstacle, direction, limit int64) (distanc
 // as the flight's where there is room, between the ground and the tenant's ceiling.
 func (f *Check) nearestBand() (band events.Band, found bool) {
 	ref := f.volumes[0].Ceiling.Ref
+	var relief geo.Relief
+	for _, volume := range f.volumes {
+		for _, sample := range f.surveyOwn(volume).samples {
+			relief.Add(sample)
+		}
+	}
+	site := f.siteUnder(f.volumes[0], f.volumes[0].Shape)
+	site.Ground = relief.Ground
 	// A band is open at an end that cannot be put in that datum.
-	in := func(band events.Band, ground *events.Height) stretch {
+	in := func(site geo.Site, band events.Band, takeoff geo.Level) stretch {
 		end := func(h *events.Height, side geo.Side) float64 {
 			if h != nil {
-				if metres, known := geo.Restate(*h, side, ref, f.ground(), ground); known {
+				if metres, known := site.Restate(*h, side, ref, takeoff); known {
 					return metres
 				}
 			}
@@ -161,7 +169,7 @@ func (f *Check) nearestBand() (band events.Band, found bool) {
 	}
 	wanted := stretch{math.Inf(1), math.Inf(-1)}
 	for _, volume := range f.volumes {
-		own := in(volume.Band, nil)
+		own := in(site, volume.Band, geo.Level{})
 		wanted = stretch{min(wanted.from, own.from), max(wanted.to, own.to)}
 	}
 	thickness := geo.Tidy(wanted.to - wanted.from)
@@ -172,13 +180,15 @@ func (f *Check) nearestBand() (band events.Band, found bool) {
 	var taken []stretch
 	seen := map[stretch]bool{}
 	for o := range f.obstacles(0) {
-		var heights stretch
-		if o.other != nil {
-			heights = in(geo.Grounded(o.other.Band), f.tenant.groundOf(o.other.reservation))
-		} else if heights = in(o.fence.Band, nil); o.fence.Rule != events.NoFly {
+		if o.fence != nil && o.fence.Rule != events.NoFly {
 			continue
 		}
-		if !seen[heights] && !f.busy(o, 0).Empty() {
+		band, takeoff := f.heightsOf(o)
+		there := site
+		if o.shape != nil && relief.Ground.Known && (ref == events.AGL) != uses(events.AGL, band) {
+			there.Ground = f.sharedRelief(f.volumes[o.volume], o).Ground
+		}
+		if heights := in(there, band, takeoff); !seen[heights] && !f.busy(o, 0).Empty() {
 			if _, met := f.meeting(o); met {
 				seen[heights], taken = true, append(taken, heights)
 			}
@@ -188,8 +198,14 @@ func (f *Check) nearestBand() (band events.Band, found bool) {
 	// Where the ground is unknown, nothing is offered below the flight's floor, or far above its ceiling.
 	limit := f.tenant.Tenant.CeilingM
 	lowest, highest := wanted.from, max(wanted.to, wanted.from+limit)
-	if ground, known := geo.Convert(events.Height{Ref: events.AGL}, ref, f.ground()); known {
-		lowest, highest = min(lowest, ground), geo.Tidy(ground+limit)
+	likely, _ := f.likelySite(f.volumes[0], f.ground())
+	likely.Ground = relief.Ground
+	if valley, known := likely.Convert(events.Height{Ref: events.AGL}, ref, geo.Floor); known {
+		lowest, highest = min(lowest, valley), geo.Tidy(valley+limit)
+	}
+	// The top of the band must clear the highest ground.
+	if peak, _ := likely.Convert(events.Height{Ref: events.AGL}, ref, geo.Ceiling); relief.Ground.Known && ref != events.AGL && wanted.to <= peak {
+		lowest, highest = math.Ceil(peak)+geo.TerrainToleranceM, math.Floor(highest)
 	}
 	best := math.Inf(1)
 	for _, gap := range gaps(taken, lowest, highest) {

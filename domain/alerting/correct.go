@@ -51,7 +51,7 @@ func (d *Decider) agreed(r *replay) bool { return r.agrees() && d.isRecorded(&r.
 func (d *Decider) replay(from int64, burst []*point.Point) *replay {
 	r := d.startReplay(from)
 	seeNew := func(p *point.Point) {
-		flag(d.checker.device, r.with.fixes.last(), p)
+		d.checker.flag(r.with.fixes, p)
 		r.with.see(p)
 		r.reached = p.Time
 	}

@@ -45,6 +45,9 @@ const burstGap = minute
 
 // Decide works out what newly received points add to a device's record. It reorders and flags them.
 func (d *Decider) Decide(device *airspace.Device, state *State, history History, points []*point.Point) *Outcome {
+	if device.IsTraffic() {
+		return d.observe(device, points)
+	}
 	d.begin(device, state)
 	d.history = history
 	points = d.withoutCopies(points)
@@ -70,9 +73,22 @@ func (d *Decider) Decide(device *airspace.Device, state *State, history History,
 	return d.conclude()
 }
 
+// observe takes the points of aircraft that are not the tenant's. No rule of one device applies to them.
+func (d *Decider) observe(traffic *airspace.Device, points []*point.Point) *Outcome {
+	d.checker.device, d.outcome = traffic, Outcome{Points: append(d.outcome.Points[:0], points...)}
+	for _, p := range points {
+		d.checker.derive(nil, p)
+		if p.Flags |= point.InAir; p.Has(point.SaysAirborne) && p.Values[point.SaysAirborne] == 0 {
+			p.Flags = p.Flags&^point.InAir | point.OnGround
+		}
+	}
+	slices.SortFunc(d.outcome.Points, point.Compare)
+	return &d.outcome
+}
+
 // Timed reports whether the mere passing of time may concern a device.
 func Timed(device *airspace.Device, state *State) bool {
-	return len(state.Open) > 0 || slices.ContainsFunc(timedRules, func(r rule) bool { return r.needsTimer(device, state) })
+	return (len(state.Open) > 0 || slices.ContainsFunc(timedRules, func(r rule) bool { return r.needsTimer(device, state) })) && !device.IsTraffic()
 }
 
 // Tick works out what the passing of time does to a device's incidents.
@@ -129,7 +145,7 @@ func (d *Decider) follow(points []*point.Point) {
 		if i > 0 {
 			w.moveTo(points[i-1])
 		}
-		flag(d.checker.device, w.fixes.last(), p)
+		d.checker.flag(w.fixes, p)
 		w.apply(p)
 		d.outcome.Points = append(d.outcome.Points, p)
 	}

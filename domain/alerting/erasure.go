@@ -28,7 +28,7 @@ func (e Erasure) Apply(incident *events.Incident) bool {
 			Ending: events.Ending{ClearReason: events.ClearedByErasure, Superseded: true}, Imported: incident.Imported,
 		}
 	case e.Period.To < incident.First && incident.First < e.NextFix, incident.Type == events.LinkLost && e.nearPeriod(incident.First):
-		incident.Lng, incident.Lat = 0, 0
+		incident.Lng, incident.Lat, incident.BearingDeg, incident.RangeM, incident.WayOut = 0, 0, nil, nil, nil
 	}
 	return *incident != before
 }

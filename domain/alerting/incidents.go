@@ -29,6 +29,16 @@ func (s *incidentSet) find(number int64) *incidentEdit {
 	return nil
 }
 
+// openOf returns the open incident of a breach, or nil.
+func (s *incidentSet) openOf(breach events.Breach) *events.Incident {
+	for i := range s.edits {
+		if incident := &s.edits[i].now; incident.Breach == breach && incident.Open() {
+			return incident
+		}
+	}
+	return nil
+}
+
 // addRecorded adds incidents from the history, unless the set has a fresher version.
 func (s *incidentSet) addRecorded(recorded []events.IncidentChanged) {
 	for i := range recorded {

@@ -29,24 +29,35 @@ type Visit struct {
 	HeightsUncertain bool      `json:"heightsUncertain,omitempty" doc:"The heights could not be compared, and were taken to overlap."`
 }
 
-// Lookout finds one device's visits to an area, by the rules of a no-fly fence that nobody has leave to enter.
+// Lookout finds one device's visits to an area, by the rules of a fence that nobody has leave to enter. Of a keep-in fence, it finds the spells outside.
 type Lookout struct {
 	Visits []Visit
 
-	area    *airspace.FenceLayer
+	layers  []*airspace.FenceLayer
+	area    *airspace.FenceLayer // the one that is being looked at
 	checker checker
 	track   State // for its recent fixes
 }
 
 // NewLookout watches an area for as long as its span says.
-func NewLookout(area *airspace.FenceLayer, device domain.Device) *Lookout {
-	return &Lookout{area: area, checker: checker{device: &airspace.Device{DeviceState: &airspace.DeviceState{Device: device}}}}
+func NewLookout(device domain.Device, layers ...*airspace.FenceLayer) *Lookout {
+	return &Lookout{layers: layers, checker: checker{device: &airspace.Device{DeviceState: &airspace.DeviceState{Device: device}}}}
 }
 
 // See takes the device's next fix, in the order of the track. It follows each sender's way, as the rules do.
 func (l *Lookout) See(p *point.Point) {
 	c := &l.checker
 	c.starts = slices.DeleteFunc(l.track.fixes.starts(p, c.starts[:0]), func(from *point.Point) bool { return !travelled(c.device, from, p) })
+	counted := p.Flags&point.Copied != 0
+	for _, l.area = range l.layers {
+		counted = l.seeIn(p, counted)
+	}
+	l.track.keepFix(p)
+}
+
+// seeIn reports whether the fix has been counted, in this layer or before.
+func (l *Lookout) seeIn(p *point.Point, counted bool) bool {
+	c := &l.checker
 	if within, uncertain := l.holds(p); within {
 		began, goesOn := p.Time, false
 		for _, from := range c.starts {
@@ -54,24 +65,28 @@ func (l *Lookout) See(p *point.Point) {
 				began, goesOn = min(began, from.Time), true
 			}
 		}
-		if visit := l.visit(began, p.Time, goesOn, uncertain); p.Flags&point.Copied == 0 {
-			visit.Fixes++
+		if visit := l.visit(began, p.Time, goesOn, uncertain); !counted {
+			visit.Fixes, counted = visit.Fixes+1, true
 		}
 	} else {
 		for _, from := range c.starts {
 			if !l.near(from, p) {
 				continue
 			}
-			if crossed, uncertain := c.crosses(l.area, from, p, placeOf(p)); crossed {
+			if l.area.Rule == events.KeepIn {
+				if c.strays(l.area, from, p, placeOf(p)) {
+					l.visit(from.Time, p.Time, false, false)
+				}
+			} else if crossed, uncertain := c.crosses(l.area, from, p, placeOf(p)); crossed {
 				l.visit(max(from.Time, l.area.From), p.Time, false, uncertain)
 			}
 		}
 	}
-	l.track.keepFix(p)
+	return counted
 }
 
 func (l *Lookout) near(a, b *point.Point) bool {
-	return geo.BoxOfWay(a.Get(point.Lng), a.Get(point.Lat), b.Get(point.Lng), b.Get(point.Lat)).Overlaps(l.area.Shape.Box())
+	return l.area.Rule == events.KeepIn || geo.BoxOfWay(a.Get(point.Lng), a.Get(point.Lat), b.Get(point.Lng), b.Get(point.Lat)).Overlaps(l.area.Shape.Box())
 }
 
 func (l *Lookout) holds(p *point.Point) (within, uncertain bool) {

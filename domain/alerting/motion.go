@@ -22,8 +22,12 @@ const (
 	longestJumpM = 20_000
 )
 
-// flag notes on a new point what it shows of the device's motion. Before is the fix before it, or nil.
-func flag(device *airspace.Device, before, p *point.Point) {
+// flag notes on a new point its heights, and what it shows of the device's motion.
+func (c *checker) flag(fixes recentFixes, p *point.Point) {
+	device, before := c.device, fixes.last()
+	if c.device.Tenant.Terrain != nil || p.Present&(1<<point.HeightAMSL|1<<point.HeightWGS84) != 0 {
+		c.derive(fixes.before(p), p)
+	}
 	p.Flags &^= point.InAir | point.OnGround | point.Jump // a point may be decided on again
 	if device.Kind == events.Drone {
 		p.Flags |= flightOf(device, p)
@@ -37,8 +41,8 @@ func flag(device *airspace.Device, before, p *point.Point) {
 func flightOf(device *airspace.Device, p *point.Point) point.Flags {
 	flying := p.Values[point.SaysAirborne] == 1
 	if !p.Has(point.SaysAirborne) {
-		height, known := geo.HeightOf(p, events.AGL, device.Ground)
-		flying = height > airborneHeightM || p.Get(point.Speed) > airborneSpeed
+		height, known := reportedHeight(device, p)
+		flying = height > airborneHeightM || p.Get(point.Speed) > airborneSpeed || p.Present&point.Derived != 0 && aloft(p)
 		// Without any height, a drone that is not moving may as well be hovering.
 		if !flying && !known && (!p.Has(point.Speed) || p.Present&point.Heights == 0) {
 			return 0
@@ -52,7 +56,7 @@ func flightOf(device *airspace.Device, p *point.Point) point.Flags {
 
 // landed reports whether a point on the ground is too clear to be the low end of a noisy hover.
 func landed(device *airspace.Device, p *point.Point) bool {
-	height, known := geo.HeightOf(p, events.AGL, device.Ground)
+	height, known := reportedHeight(device, p)
 	return p.Has(point.SaysAirborne) || known && height <= airborneHeightM/2.0 && p.Get(point.Speed) <= airborneSpeed/2.0
 }
 
@@ -76,7 +80,7 @@ func travelled(device *airspace.Device, a, b *point.Point) bool {
 }
 
 // longestStepM is at least the length of one step of a stored longitude or latitude.
-var longestStepM = 111_200 * (&point.Point{Values: [point.ReadingCount]int64{point.Lat: 1}}).Get(point.Lat)
+var longestStepM = 111_700 * (&point.Point{Values: [point.ReadingCount]int64{point.Lat: 1}}).Get(point.Lat)
 
 func fartherThan(a, b *point.Point, metres float64) bool {
 	// A bound from the stored steps spares nearly every point the trigonometry.

@@ -14,6 +14,7 @@ import (
 var allRules = []rule{
 	fenceRule{}, routeRule{}, lostAirspaceRule{}, altitudeRule{}, unauthorizedRule{},
 	batteryRule{}, linkLostRule{}, thresholdRule{}, deviceAlarmRule{}, visitRule{},
+	heightUnknownRule{}, emergencyRule{}, closureRule{}, encounterRule{},
 }
 
 // rule is one reason for an alert. It embeds ruleDefaults, and implements only the methods that it needs.

@@ -26,7 +26,7 @@ func (altitudeRule) check(c *checker, _ recentFixes, p *point.Point) {
 		return
 	}
 	height, known := geo.HeightOf(p, events.AGL, c.ground())
-	if known && height > c.device.Tenant.PolicyAt(judgedAt(p)).CeilingM+ceilingToleranceM &&
+	if known && height > c.device.Tenant.PolicyAt(judgedAt(p)).CeilingM+ceilingToleranceM+derivedSlackM(p, events.AGL) &&
 		!slices.ContainsFunc(c.plans, func(plan *airspace.Reservation) bool { return plan.Waived.Ceiling }) {
 		c.report(violation{Breach: events.Breach{Type: events.AltitudeLimit}})
 	}

@@ -31,7 +31,9 @@ func (fenceRule) spec() ruleSpec {
 	return ruleSpec{types: []events.AlertType{events.FenceBreach}, severity: domain.Critical}
 }
 
-func (fenceRule) owns(i *events.Incident) bool { return i.FenceID != "" && i.Type != events.Visit }
+func (fenceRule) owns(i *events.Incident) bool {
+	return i.FenceID != "" && (i.Type == events.FenceBreach || i.Type == events.UnauthorizedFlight)
+}
 
 func (fenceRule) check(c *checker, fixes recentFixes, p *point.Point) {
 	if !p.Positioned() {
@@ -239,6 +241,13 @@ func (c *checker) withinBand(fence *airspace.FenceLayer, a, b *point.Point) (par
 		atA, knownA := geo.HeightOf(a, limit.Ref, c.ground())
 		atB, knownB := geo.HeightOf(b, limit.Ref, c.ground())
 		if knownA && knownB {
+			// A doubt about the ground counts for a device that has leave to be there, and against any other.
+			slackM := slackM
+			if fence.Rule == events.KeepIn {
+				slackM -= derivedSlackM(b, limit.Ref)
+			} else if slackM > 0 {
+				slackM += derivedSlackM(b, limit.Ref)
+			}
 			part.keepAbove(sign*atA, sign*atB, sign*limit.M+slackM)
 		} else {
 			uncertain = true

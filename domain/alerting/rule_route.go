@@ -85,7 +85,15 @@ func (c *checker) keepsHeights(plan *airspace.Reservation, volume *airspace.Volu
 			return false
 		}
 		height, known := geo.HeightOf(p, limit.Ref, ground)
-		return known && sign*(height-limit.M) > heightToleranceM
+		if known && sign*(height-limit.M) > heightToleranceM+derivedSlackM(p, limit.Ref) {
+			return true
+		} else if limit.Ref != events.Takeoff || ground == nil {
+			return false
+		}
+		// It has left its airspace, too, if it took off from another height than its plan reckons with.
+		sea, absolute := geo.StatedSeaHeight(p)
+		level, _ := geo.TakeoffOf(p, ground)
+		return absolute && sign*(sea-level-limit.M) > aloftM
 	}
 	return !beyond(band.Floor, -1) && !beyond(band.Ceiling, 1)
 }

@@ -21,7 +21,7 @@ import (
 const (
 	noon = int64(1_900_000_000_000)
 	// Scenes play on the equator, where a degree is this long.
-	degreeM = 111_195.08
+	degreeM = 111_319.49
 	baseLng = 30.0
 )
 

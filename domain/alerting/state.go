@@ -17,6 +17,7 @@ type State struct {
 	Settled  int64 // when the last incident cleared; no point up to then is news
 	Numbered int64 // how many incidents there have been
 	Vacated  int64 // when the last incident of a lost airspace ended; no loss up to then is news
+	Warned   int64 // likewise for the last notice of a closed area
 	Airborne bool
 	toldAt   int64 // the time of the point that settled Airborne
 	quietAt  int64 // when a timer first looked after the last point, if Heard lay ahead of it; not stored
@@ -26,7 +27,9 @@ type State struct {
 	forgotAt int64 // the newest fix of the senders that are no longer in fixes
 	unsure   bool  // a retraction has taken points that these fields may rest on
 
-	permanence permanence // not stored
+	// These are not stored.
+	permanence permanence
+	plansSeen  plansSeen
 }
 
 // noFix stands in for the last fix of a device that has had none.
@@ -156,6 +159,8 @@ func (s *State) Change(e *events.IncidentChanged) {
 		s.Settled = max(s.Settled, e.ClearedAt)
 	case lostAirspace(&e.Incident):
 		s.Vacated = max(s.Vacated, e.ClearedAt)
+	case e.Type == events.AreaClosed:
+		s.Warned = max(s.Warned, e.ClearedAt)
 	}
 }
 
@@ -200,6 +205,11 @@ func (s *State) AppendTo(buf []byte) []byte {
 	}
 	if s.unsure {
 		buf = append(buf, 1)
+	} else if s.Warned > 0 {
+		buf = append(buf, 0)
+	}
+	if s.Warned > 0 {
+		buf = wire.AppendUint(buf, s.Warned)
 	}
 	return buf
 }
@@ -237,5 +247,7 @@ func (s *State) read(in *wire.Reader) {
 		}
 		fix.Sender, s.fixes = sender, append(s.fixes, fix)
 	}
-	s.unsure = in.More() && in.Uint() == 1
+	if s.unsure = in.More() && in.Uint() == 1; in.More() {
+		s.Warned = int64(in.Uint())
+	}
 }

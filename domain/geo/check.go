@@ -46,7 +46,7 @@ func checkPolygon(rings [][]s2.Point) error {
 	}
 
 	shell := loopOf(rings[0])
-	if shell.Area()*earthRadiusM*earthRadiusM < 1 {
+	if shell.Area()*equatorM*equatorM < 1 {
 		return errors.New("its outer ring encloses less than a square metre")
 	}
 	for i, hole := range rings[1:] {

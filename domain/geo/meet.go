@@ -9,11 +9,18 @@ import (
 
 // Meets returns a place that lies in both shapes, if there is one. Shapes that touch meet,
 // and so, to be safe, do those too entwined to be told apart quickly.
-func (s *Shape) Meets(o *Shape) (place s2.Point, met bool) {
+func (s *Shape) Meets(o *Shape) (place s2.Point, met bool) { return s.Within(o, 0) }
+
+// Within is Meets for shapes that must keep some metres apart. The place may then lie between them.
+func (s *Shape) Within(o *Shape, gapM float64) (place s2.Point, met bool) {
+	gap := s1.ChordAngleFromAngle(angleOf(gapM))
+	apart := func(a s2.Point, radiusA s1.ChordAngle, b s2.Point, radiusB s1.ChordAngle) bool {
+		return !radiusA.IsInfinity() && apart(a, radiusA.Add(gap), b, radiusB)
+	}
 	if apart(s.center, s.outer, o.center, o.outer) {
 		return place, false
 	}
-	limit := s1.ChordAngleFromAngle(s.reach.Angle() + o.reach.Angle())
+	limit := reachOf(s.reach.metres + o.reach.metres + gapM)
 	budget := maxNearPairs / 10 // these pairs need distances, which cost more than crossings
 	for _, mine := range s.outline {
 		for _, theirs := range o.outline {
@@ -24,7 +31,7 @@ func (s *Shape) Meets(o *Shape) (place s2.Point, met bool) {
 			}
 			if a, b, near := mine.within(theirs, limit); near {
 				// Each shape reaches its share of the way across the gap.
-				return s2.Interpolate(float64(s.reach.Angle()/limit.Angle()), a, b), true
+				return s2.Interpolate(s.reach.metres/limit.metres, a, b), true
 			}
 		}
 	}
@@ -49,29 +56,17 @@ func apart(a s2.Point, radiusA s1.ChordAngle, b s2.Point, radiusB s1.ChordAngle)
 }
 
 // within returns a place on each stretch, no further apart than limit, if there are such.
-func (s stretch) within(o stretch, limit s1.ChordAngle) (onS, onO s2.Point, near bool) {
+func (s stretch) within(o stretch, limit reach) (onS, onO s2.Point, near bool) {
 	for i := range len(s.vertices) - 1 {
 		a, b := s.vertices[i], s.vertices[i+1]
 		for j := range len(o.vertices) - 1 {
-			if c, d := o.vertices[j], o.vertices[j+1]; edgesWithin(a, b, c, d, limit) {
+			if c, d := o.vertices[j], o.vertices[j+1]; limit.spans(a, b, c, d) {
 				onS, onO = closest(a, b, c, d)
 				return onS, onO, true
 			}
 		}
 	}
 	return onS, onO, false
-}
-
-func closest(a, b, c, d s2.Point) (onAB, onCD s2.Point) {
-	switch {
-	case a == b && c == d:
-		return a, c
-	case a == b:
-		return a, s2.Project(a, c, d)
-	case c == d:
-		return s2.Project(c, a, b), c
-	}
-	return s2.EdgePairClosestPoints(a, b, c, d)
 }
 
 // LngLat returns a place in degrees, to about a centimetre.

@@ -1,4 +1,4 @@
-// Package geo is geometry on the sphere: shapes, an index of them, heights and map datums.
+// Package geo is geometry on the Earth: shapes, an index of them, distances, heights and map datums.
 package geo
 
 import (
@@ -9,16 +9,6 @@ import (
 	"github.com/golang/geo/s2"
 )
 
-const earthRadiusM = 6_371_008.8
-
-// At returns the place at a longitude and latitude in degrees.
-func At(lng, lat float64) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(lat, lng)) }
-
-// DistanceM is the length of the shortest way between two places.
-func DistanceM(a, b s2.Point) float64 { return a.Distance(b).Radians() * earthRadiusM }
-
-func angleOf(metres float64) s1.Angle { return s1.Angle(metres / earthRadiusM) }
-
 // Shape is everything within some reach of a point, a line or polygons. Edges are great circles.
 // It is safe for concurrent use.
 type Shape struct {
@@ -26,7 +16,7 @@ type Shape struct {
 	center       s2.Point
 	inner, outer s1.ChordAngle
 
-	reach    s1.ChordAngle
+	reach    reach
 	polygons [][]*s2.Loop // each a shell, then its holes
 	outline  []stretch
 	box      Box
@@ -44,7 +34,7 @@ const edgesPerStretch = 16
 func newShape(f figure, reachM float64) *Shape {
 	reach := angleOf(reachM)
 	// A hair of reach makes the outline itself count as inside.
-	s := &Shape{reach: s1.ChordAngleFromAngle(reach + angleOf(0.001)), inner: s1.NegativeChordAngle}
+	s := &Shape{reach: reachOf(reachM + 0.001), inner: s1.NegativeChordAngle}
 	lines, bound := [][]s2.Point{}, s2.EmptyRect()
 	if f.line != nil {
 		lines, bound = append(lines, f.line), (*s2.Polyline)(&f.line).RectBound()
@@ -69,7 +59,7 @@ func newShape(f figure, reachM float64) *Shape {
 				nearest, _ = s2.UpdateMinDistance(s.center, line[i], line[i+1], nearest)
 			}
 		}
-		s.inner = s1.ChordAngleFromAngle(nearest.Angle() + reach)
+		s.inner = s1.ChordAngleFromAngle(nearest.Angle() + s.reach.least.Angle())
 	}
 	return s
 }
@@ -115,6 +105,26 @@ func circleAround(points []s2.Point, reach s1.Angle) (center s2.Point, radius s1
 // Box bounds the shape.
 func (s *Shape) Box() Box { return s.box }
 
+// Center is the middle of the shape's corners. It may lie outside the shape.
+func (s *Shape) Center() s2.Point { return s.center }
+
+// Intricacy is about how many steps a question to the shape may take.
+func (s *Shape) Intricacy() int { return len(s.outline) }
+
+// Smaller returns the shape that reaches less far.
+func Smaller(a, b *Shape) *Shape {
+	if b.outer < a.outer {
+		return b
+	}
+	return a
+}
+
+// Start returns where a corridor begins. Any other shape has no start.
+func (s *Shape) Start() (_ s2.Point, corridor bool) {
+	first := s.outline[0].vertices
+	return first[0], s.polygons == nil && first[0] != first[1]
+}
+
 // Contains reports whether p lies in the shape.
 func (s *Shape) Contains(p s2.Point) bool {
 	switch distance := s2.ChordAngleBetweenPoints(s.center, p); {
@@ -145,21 +155,12 @@ func (s *Shape) reaches(a, b s2.Point) bool {
 			continue
 		}
 		for i := range len(part.vertices) - 1 {
-			if edgesWithin(a, b, part.vertices[i], part.vertices[i+1], s.reach) {
+			if s.reach.spans(a, b, part.vertices[i], part.vertices[i+1]) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-func edgesWithin(a, b, c, d s2.Point, limit s1.ChordAngle) bool {
-	if s2.IsDistanceLess(a, c, d, limit) {
-		return true
-	}
-	return a != b && (s2.IsDistanceLess(b, c, d, limit) ||
-		s2.IsDistanceLess(c, a, b, limit) || s2.IsDistanceLess(d, a, b, limit) ||
-		s2.CrossingSign(a, b, c, d) == s2.Cross)
 }
 
 // Leaves reports whether the way between two places in the shape runs outside it for more than a few metres.

@@ -36,8 +36,8 @@ func flagged(f point.Flags) change               { return func(p *point.Point) {
 // offset is a place near the equator, in metres.
 func offset(east, north float64) change {
 	return func(p *point.Point) {
-		p.Set(point.Lng, 10+east/degreeM)
-		p.Set(point.Lat, north/degreeM)
+		p.Set(point.Lng, 10+east/111_319.49)
+		p.Set(point.Lat, north/110_574.28)
 	}
 }
 

@@ -18,8 +18,6 @@ func (p Place) Degrees() (lng, lat float64) {
 	return float64(p.Lng) / stepsPerDegree, float64(p.Lat) / stepsPerDegree
 }
 
-var degreeM = geo.DistanceM(geo.At(0, 0), geo.At(0, 1))
-
 func (p Place) distanceTo(q Place) int64 {
 	lng, lat := p.Degrees()
 	toLng, toLat := q.Degrees()
@@ -28,8 +26,9 @@ func (p Place) distanceTo(q Place) int64 {
 	if math.Abs(east)+math.Abs(north) > 0.05 {
 		return int64(geo.DistanceM(geo.At(lng, lat), geo.At(toLng, toLat))*metre + 0.5)
 	}
-	east *= math.Cos((lat + toLat) * math.Pi / 360)
-	return int64(math.Sqrt(east*east+north*north)*degreeM*metre + 0.5)
+	eastM, northM := geo.DegreeM((lat + toLat) / 2)
+	east, north = east*eastM, north*northM
+	return int64(math.Sqrt(east*east+north*north)*metre + 0.5)
 }
 
 // towards returns the place that lies some share of the way to another, by the short way round the Earth.

@@ -11,9 +11,19 @@ import (
 
 // Plan returns the approved plan that covers most of a trip, or nil, and the times of the trip that it covers.
 func (t *Trip) Plan(device *airspace.Device) (plan *airspace.Reservation, covered []timetable.Span) {
-	for _, b := range device.ReservationsDuring(timetable.Span{From: t.Start, Until: t.End + minute}) {
-		if spans := t.coveredBy(b); b.Confirmed && duration(spans) > duration(covered) {
-			plan, covered = b, spans
+	var spans []timetable.Span
+	var before *airspace.Reservation
+	reservations := slices.Clone(device.ReservationsDuring(timetable.Span{From: t.Start, Until: t.End + minute}))
+	slices.SortStableFunc(reservations, func(a, b *airspace.Reservation) int { return cmp.Compare(a.Plan.ID, b.Plan.ID) })
+	for _, b := range reservations {
+		// A change of route goes on from the plan's reservation before it.
+		if !b.Change || before == nil || before.Plan.ID != b.Plan.ID {
+			spans = nil
+		}
+		if before = b; b.Confirmed {
+			if spans = append(spans, t.coveredBy(b)...); duration(spans) > duration(covered) {
+				plan, covered = b, slices.Clone(spans)
+			}
 		}
 	}
 	return plan, covered
@@ -37,6 +47,11 @@ func (t *Trip) coveredBy(b *airspace.Reservation) (spans []timetable.Span) {
 func (t *Trip) PercentWithin(covered, deviations []timetable.Span) float64 {
 	within := duration(slices.Concat(covered, deviations)) - duration(deviations)
 	return math.Round(1000*float64(within)/float64(t.End-t.Start)) / 10
+}
+
+// PercentIn is the share of a trip's time that lies in some spans.
+func (t *Trip) PercentIn(spans []timetable.Span) float64 {
+	return math.Round(1000-10*t.PercentWithin([]timetable.Span{{From: t.Start, Until: t.End}}, spans)) / 10
 }
 
 // duration counts the time that spans share only once. It sorts them.

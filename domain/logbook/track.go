@@ -63,7 +63,7 @@ func (t *track) admit(p *point.Point, here fix, drone bool) (step int64, valid b
 		return 0, false
 	}
 	step, possible := t.last.reach(here, drone)
-	if silence < second && (p.Present != t.fields || possible && step > courseError && t.swerves(here)) {
+	if silence < second && (p.Reported() != t.fields || possible && step > courseError && t.swerves(here)) {
 		// It is a second recording of the same way. Its clock is a little off, so taking both would zigzag.
 		return 0, false
 	}
@@ -144,7 +144,7 @@ func (t *track) steer(to fix) bool {
 }
 
 func (t *track) believe(here fix, p *point.Point) {
-	t.last, t.suspect, t.fields = here, fix{}, p.Present
+	t.last, t.suspect, t.fields = here, fix{}, p.Reported()
 	t.resume()
 }
 

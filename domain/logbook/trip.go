@@ -106,8 +106,12 @@ func (t *Trip) add(p *point.Point, way *leg, here Place, dayStart int64) {
 	}
 	t.topSpeed = max(t.topSpeed, int32(speed))
 	datum := p.Alt
-	if t.flown && p.Has(point.HeightTakeoff) && (datum == point.HeightAMSL || datum == point.HeightWGS84) {
-		datum = point.HeightTakeoff
+	if t.flown && (datum == point.HeightAMSL || datum == point.HeightWGS84) {
+		if p.Has(point.HeightTakeoff) {
+			datum = point.HeightTakeoff
+		} else if p.Flags&point.DerivedAGL != 0 {
+			datum = point.HeightAGL
+		}
 	}
 	if height := int32(p.Values[datum]); datum != 0 && (t.datum == 0 || t.datum == datum && height > t.topHeight) {
 		t.topHeight, t.datum = height, datum

@@ -99,7 +99,7 @@ func (c *Codec) Read(in *wire.Reader, p *Point) {
 		Time:    c.Time,
 		Stated:  c.Time,
 		Present: readingsIn(header),
-		Flags:   flagsIn(header),
+		Flags:   FlagsIn(header),
 		Alt:     Reading(header >> altShift & (1<<altBits - 1)),
 	}
 	if p.Alt == Lat || p.Alt > HeightWGS84 {
@@ -144,11 +144,17 @@ func (c *Codec) Read(in *wire.Reader, p *Point) {
 	}
 }
 
+// Original reports whether release 0.1.0 knows the point's readings, flags and protocol.
+func (p *Point) Original() bool {
+	return p.Present>>firstReadings == 0 && p.Flags&knownFlags>>firstFlags == 0 && p.Protocol <= GB32960
+}
+
 func readingsIn(header uint64) Readings {
 	return Readings(header&(1<<firstReadings-1) | header>>laterReadingsShift&(1<<laterReadings-1)<<firstReadings)
 }
 
-func flagsIn(header uint64) Flags {
+// FlagsIn returns those of a header, which is the first number of a run.
+func FlagsIn(header uint64) Flags {
 	return Flags(header>>flagsShift&(1<<firstFlags-1) | header>>laterFlagsShift<<firstFlags)
 }
 

@@ -51,7 +51,7 @@ func TestTheHeaderKeepsItsBits(t *testing.T) {
 		34: {Present: 1 << 15}, 49: {Present: 1 << 30}, 50: {Flags: 1 << 8}, 57: {Flags: 1 << 15},
 	} {
 		header := headerOf(&p)
-		if pinned |= p.Flags; header != 1<<bit || readingsIn(header) != p.Present || flagsIn(header) != p.Flags {
+		if pinned |= p.Flags; header != 1<<bit || readingsIn(header) != p.Present || FlagsIn(header) != p.Flags {
 			t.Errorf("%+v has header %b, want bit %d", p, header, bit)
 		}
 	}

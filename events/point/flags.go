@@ -13,17 +13,21 @@ const (
 	Rollover Flags = 1 << 5 // moved by 1,024 GPS weeks
 	Imported Flags = 1 << 6 // from a flight log, so it notifies nobody
 	Copied   Flags = 1 << 7 // repeats another sender's point, so only the rules see it
+	// DerivedAGL means that the height above ground is the server's, by the terrain.
+	DerivedAGL Flags = 1 << 8
+	// Crewed marks the point of an aircraft that is not the tenant's, and has people on board.
+	Crewed Flags = 1 << 9
 	// Retracted is set only on what an auditor is shown. It is never stored.
 	Retracted Flags = 1 << 15
 
-	knownFlags = Late | InAir | OnGround | Jump | Future | Rollover | Imported | Copied
+	knownFlags = Late | InAir | OnGround | Jump | Future | Rollover | Imported | Copied | DerivedAGL | Crewed
 )
 
 // flagNames has the flags that JSON lists.
 var flagNames = [...]struct {
 	flag Flags
 	name string
-}{{Late, "late"}, {Jump, "jump"}, {Future, "future"}, {Rollover, "rollover"}, {Imported, "imported"}, {Retracted, "retracted"}}
+}{{Late, "late"}, {Jump, "jump"}, {Future, "future"}, {Rollover, "rollover"}, {Imported, "imported"}, {Crewed, "crewed"}, {Retracted, "retracted"}}
 
 // Names lists the flags as JSON does.
 func (f Flags) Names() (names []string) {

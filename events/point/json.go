@@ -51,7 +51,7 @@ func (p *Point) appendReadings(buf []byte, wanted Readings) []byte {
 }
 
 func (p *Point) appendFlags(buf []byte) []byte {
-	if p.Flags&^(InAir|OnGround) == 0 {
+	if p.Flags&^(InAir|OnGround|DerivedAGL) == 0 {
 		return buf
 	}
 	buf = appendName(buf, "flags")

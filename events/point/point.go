@@ -63,6 +63,28 @@ var linkNames = func() (names [ProtocolCount]string) {
 // Has reports whether the point carries a reading.
 func (p *Point) Has(r Reading) bool { return p.Present&(1<<r) != 0 }
 
+// Reported is the readings that the device itself has given.
+func (p *Point) Reported() Readings {
+	if p.Flags&DerivedAGL != 0 {
+		return p.Present &^ (Derived | 1<<HeightAGL)
+	}
+	return p.Present &^ Derived
+}
+
+// DropDerived leaves only the readings that the device has given.
+func (p *Point) DropDerived() {
+	for left := p.Present &^ p.Reported(); left != 0; {
+		p.Unset(left.Next())
+	}
+	p.Flags &^= DerivedAGL
+}
+
+// StatesCourse reports whether the point has a speed, and a heading that is more than where the device's nose points.
+func (p *Point) StatesCourse() bool {
+	const turn = 36000
+	return p.Has(Speed) && p.Has(Heading) && (!p.Has(Yaw) || (p.Values[Yaw]+turn)%turn != p.Values[Heading])
+}
+
 // Positioned reports whether the point has a place.
 func (p *Point) Positioned() bool { return p.Has(Lng) }
 
@@ -113,7 +135,7 @@ func (p *Point) Identity() Identity {
 	case p.Has(Seq):
 		return Identity{stated: p.Stated, source: p.Source, seq: p.Values[Seq]}
 	}
-	bare := Point{Present: p.Present, Values: p.Values, EventType: p.EventType, Metrics: p.Metrics}
+	bare := Point{Present: p.Reported(), Values: p.Values, EventType: p.EventType, Metrics: p.Metrics}
 	var room [128]byte
 	codec := Codec{ListsMetrics: true} // the hash orders points of one time, so it stays as it has been
 	return Identity{stated: p.Stated, readings: xxhash.Sum64(codec.Append(room[:0], &bare))}

@@ -23,6 +23,11 @@ const (
 	Seq           Reading = 13
 	SaysAirborne  Reading = 14 // 1 or 0
 
+	// The server works these out as it records a point. The two heights are above sea level.
+	Ground         Reading = 15 // by the terrain
+	TerrainVersion Reading = 16
+	TakeoffLevel   Reading = 17 // by the flight's earlier points, or the terrain under its first
+
 	// ReadingCount is how many readings this release knows. No stored format depends on it.
 	ReadingCount = Reading(len(readings))
 )
@@ -38,6 +43,7 @@ var readings = [...]struct {
 	Speed: {"speed", 100}, Heading: {"heading", 100}, Battery: {"battery", 100},
 	Yaw: {"yaw", 100}, Pitch: {"pitch", 100}, Roll: {"roll", 100},
 	Odometer: {"odometerM", 100}, Seq: {"seq", 1}, SaysAirborne: {"airborne", 1},
+	Ground: {"groundM", 100}, TerrainVersion: {"terrainVersion", 1}, TakeoffLevel: {"takeoffM", 100},
 }
 
 // String is the reading's name in JSON.
@@ -73,6 +79,9 @@ const (
 	attitude Readings = 1<<Yaw | 1<<Pitch | 1<<Roll
 	topLevel          = ^(Heights | attitude | 1<<SaysAirborne)
 )
+
+// Derived are the readings that no device sends.
+const Derived Readings = 1<<Ground | 1<<TerrainVersion | 1<<TakeoffLevel
 
 // Next removes and returns the first member of a set that is not empty.
 func (s *Readings) Next() Reading {

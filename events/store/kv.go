@@ -14,6 +14,7 @@ import (
 //   - tree/cuts/, without which each older event that is redacted keeps a hash of its own;
 //   - mavlink/stamps/, without which a signed frame can be replayed;
 //   - delivery/ and cursor/export/, without which webhooks and public topics get everything again;
+//   - sky/, without which late fixes are not compared with those that came before, and open encounters do not end;
 //   - gateway/, the lists of refused frames and unknown senders.
 type KV interface {
 	// Get returns the value of a key, or nil.

@@ -89,8 +89,9 @@ func (r *route) climbTo(h events.Height) {
 // ceilings returns one height, unless the route has heights that cannot be compared. A height above
 // the terrain compares with no other kind, since the ground along the route is not that at take-off.
 func (r *route) ceilings(ground *events.Height) (tops []events.Height) {
+	site := geo.SiteAt(r.line[0][0], r.line[0][1], ground)
 	under := func(h, top events.Height) bool {
-		metres, known := geo.Convert(h, top.Ref, ground)
+		metres, known := site.Convert(h, top.Ref, geo.Ceiling)
 		return known && metres <= top.M && (h.Ref == events.AGL) == (top.Ref == events.AGL)
 	}
 	for _, h := range r.highest {
@@ -99,7 +100,7 @@ func (r *route) ceilings(ground *events.Height) (tops []events.Height) {
 		}
 	}
 	for i := range tops { // a flight down a valley is highest where it takes off
-		if start, known := geo.Convert(events.Height{Ref: events.Takeoff}, tops[i].Ref, ground); known {
+		if start, known := site.Convert(events.Height{Ref: events.Takeoff}, tops[i].Ref, geo.Ceiling); known {
 			tops[i].M = max(tops[i].M, start)
 		}
 	}

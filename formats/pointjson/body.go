@@ -30,6 +30,8 @@ type Options struct {
 	// Salvage keeps a point without those of its optional readings that are at fault.
 	// It is for senders who cannot be told of a rejection, and so would never send the fix again.
 	Salvage bool
+	// Traffic reads the points of aircraft that others have seen, which have aircraftId in place of deviceId, and crewed.
+	Traffic bool
 }
 
 // Read adds the points in body to an empty batch, which shares body's bytes.

@@ -71,7 +71,18 @@ func (r *reader) readField(name []byte) error {
 	if r.in.next() == jx.Null {
 		return r.in.skip()
 	}
-	r.field = essential
+	if r.field = essential; r.Traffic {
+		switch string(name) {
+		case "aircraftId":
+			return r.readID(name, &r.vehicleID)
+		case "crewed":
+			crewed, _, err := r.flag(name)
+			if crewed {
+				r.point.Flags |= point.Crewed
+			}
+			return err
+		}
+	}
 	switch string(name) {
 	case "deviceId":
 		return r.readID(name, &r.deviceID)

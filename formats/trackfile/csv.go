@@ -25,7 +25,7 @@ var readingColumns = func() []point.Reading {
 		point.Speed, point.Heading, point.Battery, point.Odometer, point.Seq,
 		point.HeightTakeoff, point.HeightAGL, point.HeightAMSL, point.HeightWGS84, point.Yaw, point.Pitch, point.Roll,
 	}
-	for r := point.SaysAirborne + 1; r < point.ReadingCount; r++ {
+	for r := point.TakeoffLevel + 1; r < point.ReadingCount; r++ {
 		columns = append(columns, r)
 	}
 	return columns

@@ -26,6 +26,7 @@ type Config struct {
 	SenderRate       int           `default:"1000000" help:"Points a second that one user, such as a gateway, may post to this process."`
 	MaxConnections   int           `default:"50000" help:"How many HTTP connections this process holds at once."`
 
+	skyFlags     `embed:""`
 	archiveFlags `embed:""`
 	notifyFlags  `embed:""`
 	gatewayFlags `embed:""`
@@ -42,5 +43,5 @@ func (c *Config) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || min(c.IntakeQueue, c.SenderRate, c.MaxConnections) <= 0 {
 		return errors.New("--silence-*, --intake-queue, --sender-rate and --max-connections must be above 0")
 	}
-	return errors.Join(c.checkMix(), c.checkPublicURL(), c.checkAppendLimit(), c.checkArchiveFlags(), c.checkNotifyFlags(), c.checkGateways(), c.checkMonitorFlags(), c.checkViewFlags(), c.checkBasemap())
+	return errors.Join(c.checkMix(), c.checkPublicURL(), c.checkAppendLimit(), c.checkArchiveFlags(), c.checkNotifyFlags(), c.checkGateways(), c.checkMonitorFlags(), c.checkViewFlags(), c.checkBasemap(), c.checkSkyFlags())
 }

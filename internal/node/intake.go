@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/skyledger/skyledger/commands/process"
+	"github.com/skyledger/skyledger/commands/process/sky"
 	"github.com/skyledger/skyledger/commands/telemetry/intake"
 	"github.com/skyledger/skyledger/commands/telemetry/kafkaintake"
 	"github.com/skyledger/skyledger/commands/telemetry/recorder"
@@ -39,7 +40,11 @@ func (n *node) openIntake(ctx context.Context) error {
 	queue := recorder.NewQueue(n.log, n.registry, n.reads.Silence)
 	n.own(queue)
 	n.recording = queue
-	n.runOnce(managersLease, n.pacedByViews(alertProcess), process.PlanSupervisor{Executor: n.write}.Run,
+	watch, err := sky.NewWatch(ctx, n.log, n.registry, queue)
+	if err != nil {
+		return err
+	}
+	n.runOnce(managersLease, n.pacedByViews(alertProcess), watch.Run, process.PlanSupervisor{Executor: n.write}.Run,
 		process.KeyDestroyer{Registry: n.registry, Executor: n.write}.Run)
 	if n.kafka == nil {
 		local := intake.NewLocal(queue, n.IntakeQueue)

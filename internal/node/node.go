@@ -81,7 +81,7 @@ func openNode(ctx context.Context, c *Config, version string) (*node, error) {
 	n := &node{Config: c, version: version, secret: SecretOf(c.SecretKey, c.Data)}
 	for _, step := range []func(context.Context) error{
 		n.openCore, n.openArchiver, n.openIntake, n.openRelay, n.openViews,
-		n.openAPI, n.openRemoval, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openMonitor,
+		n.openAPI, n.openRemoval, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openADSB, n.openMonitor,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())
@@ -111,6 +111,9 @@ func (n *node) openCore(ctx context.Context) (err error) {
 	}
 	n.registry = registry.New(n.log, n.AdminToken)
 	n.registry.Release = n.version
+	if err := n.openTerrain(); err != nil {
+		return err
+	}
 	n.run(n.registry.KeepSaved)
 	n.write = commands.NewExecutor(n.log, n.registry)
 	n.write.Purge = await.Shared(n.backend.Purge)

@@ -105,7 +105,7 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 			return nil, report(err, events.Correlation(ctx).String())
 		}
 		if !caller.Oversees() {
-			Conceal(output, api.registry.HiddenPlans(caller))
+			Conceal(output, api.registry.Hidden(caller))
 		}
 		return output, nil
 	})
@@ -114,7 +114,7 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 
 // Conceal removes the hidden plans from a value that can name plans. Every route's answer passes through it,
 // so a type that wraps an answer's body must hand the call on.
-func Conceal(value any, hidden domain.HiddenPlans) {
+func Conceal(value any, hidden domain.Hidden) {
 	if concealable, ok := value.(domain.Concealable); ok {
 		concealable.Conceal(hidden)
 	}

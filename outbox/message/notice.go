@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,9 @@ type Notice struct {
 	Severity      domain.Severity
 	Alarm, Metric string
 	Value         *float64
+	// These tell where another aircraft is, or the way out of a closed area.
+	OtherKind                  events.AircraftKind
+	BearingDeg, RangeM, AboveM *float64
 
 	// Visit marks the event of a visit, whose Fence is the place.
 	Visit bool
@@ -50,6 +54,9 @@ func (w Writer) sentence(n *Notice) string {
 		when, at = say.planned, n.Start
 	}
 	details := []string{text + say.stop, fmt.Sprintf(when, w.time(at))}
+	if n.Type == "AlertRaised" && n.BearingDeg != nil && n.RangeM != nil {
+		details = slices.Insert(details, 1, w.direction(n))
+	}
 	if place := w.place(n); place != "" {
 		details = append(details, fmt.Sprintf(say.where, place))
 	}
@@ -60,6 +67,20 @@ func (w Writer) sentence(n *Notice) string {
 		details = append(details, fmt.Sprintf(say.reason, quote(n.Reason, reasonBytes)))
 	}
 	return strings.Join(details, say.space)
+}
+
+func (w Writer) direction(n *Notice) string {
+	say := w.say
+	if n.OtherKind == "" {
+		return fmt.Sprintf(say.wayOut, *n.RangeM, *n.BearingDeg)
+	}
+	height := say.heightUnknown
+	if n.AboveM != nil && *n.AboveM < 0 {
+		height = fmt.Sprintf(say.below, -*n.AboveM)
+	} else if n.AboveM != nil {
+		height = fmt.Sprintf(say.above, *n.AboveM)
+	}
+	return fmt.Sprintf(say.other, say.aircraft[n.OtherKind], *n.RangeM, *n.BearingDeg, height)
 }
 
 // clause says what happened to which device.
@@ -77,6 +98,8 @@ func breachOf(n *Notice) string {
 	switch {
 	case n.Cause == "left_fence":
 		return outsideFence
+	case n.AlertType == events.UnidentifiedAircraft && n.Fence != "":
+		return unidentifiedInFence
 	case n.AlertType == events.UnauthorizedFlight && n.Fence != "":
 		return inRestrictedFence
 	}

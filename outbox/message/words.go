@@ -15,6 +15,9 @@ type words struct {
 	breaches, events, headings map[string]string
 	otherEvent                 string
 
+	aircraft                                   map[events.AircraftKind]string
+	other, above, below, heightUnknown, wayOut string
+
 	when, planned, where, rule, reason         string
 	north, south, east, west                   string
 	alertDigest, planDigest, visitDigest, more string
@@ -27,6 +30,7 @@ type words struct {
 
 // These breaches have sentences of their own, besides that of their type.
 const (
-	outsideFence      = "outside"
-	inRestrictedFence = "restricted"
+	outsideFence        = "outside"
+	inRestrictedFence   = "restricted"
+	unidentifiedInFence = "unidentified in a fence"
 )

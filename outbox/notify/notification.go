@@ -3,10 +3,12 @@
 package notify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/airspace"
@@ -26,6 +28,8 @@ type Notification struct {
 	Alert *domain.Alert `json:"alert,omitempty"`
 	// Visit is the visit as the event has left it.
 	Visit *domain.Visit `json:"visit,omitempty"`
+	// Area is the closed area of an AREA_CLOSED alert, so that a pilot needs no further request.
+	Area *Area `json:"area,omitempty"`
 
 	// group is a plan's, and span an alert's.
 	group events.Group
@@ -42,6 +46,36 @@ type Notification struct {
 	// Unreadable is set if this release cannot read the event, or one that it rests on.
 	// The notification then has only the event's place, type and time, its tenant and its priority.
 	Unreadable error `json:"-"`
+}
+
+// Area is as much of a fence as a pilot needs to keep out of it.
+type Area struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	events.Layer
+	MarginM *float64  `json:"marginM,omitempty"`
+	Start   time.Time `json:"start,omitzero"`
+	End     time.Time `json:"end,omitzero"`
+	Message string    `json:"message,omitempty"`
+}
+
+// areaOf returns nil for any event but one that tells of a closed area.
+func areaOf(ctx context.Context, log store.Log, r *events.Record) (*Area, error) {
+	if !bytes.Contains(r.Data, []byte(events.AreaClosed)) {
+		return nil, nil
+	}
+	e, err := events.Decode(r)
+	f := events.FindingIn(e)
+	if f == nil || f.Incident.Type != events.AreaClosed || !f.Incident.Open() {
+		return nil, err
+	}
+	tenant, _ := r.Stream.Split()
+	version, err := log.ReadStream(ctx, events.FenceKind.Stream(tenant, f.Incident.FenceID), f.Incident.FenceVersion, 1) // each event has all of the terms
+	if err != nil {
+		return nil, err
+	}
+	fence, err := domain.Fold[domain.Fence](version)
+	return &Area{f.Incident.FenceID, fence.Name, fence.Parts()[0], fence.MarginM, fence.Start, fence.End, fence.Message}, err
 }
 
 func unreadable(r *events.Record, cause error) *Notification {
@@ -77,7 +111,7 @@ func (n *Notification) InSight(a *airspace.State, sight domain.Sight) bool {
 }
 
 // Without returns a copy of the notification with no mention of the hidden plans.
-func (n *Notification) Without(hidden domain.HiddenPlans) (*Notification, error) {
+func (n *Notification) Without(hidden domain.Hidden) (*Notification, error) {
 	e, err := events.Decode(n.record())
 	if err != nil {
 		return nil, err
@@ -184,6 +218,8 @@ func render(ctx context.Context, log store.Log, r *events.Record) (*Notification
 	case events.AlertKind:
 		n.DeviceID, _ = domain.SplitAlertID(n.ResourceID)
 		if n.span, err = spanOf(ctx, log, r); err != nil {
+			return nil, err
+		} else if n.Area, err = areaOf(ctx, log, r); err != nil {
 			return nil, err
 		}
 	case events.VisitKind:

@@ -129,7 +129,7 @@ func TestAHiddenPlanIsLeftOutOfTheAlertToo(t *testing.T) {
 	testkit.Must(t, err)
 	n, err = n.WithAlert(t.Context(), r.log)
 	testkit.Must(t, err)
-	shown, err := n.Without(func(string) bool { return true })
+	shown, err := n.Without(domain.Hidden{Plan: func(string) bool { return true }})
 	testkit.Must(t, err)
 	testkit.Equal(t, "the plan is named", []bool{n.Alert.PlanID == "rival", strings.Contains(string(shown.JSON), "rival")}, []bool{true, false})
 }

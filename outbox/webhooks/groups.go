@@ -20,9 +20,13 @@ func (d *Dispatcher) concealed(webhook *domain.Webhook, n *notify.Notification) 
 	if len(webhook.Groups) == 0 || !events.NotifiedKinds.Has(n.Stream.Kind()) {
 		return n, nil
 	}
-	return n.Without(func(planID string) bool {
+	fromAll := func(hides func(domain.Hidden) bool) bool {
 		return !slices.ContainsFunc(webhook.Groups, func(group events.Group) bool {
-			return !d.Registry.HiddenPlans(&domain.Caller{Tenant: n.TenantID, Group: group, Roles: domain.Overseers})(planID)
+			return !hides(d.Registry.Hidden(&domain.Caller{Tenant: n.TenantID, Group: group, Roles: domain.Overseers}))
 		})
+	}
+	return n.Without(domain.Hidden{
+		Plan:     func(id string) bool { return fromAll(func(h domain.Hidden) bool { return h.Plan(id) }) },
+		Aircraft: func(id string) bool { return fromAll(func(h domain.Hidden) bool { return h.Aircraft(id) }) },
 	})
 }

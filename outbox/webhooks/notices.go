@@ -76,6 +76,8 @@ func describeAlert(notice *message.Notice, state *airspace.State, webhook *domai
 	}
 	notice.AlertType, notice.Severity, notice.Alarm, notice.Metric, notice.Value = alert.Type, alert.Severity, alert.Alarm, alert.Metric, alert.Value
 	notice.Fence, notice.Rule, notice.Lng, notice.Lat = alert.FenceID, alert.RuleID, alert.Lng, alert.Lat
+	notice.OtherKind, notice.BearingDeg, notice.RangeM, notice.AboveM = alert.OtherKind, alert.BearingDeg, alert.RangeM, alert.AboveM
+	notice.DeviceID = cmp.Or(alert.AircraftID, notice.DeviceID)
 	if rule := state.Rules.Get(alert.RuleID); rule != nil {
 		notice.Rule = cmp.Or(rule.Name, rule.ID)
 	}

@@ -17,8 +17,8 @@ const maxMetrics = 512
 // Only for a device that goes past it can the order of merging matter.
 const maxMetricBytes = 1 << 20
 
-// lasting leaves out the sequence number, which says something only of its own point.
-const lasting = ^point.Readings(1 << point.Seq)
+// lasting leaves out what says something only of its own point.
+const lasting = ^(1<<point.Seq | point.Derived)
 
 // namesAlt is news too: a point says which of its heights is the device's alt.
 const namesAlt = point.Readings(1 << point.ReadingCount)

@@ -47,7 +47,7 @@ func (g *gathering) addPlan(ctx context.Context, id string) error {
 			return err
 		}
 		if approved, ok := e.(*events.PlanApproved); ok {
-			if err := g.addApproval(ctx, &plan, approved); err != nil {
+			if err := g.addApproval(ctx, new(plan.AsRequested()), approved); err != nil {
 				return err
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/skyledger/skyledger/domain/airspace"
 	"github.com/skyledger/skyledger/domain/alerting"
 	"github.com/skyledger/skyledger/domain/geo"
+	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/point"
 )
 
@@ -16,7 +17,7 @@ const bowM = 2000
 // Presence asks who was in an area during its span. A pass may straddle the span's ends,
 // so it also needs each sender's nearest fix on either side, up to watch.LongestWayMs away.
 type Presence struct {
-	Area   *airspace.FenceLayer
+	Areas  []*airspace.FenceLayer // the layers of one fence
 	Device func(id string) domain.Device
 	Sweep  func(from, to int64) (*Sweep, error)
 }
@@ -31,11 +32,16 @@ type follower struct {
 
 // Visits returns the visits of each device that was there.
 func (q *Presence) Visits(ctx context.Context) (map[string][]alerting.Visit, error) {
-	wide, err := q.Sweep(q.Area.From-alerting.LongestWayMs, q.Area.Until-1+alerting.LongestWayMs)
+	wide, err := q.Sweep(q.Areas[0].From-alerting.LongestWayMs, q.Areas[0].Until-1+alerting.LongestWayMs)
 	if err != nil {
 		return nil, err
 	}
-	around := q.Area.Shape.Box().Widen(bowM)
+	around := q.Areas[0].Shape.Box().Widen(bowM)
+	for _, area := range q.Areas {
+		if around = around.Union(area.Shape.Box().Widen(bowM)); area.Rule == events.KeepIn {
+			around = geo.Box{West: -180, South: -90, East: 180, North: 90}
+		}
+	}
 	wide.asSent = true
 	followers, err := q.follow(ctx, wide, around)
 	if err != nil {
@@ -63,7 +69,7 @@ func (q *Presence) follow(ctx context.Context, s *Sweep, around geo.Box) (map[st
 		case f.lookout != nil:
 			f.lookout.See(p)
 		case f.box.Overlaps(around):
-			if f.lookout = alerting.NewLookout(q.Area, q.Device(id)); f.last.Positioned() {
+			if f.lookout = alerting.NewLookout(q.Device(id), q.Areas...); f.last.Positioned() {
 				f.lookout.See(&f.last)
 			}
 			f.lookout.See(p)
@@ -80,7 +86,7 @@ func (q *Presence) readAgain(ctx context.Context, s *Sweep, id string) (*alertin
 	if err != nil {
 		return nil, err
 	}
-	lookout := alerting.NewLookout(q.Area, q.Device(id))
+	lookout := alerting.NewLookout(q.Device(id), q.Areas...)
 	for p := range reader.Sent(s.From, s.To) {
 		if p.Positioned() && s.counts(id, p) {
 			lookout.See(p)

@@ -42,7 +42,7 @@ func findsAll(t *testing.T, first, end int64) {
 	}
 	drone := domain.Device{Kind: events.Drone}
 	q := &Presence{
-		Area:   &airspace.FenceLayer{Span: timetable.Span{From: noon, Until: noon + minute}, Shape: shape, Rule: events.NoFly},
+		Areas:  []*airspace.FenceLayer{{Span: timetable.Span{From: noon, Until: noon + minute}, Shape: shape, Rule: events.NoFly}},
 		Device: func(string) domain.Device { return drone },
 	}
 
@@ -50,7 +50,7 @@ func findsAll(t *testing.T, first, end int64) {
 	want, passes := map[string][]alerting.Visit{}, 0
 	var appends []store.Append
 	for i := range 300 {
-		id, lookout, e := fmt.Sprint(i), alerting.NewLookout(q.Area, drone), &events.PointsRecorded{Received: noon}
+		id, lookout, e := fmt.Sprint(i), alerting.NewLookout(drone, q.Areas...), &events.PointsRecorded{Received: noon}
 		longestGap, reach := []int64{minute / 6, 2 * minute, 14 * minute}[i%3], 0.02+0.1*random.Float64()
 		for at := first; at < end; at += 1 + random.Int64N(longestGap) {
 			p := point.Point{Time: at, Stated: at}

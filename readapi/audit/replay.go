@@ -12,9 +12,9 @@ import (
 
 // Fix is as much of a point as a map needs to move a marker.
 type Fix struct {
-	Time          int64
-	Lng, Lat, Alt float64
-	HasAlt        bool
+	Time           int64
+	Lng, Lat, Alt  float64
+	HasAlt, Crewed bool
 }
 
 // Replay is a fleet's tracks, thinned evenly in time.
@@ -41,7 +41,7 @@ func (s *Sweep) Replay(ctx context.Context, within *geo.Box, most int) (Replay, 
 	)
 	stepOf := func(f Fix) int64 { return (f.Time - s.From) >> shift }
 	tracks, err := sweep(ctx, s, func(_ string, t *thinned, p *point.Point) {
-		fix := Fix{Time: p.Time, Lng: p.Get(point.Lng), Lat: p.Get(point.Lat)}
+		fix := Fix{Time: p.Time, Lng: p.Get(point.Lng), Lat: p.Get(point.Lat), Crewed: p.Flags&point.Crewed != 0}
 		if within != nil && !within.Overlaps(geo.Box{West: fix.Lng, South: fix.Lat, East: fix.Lng, North: fix.Lat}) {
 			return
 		}

@@ -22,6 +22,8 @@ type Sweep struct {
 	From, To    int64 // device time, ends included
 	RecordedBy  int64
 	Retractions map[string]events.Retractions // by device
+	// Traffic takes in the aircraft that are not the tenant's, each as ~ and its id. That needs all devices.
+	Traffic bool
 
 	asSent bool // to visit each fix with its sender, and other senders' copies too
 }
@@ -32,7 +34,8 @@ func (s *Sweep) Each(ctx context.Context, visit func(deviceID string, p *point.P
 	var e events.PointsRecorded
 	take := func(r *events.Record) error {
 		id, ours := strings.CutPrefix(string(r.Stream), prefix)
-		if !ours || r.Type != events.PointsRecordedType || r.RecordedAt.UnixMilli() > s.RecordedBy || s.Devices != nil && s.Devices[id] == nil {
+		if !ours || r.Type != events.PointsRecordedType || r.RecordedAt.UnixMilli() > s.RecordedBy || s.Devices != nil && s.Devices[id] == nil ||
+			id == events.TrafficID && !s.Traffic {
 			return nil
 		}
 		if err := e.Decode(r); err != nil {
@@ -46,7 +49,11 @@ func (s *Sweep) Each(ctx context.Context, visit func(deviceID string, p *point.P
 		}
 		for i := range points {
 			if p := &points[i]; s.From <= p.Time && p.Time <= s.To && s.counts(id, p) {
-				if err := visit(id, p); err != nil {
+				name := id
+				if id == events.TrafficID {
+					name = "~" + p.EventID
+				}
+				if err := visit(name, p); err != nil {
 					return err
 				}
 			}

@@ -50,6 +50,8 @@ type Claim struct {
 	// Alt is a height above the device's usual datum, when HasAlt is set.
 	Alt    float64
 	HasAlt bool
+	// Refusal, unless nil, rejects the point.
+	Refusal *domain.Refusal
 
 	index int
 }
@@ -173,6 +175,7 @@ func (in *Intake) resolve(caller *domain.Caller, b *Batch) (complete bool) {
 	for i := range b.claims {
 		var device *airspace.DeviceState
 		switch claim := &b.claims[i]; {
+		case claim.Refusal != nil:
 		case claim.Device != nil:
 			device = a.DeviceOf(claim.Device)
 		case caller.DeviceID == "":
@@ -218,7 +221,8 @@ func (b *Batch) admit(caller *domain.Caller, received time.Time) {
 	d, kept := &b.delivery, 0
 	for i, device := range d.Devices {
 		if device == nil {
-			b.rejected = append(b.rejected, Rejection{b.claims[i].index, b.refuseDevice(caller, string(b.claims[i].DeviceID), d.Points[i].Source, b.found[i])})
+			claim := &b.claims[i]
+			b.rejected = append(b.rejected, Rejection{claim.index, cmp.Or(claim.Refusal, b.refuseDevice(caller, string(claim.DeviceID), d.Points[i].Source, b.found[i]))})
 			continue
 		}
 		if kept != i {

@@ -199,7 +199,7 @@ func (a *assignment) resolve(requests []request) (deliveries []*recorder.Deliver
 		state := a.registry.State(d.Tenant)
 		for i, stream := range r.streams {
 			_, id := stream.Split()
-			if device := state.DeviceState(id); device != nil {
+			if device := state.Telemetry(id); device != nil {
 				d.Devices[i] = device.Ref
 			} else {
 				unknown++

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain/alerting"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/events/store"
 	"github.com/skyledger/skyledger/events/timeindex"
 )
@@ -103,4 +104,11 @@ func ProgressOf(ctx context.Context, log store.Store, stream events.Stream, inci
 		return &open.Progress, nil
 	}
 	return nil, err
+}
+
+// LastFix returns a device's newest point that has a position, or else an empty one.
+func LastFix(ctx context.Context, log store.Store, stream events.Stream) (*point.Point, error) {
+	var d deviceState
+	err := d.load(ctx, log, stream)
+	return d.state.LastFix(), err
 }

@@ -31,7 +31,7 @@ const (
 	received = noon + 7*24*60*minute
 
 	// The airspace lies on the equator, where a degree is this long both ways.
-	degreeM = 111_195.08
+	degreeM = 111_319.49
 	baseLng = 30.0
 )
 

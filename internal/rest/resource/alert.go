@@ -27,6 +27,7 @@ type Alert struct {
 	SupersededBy    string    `json:"supersededBy,omitempty" doc:"The alert that late data merged this one into."`
 	Acknowledgement *Decision `json:"acknowledgement,omitempty"`
 	Dismissal       *Decision `json:"dismissal,omitempty"`
+	Confirmation    *Decision `json:"confirmation,omitempty" doc:"That of the device's pilot, who has seen it."`
 	SourceRevision  int64     `json:"sourceRevision" doc:"The event in the device's telemetry that last raised, corrected or cleared it."`
 }
 
@@ -36,7 +37,7 @@ func AlertOf(a domain.Alert) Alert {
 		Meta: Meta(a.Meta), Status: a.Status, Severity: a.Severity, DeviceID: a.DeviceID, Breach: Breach(a.Breach), Evidence: Evidence(a.Evidence),
 		Metric: a.Metric, Value: a.Value, Imported: a.Imported, Occurrences: a.Occurrences, Late: a.Late,
 		StartedAt: a.StartedAt, LastSeenAt: a.LastSeenAt, ClearedAt: a.ClearedAt, ClearReason: a.ClearReason, SupersededBy: a.SupersededBy,
-		Acknowledgement: (*Decision)(a.Acknowledgement), Dismissal: (*Decision)(a.Dismissal), SourceRevision: a.SourceRevision,
+		Acknowledgement: (*Decision)(a.Acknowledgement), Dismissal: (*Decision)(a.Dismissal), Confirmation: (*Decision)(a.Confirmation), SourceRevision: a.SourceRevision,
 	}
 }
 
@@ -47,6 +48,7 @@ type Breach struct {
 	Alarm       string           `json:"alarm,omitempty"`
 	RuleID      string           `json:"ruleId,omitempty"`
 	RuleVersion int64            `json:"ruleVersion,omitempty" doc:"The version that gave the device the terms that it broke."`
+	AircraftID  string           `json:"aircraftId,omitempty" doc:"Of the unknown drone. The deviceId is then ~traffic."`
 }
 
 // Evidence is where a breach began, and what it was checked against.
@@ -59,9 +61,16 @@ type Evidence struct {
 	Lat              float64 `json:"lat,omitempty"`
 	HeightsUncertain bool    `json:"heightsUncertain,omitempty" doc:"The heights could not be compared, and were taken to overlap."`
 	Onset            string  `json:"onset,omitempty" enum:"moved,fence_began,unknown" doc:"For a fence: whether the device moved across its edge, or the fence began where the device already was."`
+
+	OtherID    string              `json:"otherId,omitempty" doc:"The nearest threat: a device's id, or else an aircraftId. Left out unless you may see it."`
+	OtherKind  events.AircraftKind `json:"otherKind,omitempty" enum:"drone,unidentified,crewed"`
+	BearingDeg *float64            `json:"bearingDeg,omitempty" doc:"From true north, towards the other aircraft or the way out."`
+	RangeM     *float64            `json:"rangeM,omitempty" doc:"To there, along the ground."`
+	AboveM     *float64            `json:"aboveM,omitempty" doc:"How far the other aircraft is above the device, or below if negative."`
+	WayOut     *[2]float64         `json:"wayOut,omitempty" doc:"The nearest longitude and latitude outside a closed area."`
 }
 
 // Conceal implements domain.Concealable. A pilot reads a shared drone's alerts, whoever's plan it flew.
-func (e *Evidence) Conceal(hidden domain.HiddenPlans) {
+func (e *Evidence) Conceal(hidden domain.Hidden) {
 	hidden.ConcealInEvidence((*events.Evidence)(e))
 }

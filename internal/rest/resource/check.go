@@ -33,13 +33,13 @@ func FindingsOf(f airspace.Findings) Findings {
 
 // Conflict is one thing in a flight's way.
 type Conflict struct {
-	Kind    string      `json:"kind" enum:"fence,plan,ceiling"`
+	Kind    string      `json:"kind" enum:"fence,plan,ceiling,terrain"`
 	ID      string      `json:"id,omitempty" doc:"Left out for a plan that you may not read, as are place and heights. The times are then your volume's."`
 	Version int64       `json:"version,omitempty"`
-	Reason  string      `json:"reason" enum:"no_fly,restricted,same_airspace,same_device,above_ceiling"`
+	Reason  string      `json:"reason" enum:"no_fly,restricted,same_airspace,same_device,above_ceiling,below_ground"`
 	Detail  string      `json:"detail"`
 	Volume  int         `json:"volume" doc:"Which of the flight's volumes, from 0."`
-	Place   *[2]float64 `json:"place,omitempty" doc:"A longitude and latitude that both cover."`
+	Place   *[2]float64 `json:"place,omitempty" doc:"A longitude and latitude that both cover, or where the ground is too low or too high."`
 	Start   time.Time   `json:"start"`
 	End     time.Time   `json:"end"`
 	Band

@@ -37,6 +37,7 @@ type FenceTerms struct {
 	DeviceKinds []events.DeviceClass `json:"deviceKinds,omitempty" enum:"drone,vehicle,equipment" doc:"Binds these kinds. With neither list, keep_in and place bind every device and the others bind drones."`
 	GroupIDs    []string             `json:"groupIds,omitempty" maxItems:"1000" uniqueItems:"true" doc:"Confines deviceKinds to these branches."`
 	ZoneNotes
+	Closure bool `json:"closure,omitempty" doc:"For a no_fly fence: tell the pilots who are in it, heading for it or planning near it, by an AREA_CLOSED alert."`
 }
 
 // FenceTermsOf shows a fence's terms.
@@ -44,7 +45,7 @@ func FenceTermsOf(t events.FenceTerms) FenceTerms {
 	return FenceTerms{
 		t.Kind, t.Name, footprintOf(t.Footprint), t.MarginM, bandOf(t.Band), t.DwellS, Each(t.Layers, LayerOf), t.Start, t.End,
 		Each(t.Schedule, func(p events.Period) Period { return Period(p) }), t.DeviceIDs, t.DeviceKinds, GroupIDs(t.Groups),
-		ZoneNotes{t.Reasons, t.Conditions, t.Message, Each(t.Authorities, func(a events.ZoneAuthority) ZoneAuthority { return ZoneAuthority(a) })},
+		ZoneNotes{t.Reasons, t.Conditions, t.Message, Each(t.Authorities, func(a events.ZoneAuthority) ZoneAuthority { return ZoneAuthority(a) })}, t.Closure,
 	}
 }
 
@@ -53,7 +54,7 @@ func (t FenceTerms) Stored() events.FenceTerms {
 	return events.FenceTerms{
 		Kind: t.Kind, Name: t.Name, Footprint: t.Footprint.stored(), MarginM: t.MarginM, Band: t.Band.stored(), Layers: Each(t.Layers, Layer.stored),
 		DwellS: t.DwellS, Start: t.Start, End: t.End, Schedule: Each(t.Schedule, func(p Period) events.Period { return events.Period(p) }),
-		DeviceIDs: t.DeviceIDs, DeviceKinds: t.DeviceKinds, Groups: events.GroupsNamed(t.GroupIDs),
+		DeviceIDs: t.DeviceIDs, DeviceKinds: t.DeviceKinds, Groups: events.GroupsNamed(t.GroupIDs), Closure: t.Closure,
 		ZoneNotes: events.ZoneNotes{
 			Reasons: t.Reasons, Conditions: t.Conditions, Message: t.Message,
 			Authorities: Each(t.Authorities, func(a ZoneAuthority) events.ZoneAuthority { return events.ZoneAuthority(a) }),

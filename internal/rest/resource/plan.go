@@ -21,6 +21,11 @@ type Plan struct {
 	Setback     *Setback  `json:"setback,omitempty" doc:"Why it lost its approval or, once under way, its airspace."`
 	Departure   *Decision `json:"departure,omitempty"`
 	Closure     *Decision `json:"closure,omitempty" doc:"Its rejection, cancellation, completion, abort or expiry."`
+	SeriesID    string    `json:"seriesId,omitempty" doc:"Shared by the days of a repeated plan."`
+
+	Change          *Change   `json:"change,omitempty" doc:"What its pilot has asked for under way. Approving that needs If-Match."`
+	ChangeRejection *Decision `json:"changeRejection,omitempty" doc:"Of the last change that was asked for."`
+	Emergency       *Decision `json:"emergency,omitempty" doc:"Its declaration. It ends when an approver approves another route."`
 
 	source *domain.Plan // for Conceal
 }
@@ -30,7 +35,10 @@ func PlanOf(p domain.Plan) Plan {
 	shown := Plan{
 		Meta: Meta(p.Meta), Status: p.Status, Flight: FlightOf(p.Flight), Start: p.Start, End: p.End, SubmittedBy: p.SubmittedBy,
 		Amended: p.Amended, Departure: (*Decision)(p.Departure), Closure: (*Decision)(p.Closure),
-		GroupID: p.Group.ID(), source: &p,
+		GroupID: p.Group.ID(), SeriesID: p.SeriesID, ChangeRejection: (*Decision)(p.ChangeRejection), Emergency: (*Decision)(p.Emergency), source: &p,
+	}
+	if p.Change != nil {
+		shown.Change = &Change{FlightOf(p.Change.Flight), p.Change.RequestedAt}
 	}
 	if p.Approval != nil {
 		shown.Approval = &Approval{Decision(p.Approval.Decision), clearanceOf(p.Approval.Clearance)}
@@ -42,10 +50,16 @@ func PlanOf(p domain.Plan) Plan {
 }
 
 // Conceal implements domain.Concealable, for a plan that PlanOf has made.
-func (p *Plan) Conceal(hidden domain.HiddenPlans) {
+func (p *Plan) Conceal(hidden domain.Hidden) {
 	concealed := *p.source
 	concealed.Conceal(hidden)
 	*p = PlanOf(concealed)
+}
+
+// Change is a new route or new times for a flight under way.
+type Change struct {
+	Flight
+	RequestedAt time.Time `json:"requestedAt"`
 }
 
 // Flight is what a pilot asks for.
@@ -53,18 +67,19 @@ type Flight struct {
 	DeviceID string   `json:"deviceId" minLength:"1" maxLength:"64"`
 	PilotID  string   `json:"pilotId,omitempty" maxLength:"64" doc:"The caller, by default. Only an admin may name someone else."`
 	Priority int      `json:"priority" required:"false" minimum:"-1000000" maximum:"1000000" doc:"Higher wins."`
-	Ground   *Height  `json:"ground,omitempty" doc:"Height of the ground under the flight, amsl or wgs84. The device's, by default."`
+	Ground   *Height  `json:"ground,omitempty" doc:"Height of the take-off point, amsl or wgs84. The device's, by default."`
 	Volumes  []Volume `json:"volumes" minItems:"1" maxItems:"1000" nullable:"false"`
+	Purpose  string   `json:"purpose,omitempty" maxLength:"500" doc:"What the flight is for, in the pilot's words."`
 }
 
 // FlightOf shows a flight.
 func FlightOf(f events.Flight) Flight {
-	return Flight{f.DeviceID, f.PilotID, f.Priority, (*Height)(f.Ground), Each(f.Volumes, VolumeOf)}
+	return Flight{f.DeviceID, f.PilotID, f.Priority, (*Height)(f.Ground), Each(f.Volumes, VolumeOf), f.Purpose}
 }
 
 // Stored returns the stored form.
 func (f Flight) Stored() events.Flight {
-	return events.Flight{DeviceID: f.DeviceID, PilotID: f.PilotID, Priority: f.Priority, Ground: (*events.Height)(f.Ground), Volumes: Each(f.Volumes, Volume.stored)}
+	return events.Flight{DeviceID: f.DeviceID, PilotID: f.PilotID, Priority: f.Priority, Ground: (*events.Height)(f.Ground), Volumes: Each(f.Volumes, Volume.stored), Purpose: f.Purpose}
 }
 
 // Volume is a piece of airspace for a while: from Start up to, but not including, End.
@@ -80,6 +95,17 @@ type Volume struct {
 // VolumeOf shows a volume.
 func VolumeOf(v events.Volume) Volume {
 	return Volume{footprintOf(v.Footprint), v.FenceID, v.FenceVersion, bandOf(v.Band), v.Start, v.End}
+}
+
+// Need is airspace that an emergency takes, from now on.
+type Need struct {
+	Footprint
+	Band
+}
+
+// Stored returns a volume that has no times yet.
+func (n Need) Stored() events.Volume {
+	return events.Volume{Footprint: n.Footprint.stored(), Band: n.Band.stored()}
 }
 
 func (v Volume) stored() events.Volume {
@@ -100,12 +126,13 @@ type Clearance struct {
 	ByPolicy   bool        `json:"byPolicy,omitempty" doc:"The tenant's policy approved it, and no person."`
 	Warnings   []string    `json:"warnings,omitempty"`
 	Basis      int64       `json:"basis,omitempty" doc:"How many device, fence, plan and policy events the tenant had when it was checked."`
+	Emergency  bool        `json:"emergency,omitempty" doc:"It was taken for an emergency."`
 }
 
 func clearanceOf(c events.Clearance) Clearance {
 	return Clearance{
-		Waiver{Each(c.Waived.Fences, VersionedOf), c.Waived.Ceiling}, Each(c.Restricted, VersionedOf),
-		Each(c.Displaced, func(d events.Displaced) Displaced { return Displaced(d) }), c.ByPolicy, c.Warnings, c.Basis,
+		Waiver{Each(c.Waived.Fences, VersionedOf), c.Waived.Ceiling, c.Waived.Terrain}, Each(c.Restricted, VersionedOf),
+		Each(c.Displaced, func(d events.Displaced) Displaced { return Displaced(d) }), c.ByPolicy, c.Warnings, c.Basis, c.Emergency,
 	}
 }
 
@@ -113,6 +140,7 @@ func clearanceOf(c events.Clearance) Clearance {
 type Waiver struct {
 	Fences  []Versioned `json:"fences,omitempty"`
 	Ceiling bool        `json:"ceiling,omitempty"`
+	Terrain bool        `json:"terrain,omitempty"`
 }
 
 // Displaced names an approval that gave way to a higher priority.
@@ -129,6 +157,6 @@ type Setback struct {
 
 // Obstacle is what has come in the way of an approved plan.
 type Obstacle struct {
-	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended,pilot_unauthorized,ground_changed"`
+	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended,pilot_unauthorized,ground_changed,emergency"`
 	ID    string `json:"id,omitempty" doc:"Of the other plan, the fence, the device or the pilot. That of a plan that you may not read is left out."`
 }

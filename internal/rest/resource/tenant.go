@@ -1,6 +1,9 @@
 package resource
 
-import "github.com/skyledger/skyledger/domain"
+import (
+	"github.com/skyledger/skyledger/domain"
+	"github.com/skyledger/skyledger/events"
+)
 
 // Tenant is one authority and its airspace.
 type Tenant struct {
@@ -14,7 +17,7 @@ type Tenant struct {
 
 // TenantOf shows a tenant.
 func TenantOf(t domain.Tenant) Tenant {
-	return Tenant{Meta(t.Meta), t.Status, Policy(t.Policy), t.SourcePriorities, Tiles(t.Tiles), DJIApp(t.DJI)}
+	return Tenant{Meta(t.Meta), t.Status, policyOf(t.Policy), t.SourcePriorities, Tiles(t.Tiles), DJIApp(t.DJI)}
 }
 
 // Policy is what a tenant decides for its whole airspace.
@@ -29,6 +32,24 @@ type Policy struct {
 	FrameDays     int `json:"frameDays,omitempty" doc:"Likewise for raw frames, which never outlast their points."`
 
 	Language string `json:"language,omitempty" enum:"en,zh" doc:"Of mail and chat messages. English when absent."`
+
+	Proximity                 bool    `json:"proximity"`
+	SeparationM               float64 `json:"separationM"`
+	VerticalSeparationM       float64 `json:"verticalSeparationM"`
+	CrewedSeparationM         float64 `json:"crewedSeparationM"`
+	CrewedVerticalSeparationM float64 `json:"crewedVerticalSeparationM"`
+
+	PlanGapM       float64 `json:"planGapM,omitempty"`
+	PlanGapHeightM float64 `json:"planGapHeightM,omitempty"`
+	PlanGapS       int64   `json:"planGapS,omitempty"`
+}
+
+func policyOf(p events.Policy) Policy {
+	apart := p.OrDefaults()
+	return Policy{
+		p.TimeZone, p.RequirePlan, p.CeilingM, p.AutoApprove, p.SelfApprove, p.TelemetryDays, p.FrameDays, p.Language,
+		!p.ProximityOff, apart.SeparationM, apart.VerticalSeparationM, apart.CrewedSeparationM, apart.CrewedVerticalSeparationM, p.SidewaysM, p.HeightM, p.Seconds,
+	}
 }
 
 // Tiles is a raster map that the console draws under the airspace.
