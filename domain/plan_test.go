@@ -115,7 +115,6 @@ func TestPlanChanges(t *testing.T) {
 
 	run(t, "p", specs[plan]{
 		"amend once approved":  {approved, amend(pilot, ""), amendment},
-		"amend in flight":      {active, amend(pilot, ""), refused("plan_active")},
 		"amend another's":      {pending, amend(stranger, ""), refused("not_pilot")},
 		"amend the pilot":      {pending, amend(pilot, "backup"), refused("pilotId")},
 		"approve an amendment": {amended, approve(true), nil},

@@ -34,7 +34,7 @@ func (heightUnknownRule) check(c *checker, fixes recentFixes, p *point.Point) {
 			return
 		}
 	}
-	if p.Flags&point.InAir != 0 || flies(newer, p) {
+	if p.Flags&point.InAir != 0 || cause == causeNoGround && flies(newer, p) {
 		c.report(violation{Breach: events.Breach{Type: events.HeightUnknown}, Evidence: events.Evidence{Cause: cause}})
 	}
 }

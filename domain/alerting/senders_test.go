@@ -78,7 +78,7 @@ func TestALookoutFollowsEachSender(t *testing.T) {
 		"0-60 x2 ": {pointAt(0, east(0), gateway), pointAt(30, east(0), north, pilotsLog), pointAt(60, east(0), gateway)},
 		"":         {pointAt(0, east(-200), gateway), pointAt(30, east(0), north, gateway), pointAt(60, east(200), gateway)},
 	} {
-		lookout, got := alerting.NewLookout(area, domain.Device{Kind: events.Drone}), ""
+		lookout, got := alerting.NewLookout(domain.Device{Kind: events.Drone}, area), ""
 		for _, p := range track {
 			lookout.See(p)
 		}

@@ -14,8 +14,8 @@ import (
 
 func (s site) xy(p s2.Point) xy {
 	up, east := geo.At(s.lng, s.lat), geo.At(s.lng+90, 0)
-	scale := earthRadiusM / p.Dot(up.Vector)
-	return xy{p.Dot(east.Vector) * scale, p.Dot(up.Cross(east.Vector)) * scale}
+	eastM, northM := s.radii()
+	return xy{p.Dot(east.Vector) * eastM / p.Dot(up.Vector), p.Dot(up.Cross(east.Vector)) * northM / p.Dot(up.Vector)}
 }
 
 // placed shrinks a drawing and moves it, so that it may fit a hole or a bay of another. Corridors become thin.

@@ -13,8 +13,6 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-const earthRadiusM = 6_371_008.8
-
 // xy is metres east and north on a plane that touches the Earth. Seen from the Earth's centre, great
 // circles are straight lines on it, so school geometry can check the sphere's.
 type xy struct{ x, y float64 }
@@ -27,9 +25,16 @@ var sites = map[string]site{
 	"north pole": {0, 90}, "beside the south pole": {-60, -89.995},
 }
 
+// radii are the ellipsoid's, of its curvature towards the east and the north.
+func (s site) radii() (eastM, northM float64) {
+	w2 := 1 - 0.00669438*math.Pow(math.Sin(s.lat*math.Pi/180), 2)
+	return 6_378_137 / math.Sqrt(w2), 6_335_439.3 / math.Pow(w2, 1.5)
+}
+
 func (s site) lngLat(p xy) (lng, lat float64) {
+	eastM, northM := s.radii()
 	up, east := geo.At(s.lng, s.lat), geo.At(s.lng+90, 0)
-	place := s2.LatLngFromPoint(s2.Point{Vector: up.Mul(earthRadiusM).Add(east.Mul(p.x)).Add(up.Cross(east.Vector).Mul(p.y))})
+	place := s2.LatLngFromPoint(s2.Point{Vector: up.Add(east.Mul(p.x / eastM)).Add(up.Cross(east.Vector).Mul(p.y / northM))})
 	return place.Lng.Degrees(), place.Lat.Degrees()
 }
 

@@ -42,6 +42,7 @@ type grid struct {
 type cell struct {
 	key     Cell
 	parties []*party
+	count   int // of aircraft
 }
 
 // party is the aircraft in one cell that one pilot flies under plans, or else all that no pilot does.
@@ -80,6 +81,7 @@ func (g *grid) file(a *aircraft, reach span, pilot string) {
 			c.parties, g.parties[partyKey{key, pilot}] = append(c.parties, p), p
 		}
 		a.filed, p.members = append(a.filed, membership{p, len(p.members)}), append(p.members, a)
+		p.cell.count++
 	})
 }
 
@@ -88,6 +90,7 @@ func (g *grid) remove(a *aircraft) {
 		last := m.members[len(m.members)-1]
 		m.members[m.index], m.members[len(m.members)-1] = last, nil
 		m.members = m.members[:len(m.members)-1]
+		m.cell.count--
 		for i := range last.filed {
 			if last.filed[i].party == m.party {
 				last.filed[i].index = m.index

@@ -14,7 +14,9 @@ import (
 )
 
 const (
-	// Once a fix has a threat, so many more aircraft are looked at for a nearer one. That keeps a crowd's cost linear.
+	// A cell with more aircraft than this holds a crowd.
+	crowded = 200
+	// Once a fix in a crowd has a threat, so many more aircraft are looked at for a nearer one. That keeps a crowd's cost linear.
 	// The others find it by their own fixes.
 	searchedAtFirst, searchedLater = 256, 24
 
@@ -142,7 +144,7 @@ func separationFrom(a, b *aircraft, s *events.Separation) (sidewaysM, verticalM 
 func (s *Sky) search(a *aircraft, separation *events.Separation) {
 	s.searches++
 	s.threats, a.searched = s.threats[:0], s.searches
-	left := searchedAtFirst
+	left, crowd := searchedAtFirst, slices.ContainsFunc(a.filed, func(m membership) bool { return m.cell.count > crowded })
 	look := func(b *aircraft) (more bool) {
 		if b.searched != s.searches && !(a.Foreign && b.Foreign) {
 			b.searched = s.searches
@@ -151,7 +153,7 @@ func (s *Sky) search(a *aircraft, separation *events.Separation) {
 				s.threats = append(s.threats, found{t, b})
 			}
 		}
-		if len(s.threats) > 0 {
+		if crowd && len(s.threats) > 0 {
 			left--
 		}
 		return left > 0

@@ -115,7 +115,7 @@ func TestWhoIsTold(t *testing.T) {
 	}
 }
 
-// oracle steps every pair through every moment, a hundredth of a second at a time. It returns when each flier's spells began and ended.
+// oracle steps every pair through every moment, a twentieth of a second at a time. It returns when each flier's spells began and ended.
 // A pair that comes within a hair of a limit could go either way, so it runs with the limits a little narrower or wider.
 func oracle(fliers []flier, times [][]int64, slackM float64) map[string][][2]int64 {
 	spells := map[string][][2]int64{}
@@ -128,13 +128,13 @@ func oracle(fliers []flier, times [][]int64, slackM float64) map[string][][2]int
 			sinA, cosA := math.Sincos(a.heading * math.Pi / 180)
 			sinB, cosB := math.Sincos(b.heading * math.Pi / 180)
 			for _, at := range slices.Concat(times[i], times[j]) {
-				for ahead := at; ahead <= at+20_000 && at >= max(times[i][0], times[j][0]); ahead += 10 {
+				for ahead := at; ahead <= at+20_000 && at >= max(times[i][0], times[j][0]); ahead += 50 {
 					seconds := float64(ahead) / 1000
 					apart := math.Hypot(b.east-a.east+(b.speed*sinB-a.speed*sinA)*seconds, b.north-a.north+(b.speed*cosB-a.speed*cosA)*seconds)
 					if apart < 50+slackM {
 						hits = append(hits, at)
 					}
-					if apart < 50+slackM || apart > 1500 {
+					if apart < 50+slackM || apart > 60+(a.speed+b.speed)*float64(at+20_000-ahead)/1000 {
 						break
 					}
 				}

@@ -20,6 +20,7 @@ func TestReadingsKeepTheirNumbers(t *testing.T) {
 		"lng": {0, 0, 1e7}, "lat": {1, 1, 1e7}, "takeoff": {2, 2, 100}, "agl": {3, 3, 100}, "amsl": {4, 4, 100}, "wgs84": {5, 5, 100},
 		"speed": {6, 6, 100}, "heading": {7, 7, 100}, "battery": {8, 8, 100}, "yaw": {9, 9, 100}, "pitch": {10, 10, 100}, "roll": {11, 11, 100},
 		"odometerM": {12, 12, 100}, "seq": {13, 13, 1}, "airborne": {14, 14, 1},
+		"groundM": {15, 34, 100}, "terrainVersion": {16, 35, 1}, "takeoffM": {17, 36, 100},
 	}
 	for r := range ReadingCount {
 		var p Point
@@ -48,7 +49,7 @@ func TestTheHeaderKeepsItsBits(t *testing.T) {
 		26: {EventType: Normal}, 27: {EventType: "SOS"}, 28: {EventID: "e"}, 29: {Source: "s"}, 30: {Stated: 1},
 		32: {Protocol: MQTT}, 33: {Frame: "f"}, 58: {Metrics: MetricsOf(Metric{"m", true})},
 		// The first and the last of the readings and flags that there is room for.
-		34: {Present: 1 << 15}, 49: {Present: 1 << 30}, 50: {Flags: 1 << 8}, 57: {Flags: 1 << 15},
+		34: {Present: 1 << 15}, 49: {Present: 1 << 30}, 50: {Flags: DerivedAGL}, 51: {Flags: Crewed}, 57: {Flags: 1 << 15},
 	} {
 		header := headerOf(&p)
 		if pinned |= p.Flags; header != 1<<bit || readingsIn(header) != p.Present || FlagsIn(header) != p.Flags {

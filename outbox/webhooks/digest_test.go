@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/internal/testkit"
 	"github.com/skyledger/skyledger/outbox/notify"

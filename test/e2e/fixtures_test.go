@@ -17,10 +17,11 @@ type tenant struct {
 // planless is the policy of a tenant whose drones may fly without a plan.
 var planless = object{"requirePlan": false}
 
+// tenant has proximity off unless the policy says otherwise, since most tests put all their drones in one place.
 func (d *deployment) tenant(t *testing.T, policy ...object) tenant {
 	t.Helper()
 	host, id := d.host(t), rand.Text()
-	grant := host.create("/tenants", merge(merge(policy...), object{"id": id}))
+	grant := host.create("/tenants", merge(object{"proximity": false}, merge(policy...), object{"id": id}))
 	return tenant{host.holding(grant), id, time.Now().UTC().Truncate(time.Second)}
 }
 

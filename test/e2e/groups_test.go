@@ -25,6 +25,7 @@ var wholeTenant = []string{
 	"POST /plans/{id}/approve", "POST /plans/{id}/reject", "POST /fences/import", "POST /fences/import/preview",
 	"POST /devices/{id}/erase", "POST /devices/{id}/retract", "GET /retention", "GET /audit/pack", "GET /reports/approvers",
 	"POST /holds", "GET /holds", "GET /holds/{id}", "GET /holds/{id}/events", "POST /holds/{id}/release",
+	"POST /traffic", "POST /fences/check", "POST /series/{id}/approve", "POST /series/{id}/reject",
 	"GET /erasures", "GET /erasures/{id}", "GET /erasures/{id}/events",
 }
 
