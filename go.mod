@@ -59,11 +59,10 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require github.com/sigurn/crc16 v0.0.0-20211026045750-20ab5afb07e3
-
 require (
-	github.com/wroge/wgs84 v1.1.7 // indirect
-	golang.org/x/image v0.44.0 // indirect
+	github.com/sigurn/crc16 v0.0.0-20211026045750-20ab5afb07e3
+	github.com/wroge/wgs84 v1.1.7
+	golang.org/x/image v0.44.0
 )
 
 require (

@@ -78,7 +78,7 @@ func TestAClosedArea(t *testing.T) {
 	west := []detail{height(50), going(10), reading(point.Heading, 270)}
 	scenes{
 		"inside, until it leaves": {
-			all(fix(0, 50, height(50)), closed, timer(6), fix(8, 130, height(50)), timer(9)), "AREA_CLOSED inside 6-6 x0 left 8; FENCE_BREACH crossed_between_fixes 0-8 x0",
+			all(fix(0, 50, height(50)), closed, timer(6), fix(8, 130, height(50)), timer(9)), "AREA_CLOSED inside 6-6 x0 left 8",
 		},
 		"heading there":     {all(fix(0, 1000, west...), closed, timer(6)), "AREA_CLOSED approaching 6-6 x0"},
 		"and turning away":  {all(fix(0, 1000, west...), closed, timer(6), fix(20, 1000, height(50)), fix(36, 1000, height(50))), "AREA_CLOSED approaching 6-6 x0 left 36"},

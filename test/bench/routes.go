@@ -78,7 +78,7 @@ func valuesOfRun(run int, receiver string) map[string]string {
 	}
 	return map[string]string{
 		"run": fmt.Sprint(run), "new": id, "second": id + "b", "third": id + "c", "tenant": "bench", "drone": droneID(0), "view": "tracks",
-		"now": hoursFromNow(0), "soon": hoursFromNow(1), "lng": fmt.Sprint(lng), "spot": spot, "receiver": receiver, "mission": mission,
+		"now": hoursFromNow(0), "soon": hoursFromNow(1), "nextWeek": hoursFromNow(7 * 24)[:len("2006-01-02")], "lng": fmt.Sprint(lng), "spot": spot, "receiver": receiver, "mission": mission,
 		"zone": fmt.Sprintf(`{"type": "Feature", "id": "zone-%d", "properties": {"kind": "advisory", "radiusM": 50}, "geometry": %s}`, run, spot),
 	}
 }

@@ -117,7 +117,7 @@ func TestConcealingLeavesOutARivalsPlan(t *testing.T) {
 	}
 	plan, alert := PlanOf(stored), AlertOf(domain.Alert{Evidence: events.Evidence{PlanID: "rival", PlanVersion: 2}})
 	for _, shown := range []domain.Concealable{&plan, &alert} {
-		shown.Conceal(func(id string) bool { return id == "rival" })
+		shown.Conceal(domain.Hidden{Plan: func(id string) bool { return id == "rival" }})
 	}
 	if !slices.Equal(plan.Approval.Displaced, []Displaced{{PlanID: "own"}}) || plan.Setback.ID != "" || alert.Evidence != (Evidence{}) {
 		t.Errorf("got %+v, %+v and %+v; want no trace of the rival", plan.Approval, plan.Setback, alert.Evidence)
