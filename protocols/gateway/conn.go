@@ -3,6 +3,7 @@ package gateway
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,7 +26,10 @@ const (
 	writePatience = 10 * time.Second
 )
 
-var errCutShort = errors.New("the connection ended within a frame")
+var (
+	errCutShort = errors.New("the connection ended within a frame")
+	errNotTLS   = errors.New("the port speaks TLS, and the sender does not")
+)
 
 // Conn is one TCP connection. The frames of one read make one batch, and their replies wait until it is durable.
 type Conn struct {
@@ -70,7 +74,9 @@ func (c *Conn) serve(ctx context.Context) {
 	for !c.leaving && c.socket.SetReadDeadline(c.idleAt) == nil && ctx.Err() == nil {
 		n, err := c.socket.Read(buffer[held:])
 		if err != nil {
-			if held > 0 && ctx.Err() == nil {
+			if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+				c.Note(nil, errNotTLS)
+			} else if held > 0 && ctx.Err() == nil {
 				c.Note(buffer[:held], errCutShort)
 			}
 			return

@@ -52,8 +52,11 @@ var sampleMessages = map[string]struct{ query, body, want string }{
 		want: placed + `"speed":10,"heading":90,"battery":79,"alt":5,"altRef":"amsl","eventType":"SOS","source":"osmand","metrics":{"charging":false,"odometer":7,"orderId":"17"}`},
 	"client 9's unknowns": {body: `{"device_id":"k","location":{"timestamp":"2030-05-01T12:00:00Z","battery":{"level":-1},` +
 		`"coords":{"latitude":22.5,"longitude":114,"speed":-1,"heading":-1,"altitude":0,"altitude_accuracy":-1,"accuracy":-1,"floor":null}}}`, want: placed + normal},
-	"other JSON":  {body: `{"id":"k","lat":22.5,"lon":114}`, want: errNoLocation.Error()},
-	"broken JSON": {body: `{"device_id":"k"} {`, want: errJSON.Error()},
+	"a form in parts": {query: "id=k", body: "--x\r\nContent-Disposition: form-data; name=lat\r\n\r\n3", want: errBody.Error()},
+	"XML":             {query: "id=k", body: `<trkpt lat="1" lon="1"/>`, want: errBody.Error()},
+	"a zipped form":   {query: "id=k", body: "\x1f\x8b\x08=", want: errBody.Error()},
+	"other JSON":      {body: `{"id":"k","lat":22.5,"lon":114}`, want: errNoLocation.Error()},
+	"broken JSON":     {body: `{"device_id":"k"} {`, want: errJSON.Error()},
 	"OwnTracks": {query: "id=k", body: location + `"bs":2,"acc":5,"tid":"zz","topic":"owntracks/a/b"}`,
 		want: placed + `"speed":10,"heading":90,"battery":80,"alt":5,"altRef":"amsl","source":"owntracks","metrics":{"accuracy":5,"charging":true}`},
 	"a ping, by its topic": {body: location + `"t":"p","topic":"owntracks/a/b"}`, want: `owntracks/a/b {"ts":1903867200000,"battery":80,"source":"owntracks"`},

@@ -3,6 +3,7 @@ package phone
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/protocols/gateway"
 )
+
+var errBody = errors.New("the body is neither JSON nor a plain form; send it as one of those, and not zipped")
 
 // message is what an app has sent by HTTP.
 type message struct {
@@ -32,16 +35,18 @@ func readMessage(r *http.Request, body []byte, now time.Time) (m message, err er
 		m.protocol, err = point.OwnTracks, gateway.ErrIgnored // it has deleted a friend
 	case len(body) == 0:
 		frame = r.URL.RawQuery
-	case body[0] != '{' && body[0] != '[' && !saysJSON:
-		if d.readForm(string(body)); r.URL.RawQuery != "" {
-			frame = r.URL.RawQuery + "&" + frame
-		}
-	default:
+	case body[0] == '{' || body[0] == '[' || saysJSON:
 		if err = d.readJSON(body); d.kind != "" {
 			m.protocol, err = point.OwnTracks, cmp.Or(err, d.readOwnTracks())
 		} else if err == nil {
 			err = d.readClient()
 		}
+	case isForm(body):
+		if d.readForm(string(body)); r.URL.RawQuery != "" {
+			frame = r.URL.RawQuery + "&" + frame
+		}
+	default:
+		err = errBody
 	}
 	if m.id = cmp.Or(inURL, d.id, d.topic); m.id == "" {
 		if user, device := r.Header.Get("X-Limit-U"), r.Header.Get("X-Limit-D"); user != "" && device != "" {

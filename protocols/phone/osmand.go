@@ -1,10 +1,12 @@
 package phone
 
 import (
+	"bytes"
 	"errors"
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const knot = 1852.0 / 3600
@@ -14,7 +16,7 @@ var errNoLocation = errors.New("the JSON has neither Traccar Client's location n
 // formFields are those of a query or a form, in lower case.
 var formFields = map[string]field{
 	"id": setID, "deviceid": setID, "timestamp": setTime,
-	"lat": latitude, "latitude": latitude, "lon": longitude, "lng": longitude, "longitude": longitude, "location": setLocation,
+	"lat": latitude, "latitude": latitude, "lon": longitude, "lng": longitude, "long": longitude, "longitude": longitude, "location": setLocation,
 	"valid": flag("fix"), "altitude": altitude, "accuracy": setAccuracy,
 	"speed": number("speed", knot), "speedms": number("speed", 1), "bearing": heading, "heading": heading,
 	"batt": battery, "charge": flag("charging"), "odometer": number("odometerM", 1), "alarm": setAlarm,
@@ -25,6 +27,12 @@ func setLocation(d *draft, pair string) {
 	lat, lng, _ := strings.Cut(pair, ",")
 	latitude(d, lat)
 	longitude(d, lng)
+}
+
+// isForm goes by the bytes, since home-made senders state any media type. A position in another kind of body must not pass for a metric.
+func isForm(body []byte) bool {
+	name, _, paired := bytes.Cut(body, []byte("="))
+	return paired && !bytes.ContainsAny(name, ` <"`) && !bytes.ContainsFunc(body, unicode.IsControl)
 }
 
 // readForm reads a query or a form. Unlike url.ParseQuery, it keeps the order and passes over nothing for being ill-formed.

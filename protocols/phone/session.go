@@ -47,7 +47,7 @@ type session struct {
 func (s *session) handle(ctx context.Context, _ []byte) error {
 	defer func() { s.request = nil }()
 	if s.fault != nil {
-		s.reply(statusOf(s.fault), s.fault.Error(), true)
+		s.reply(statusOf(s.fault), s.fault.Error()+"\n", true)
 		return s.fault
 	}
 	// HTTP/1.0 keeps a connection only if the answer says so.

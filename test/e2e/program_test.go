@@ -48,6 +48,8 @@ func TestHTTPS(t *testing.T) {
 
 	address, err := rig.FreeAddr()
 	must(t, err)
+	phones, err := rig.FreeAddr()
+	must(t, err)
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM([]byte(certificate))
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
@@ -55,10 +57,15 @@ func TestHTTPS(t *testing.T) {
 		answer, err := client.Get(scheme + address + "/readyz")
 		return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK
 	}
-	server, err := rig.StartProcess(patiently(t), program(t, "serve", "--listen", address, "--tls-cert", pem, "--tls-key", pem),
+	server, err := rig.StartProcess(patiently(t), program(t, "serve", "--listen", address, "--osmand", phones, "--tls-cert", pem, "--tls-key", pem),
 		func() bool { return ready("https://") })
 	must(t, err)
 	same(t, "ready over plain HTTP", ready("http://"), false)
+	answersPhones := func(scheme string) bool {
+		answer, err := client.Get(scheme + phones + "/?id=nobody")
+		return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusNotFound
+	}
+	same(t, "answers phones over HTTPS, and over plain HTTP", []bool{answersPhones("https://"), answersPhones("http://")}, []bool{true, false})
 	client.CloseIdleConnections()
 	must(t, server.Stop())
 	same(t, "it prints an https link", strings.Contains(server.Output(), "https://"+address+"/setup"), true)
