@@ -79,15 +79,23 @@ type tripFinder struct {
 }
 
 func (r *Reads) newTripFinder(ctx context.Context, who *asker, f *fleet.DayFilter) (*tripFinder, error) {
+	logs, err := r.importedLogs(ctx, who, f)
+	return &tripFinder{r.Registry.State(who.Tenant), r.Registry.Past(ctx, who.Tenant), logs}, err
+}
+
+// importedLogs returns, by device, the logs that may name the pilot of a flight in a report.
+func (r *Reads) importedLogs(ctx context.Context, who *asker, f *fleet.DayFilter) (map[string][]history.Logged, error) {
+	if f.Classes == fleet.WithTrips {
+		return nil, nil
+	}
 	var only string
 	if len(f.DeviceIDs) == 1 {
 		only = f.DeviceIDs[0]
 	}
 	period := events.Interval{From: f.From.Start(who.zone) - zoneMarginMs, To: (f.To + 1).Start(who.zone) + zoneMarginMs}
-	logs, err := query(ctx, r, r.Views.History, who.Fresh, func(index *history.Index) (map[string][]history.Logged, error) {
+	return query(ctx, r, r.Views.History, who.Fresh, func(index *history.Index) (map[string][]history.Logged, error) {
 		return index.LogsDuring(ctx, who.Tenant, only, period)
 	})
-	return &tripFinder{r.Registry.State(who.Tenant), r.Registry.Past(ctx, who.Tenant), logs}, err
 }
 
 func (f *tripFinder) find(day *fleet.DeviceDay, made *logbook.Trip) (plannedTrip, error) {
@@ -231,7 +239,7 @@ func (r *Reads) alertsDuring(ctx context.Context, who *asker, t *plannedTrip, of
 }
 
 func (r *Reads) listAlertsOf(ctx context.Context, who *asker, limit int, filter resources.AlertFilter) ([]domain.Alert, error) {
-	return query(ctx, r, r.Views.Alerts, who.Fresh, func(rows *resources.Alerts) ([]domain.Alert, error) {
+	return query(ctx, r, r.Views.Alerts, who.freshOnce(r.Views.Alerts), func(rows *resources.Alerts) ([]domain.Alert, error) {
 		return rows.List(ctx, resources.Page{Tenant: who.Tenant, Limit: limit}, 0, filter)
 	})
 }
