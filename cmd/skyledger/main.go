@@ -16,7 +16,7 @@ type cli struct {
 	Doctor   doctorCommand   `cmd:"" help:"Check serve's settings and every connection, changing nothing. Exits 1 if a check fails."`
 	Demo     demoCommand     `cmd:"" help:"Run a throwaway server with a simulated fleet."`
 	Simulate simulateCommand `cmd:"" help:"Fly a simulated fleet against a running server."`
-	Import   importCommand   `cmd:"" help:"Send flight logs to a running server."`
+	Import   importCommand   `cmd:"" help:"Send flight logs, or all that a Traccar server holds, to a running server."`
 	Export   exportCommand   `cmd:"" help:"Save a period of a tenant's points as Parquet, a folder for each day."`
 	Retract  retractCommand  `cmd:"" help:"Take wrong points, or one import, out of use, after showing what that changes."`
 	Erase    eraseCommand    `cmd:"" help:"Erase a device's points for good, after showing what that removes."`

@@ -21,12 +21,21 @@ type remote struct {
 	Token string `required:"" placeholder:"TOKEN" help:"Your token. Set it by its variable, which other users cannot see."`
 }
 
+// sized is a body whose length is told to the server, unless it is 0.
+type sized struct {
+	io.Reader
+	size int64
+}
+
 // send makes a request under the API's prefix. The caller closes the answer's body. A refusal is a *rest.Problem.
 // Only ctx limits the time, since a file of any size may be on its way.
 func (r *remote) send(ctx context.Context, method, path, contentType string, body io.Reader) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(r.URL, "/")+rest.Prefix+path, body)
 	if err != nil {
 		return nil, err
+	}
+	if body, known := body.(sized); known {
+		request.ContentLength = body.size
 	}
 	request.Header.Set("Authorization", "Bearer "+r.Token)
 	request.Header.Set("Content-Type", contentType)

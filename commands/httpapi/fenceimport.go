@@ -14,9 +14,11 @@ import (
 
 type fenceImportQuery struct {
 	Call
+	Encoded
 	Filename string           `query:"filename" maxLength:"255" doc:"Keeps zones that have only a name apart from their namesakes in other files."`
 	Kind     events.FenceRule `query:"kind" enum:"no_fly,restricted,keep_in,advisory,place" doc:"Of zones that state none."`
 	CRS      geo.CRS          `query:"crs" enum:"wgs84,gcj02,bd09"`
+	DeviceID string           `query:"deviceId" maxLength:"64" doc:"The one device that is bound by zones that name none, as for the geofence of its mission."`
 }
 
 type fenceImport struct {
@@ -42,7 +44,7 @@ type previewedZone struct {
 func (r routes) fenceImport() {
 	form := rest.FormOf[newFence](r.api)
 
-	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269 or ED-318", events.Approver).WholeTenant()
+	route := post("importFences", "/fences/import", "Create or update fences from GeoJSON, KML, KMZ, ED-269, ED-318, OpenAir or a mission's geofence", events.Approver).WholeTenant()
 	handle(r, uploading(route), func(ctx context.Context, in *fenceImportQuery, body []byte) (*answer[fenceImport], error) {
 		file, err := in.read(ctx, form, body)
 		if err != nil {
@@ -77,8 +79,8 @@ func (in *fenceImportQuery) read(ctx context.Context, form rest.Form[newFence], 
 		fence, err := form.Read(object)
 		return fence.Stored(), firstFault(err)
 	}
-	file, err := readFile(ctx, func() (fencefile.File, error) {
-		return fencefile.Read(body, fencefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS, ReadTerms: readTerms})
+	file, err := readText(ctx, body, in.Charset, func(text []byte) (fencefile.File, error) {
+		return fencefile.Read(text, fencefile.Options{Filename: in.Filename, Kind: in.Kind, CRS: in.CRS, DeviceID: in.DeviceID, ReadTerms: readTerms})
 	})
 	if err != nil {
 		return file, err

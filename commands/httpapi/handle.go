@@ -100,7 +100,7 @@ func handle[Q, R any, P interface {
 	call() *Call
 }](r routes, route rest.Route, serve func(context.Context, P, []byte) (*answer[R], error)) {
 	rest.Register(r.api, route, func(ctx context.Context, caller *domain.Caller, query *Q) (*answer[R], error) {
-		call, correlation := P(query).call(), events.Correlation(ctx)
+		call := P(query).call()
 		raw := rest.Request(call.http)
 		body, err := r.api.ReadBody(raw)
 		if err != nil {
@@ -108,16 +108,20 @@ func handle[Q, R any, P interface {
 		}
 		defer body.Release()
 
-		call.caller, call.request = caller, commands.NewRequest(caller, correlation)
-		call.request.IfMatch = strings.TrimSpace(call.IfMatch)
+		call.begin(ctx, caller)
 		if call.Key != "" {
 			target := strings.TrimSuffix(raw.URL.Path+"?"+raw.URL.Query().Encode(), "?")
 			call.request = call.request.WithKey(call.Key, []byte(raw.Method+" "+target+"\n"), body.Bytes())
 		}
 		a, err := serve(ctx, query, body.Bytes())
 		if err == nil {
-			a.Status, a.Correlation = cmp.Or(a.Status, route.Status, http.StatusOK), correlation.String()
+			a.Status, a.Correlation = cmp.Or(a.Status, route.Status, http.StatusOK), events.Correlation(ctx).String()
 		}
 		return a, err
 	})
+}
+
+func (c *Call) begin(ctx context.Context, caller *domain.Caller) {
+	c.caller, c.request = caller, commands.NewRequest(caller, events.Correlation(ctx))
+	c.request.IfMatch = strings.TrimSpace(c.IfMatch)
 }

@@ -18,6 +18,7 @@ import (
 type MissionQuery struct {
 	Call
 	RadiusM float64 `query:"radiusM" default:"30" minimum:"1" maximum:"10000" doc:"How far the corridor reaches to each side of the route."`
+	HeightM float64 `query:"heightM" minimum:"0" maximum:"100000" doc:"How high a GPX or KML route is flown above the ground, in place of its own heights."`
 }
 
 type planImportQuery struct {
@@ -49,7 +50,7 @@ type missionPreview struct {
 
 func (r routes) planImport() {
 	form := rest.FormOf[newPlan](r.api)
-	route := post("importPlan", "/plans/import", "Submit or amend a plan from a QGroundControl, Mission Planner or DJI file", events.Pilot)
+	route := post("importPlan", "/plans/import", "Submit or amend a plan from a QGroundControl, Mission Planner, DJI, GPX or KML file", events.Pilot)
 	route.Amends = true
 	handle(r, created(uploading(route)), func(ctx context.Context, in *planImportQuery, file []byte) (*answer[importedPlan], error) {
 		mission, err := in.read(ctx, file)
@@ -90,7 +91,9 @@ func (r routes) planImport() {
 }
 
 func (in *MissionQuery) read(ctx context.Context, file []byte) (planfile.Airspace, error) {
-	return readFile(ctx, func() (planfile.Airspace, error) { return planfile.Read(file, in.RadiusM) })
+	return readFile(ctx, func() (planfile.Airspace, error) {
+		return planfile.Read(file, planfile.Options{RadiusM: in.RadiusM, HeightM: in.HeightM})
+	})
 }
 
 func (in *planImportQuery) planOf(mission planfile.Airspace) (c commands.SubmitPlan, err error) {

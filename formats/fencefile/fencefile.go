@@ -1,5 +1,6 @@
-// Package fencefile reads fences from GeoJSON, KML, KMZ, ED-269 and ED-318. Where a file is
-// unclear about a limit it takes the wider reading, and says so in a warning. It also names all that it does not read.
+// Package fencefile reads fences from GeoJSON, KML, KMZ, ED-269, ED-318, OpenAir and the geofences of missions.
+// Where a file is unclear about a limit it takes the wider reading, and says so in a warning.
+// It also names all that it does not read.
 package fencefile
 
 import (
@@ -15,6 +16,8 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/formats/foreign"
+	"github.com/skyledger/skyledger/formats/planfile"
 	"github.com/skyledger/skyledger/internal/document"
 )
 
@@ -33,6 +36,7 @@ type Options struct {
 	Filename string           // keeps zones that have only a name apart from their namesakes in other files
 	Kind     events.FenceRule // of zones that state none
 	CRS      geo.CRS
+	DeviceID string // the one device that is bound by zones that name none
 	// ReadTerms reads the properties of a feature with one of our own kinds, as it would a request's body.
 	ReadTerms func(object []byte) (events.FenceTerms, error)
 }
@@ -117,6 +121,9 @@ func (r *reading) summary() (warnings []string) {
 }
 
 func (r *reading) read(file []byte) error {
+	if err := foreign.Refusal(file); err != nil {
+		return err
+	}
 	if document.Zipped(file) {
 		return r.readKMZ(file)
 	}
@@ -125,10 +132,15 @@ func (r *reading) read(file []byte) error {
 		return err
 	case bytes.HasPrefix(text, []byte("<")):
 		return r.readKML(text)
+	case planfile.IsMission(text):
+		return r.readGeofence(text)
 	case bytes.HasPrefix(text, []byte("{")), bytes.HasPrefix(text, []byte("[")):
 		return r.readJSON(text)
+	case startsAirspace.Match(text):
+		whole, _ := document.File{Head: file}.Text() // with its first lines, which count; Text has not failed
+		return r.readOpenAir(string(whole.Head))
 	}
-	return errors.New("the body is not a GeoJSON, KML, KMZ, ED-269 or ED-318 file")
+	return errors.New("the body is not a GeoJSON, KML, KMZ, ED-269, ED-318, OpenAir, .plan or .waypoints file")
 }
 
 // add makes a fence of the zone that describe fills in.
@@ -186,6 +198,9 @@ func (r *reading) complete(z *zone) (err error) {
 	}
 	if !z.own || z.identifier == "" {
 		z.terms.Name = fmt.Sprintf("%.*s", maxNameRunes, norm.NFC.String(z.terms.Name)) // or a Mac's accents would make another id
+	}
+	if r.DeviceID != "" && len(z.terms.DeviceIDs)+len(z.terms.DeviceKinds)+len(z.terms.Groups) == 0 {
+		z.terms.DeviceIDs = []string{r.DeviceID}
 	}
 	z.terms.Footprint, z.terms.Band, z.terms.Layers = z.parts[0].Footprint, z.parts[0].Band, z.parts[1:]
 	z.terms, err = z.crs.FenceToWGS84(z.terms)

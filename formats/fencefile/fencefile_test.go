@@ -139,6 +139,9 @@ func FuzzRead(f *testing.F) {
 	for _, lesson := range lessons {
 		f.Add([]byte(lesson.file))
 	}
+	for file := range outlines {
+		f.Add([]byte(file))
+	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		got, _ := fencefile.Read(file, fencefile.Options{Kind: events.NoFly, CRS: geo.GCJ02, ReadTerms: readTerms})
 		for _, fence := range got.Fences {

@@ -44,7 +44,7 @@ func (r *rows) readByElapsed() error {
 	elapsedAt, dateAt := clocksOf(r.table.Header.Cells)
 	clocks := airdataTimes{rows: r, elapsedAt: elapsedAt, date: column{index: dateAt, scale: 1, utc: true}}
 	start := clocks.start()
-	for row, err := range r.table.Rows() {
+	for row, err := range r.table.RowsThrough(r.rest) {
 		if err != nil {
 			return err
 		}

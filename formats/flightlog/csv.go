@@ -7,27 +7,28 @@ import (
 	"unicode"
 
 	"github.com/skyledger/skyledger/formats/pointjson"
+	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/internal/sheet"
 )
 
 // readSheet reads CSV, or a workbook.
-func (r *reader) readSheet(file []byte, format string) error {
-	table, err := sheet.Read(file, isHeader, isHeaderOfMetrics)
+func (r *reader) readSheet(file document.File, format string) error {
+	table, err := sheet.Read(file.Head, isHeader, isHeaderOfMetrics)
 	if errors.Is(err, sheet.ErrNoHeader) {
-		return errors.New("the file is not a .tlog, GPX, KML or JSON, nor CSV or .xlsx with a header near its top that names a time and a reading, such as ts,lat,lng")
+		return errors.New("the file is not ULog, DataFlash, .tlog, .SRT, NMEA, GPX, KML or JSON, nor CSV or .xlsx with a header near its top that names a time and a reading, such as ts,lat,lng")
 	} else if err != nil {
 		return err
 	}
 	d := dialectOf(table.Header.Cells)
 	r.Format, r.Warnings = cmp.Or(d.format, format), table.Warnings
-	rows := &rows{reader: r, table: table, noun: "row", times: r.timesOf(table)}
+	rows := &rows{reader: r, table: table, rest: file.Rest, noun: "row", times: r.timesOf(table)}
 	if err := rows.layOut(d); err != nil {
 		return err
 	}
 	if d.format != "" && rows.hasCoarseDates() {
 		return rows.readByElapsed()
 	}
-	for row, err := range table.Rows() {
+	for row, err := range table.RowsThrough(file.Rest) {
 		switch {
 		case err != nil:
 		case r.Points+r.RejectedInTotal == 0 && rows.givesUnits(row):

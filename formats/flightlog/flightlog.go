@@ -1,4 +1,5 @@
-// Package flightlog reads one device's points from a file: .tlog, GPX, KML, GeoJSON, JSON, or a logger's sheet.
+// Package flightlog reads one device's points from a file: an autopilot's or a ground station's log, DJI's subtitles, NMEA,
+// GPX, KML, GeoJSON, JSON, or a logger's sheet.
 package flightlog
 
 import (
@@ -6,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"path"
 	"strings"
@@ -15,6 +17,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/point"
+	"github.com/skyledger/skyledger/formats/foreign"
 	"github.com/skyledger/skyledger/formats/pointjson"
 	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/protocols/mavlink"
@@ -29,6 +32,9 @@ const (
 	chunkPoints = 4096
 	chunkBytes  = 256 << 10
 	maxBytes    = 128 << 20
+	maxPoints   = 4_000_000
+	// sniffBytes is how far into a text the mark of its format may lie.
+	sniffBytes = 4096
 
 	// maxAhead is how wrong a logger's clock may be. The intake would file a later point under the time of its receipt.
 	maxAhead = 10 * time.Minute
@@ -46,7 +52,7 @@ type Options struct {
 	System    byte           // which of a .tlog's vehicles, or 0
 	TimeZone  *time.Location // of times that state none, or nil
 	DateOrder string         // dmy, mdy, ymd or empty
-	Start     time.Time      // of the first row, where times are only elapsed
+	Start     time.Time      // of the first row, where times are only elapsed or have no date
 	AltRef    events.Datum   // of an alt that states none, in place of the device's
 }
 
@@ -74,20 +80,26 @@ type reader struct {
 	remarks []remark
 	seen    map[string]bool // the names that have been judged for a remark
 
-	trackStarts []int   // the index of the first point of each of the file's own tracks
-	lastTime    int64   // of the point before
-	tied        bool    // some point has the time of the one before
-	placed      bool    // some point has a position
-	absolute    bool    // some point has a height, but none above the ground
-	lowestAlt   float64 // of those whose datum is the device's
+	trackStarts  []int   // the index of the first point of each of the file's own tracks
+	lastTime     int64   // of the point before
+	tied         bool    // some point has the time of the one before
+	placed       bool    // some point has a position
+	absolute     bool    // some point has a height, but none above the ground
+	lowestAlt    float64 // of those whose datum is the device's
+	knowsTakeoff bool    // the log has an autopilot's own heights above take-off
 }
 
 // Read reads a whole file. A bad point becomes a rejection. An error means that the file cannot be read, or can be read in two ways.
-func Read(file []byte, options Options) (*Log, error) {
+func Read(file document.File, options Options) (*Log, error) {
 	r := &reader{Options: options, seen: map[string]bool{}, lowestAlt: math.Inf(1)}
 	r.parser.Tenant = options.Tenant
-	if err := r.read(file); err != nil {
-		return nil, err
+	var rest watched
+	if file.Rest != nil {
+		rest.Reader, file.Rest = file.Rest, &rest
+	}
+	// A file that stopped coming must not pass for one that is only cut short.
+	if err := r.read(file); rest.err != nil || err != nil {
+		return nil, cmp.Or(rest.err, err)
 	}
 	if r.Format != "tlog" {
 		r.keepOrder()
@@ -112,23 +124,57 @@ func (r *reader) finishWarnings() {
 	}
 }
 
-func (r *reader) read(file []byte) error {
-	if mavlink.IsTlog(file) || strings.EqualFold(path.Ext(r.Filename), ".tlog") {
+// watched remembers why a reader failed.
+type watched struct {
+	io.Reader
+	err error
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.err = err
+	}
+	return n, err
+}
+
+// IsBinary reports whether a file is a log that has no character set.
+func IsBinary(file []byte) bool { return mavlink.IsTlog(file) || isULog(file) || isDataFlash(file) }
+
+var errReadWhole = fmt.Errorf("%w: a zip, a workbook, and JSON that is not a point to a line, may hold 32 MiB; send it as CSV, or unzip it", document.ErrTooLarge)
+
+func (r *reader) read(file document.File) error {
+	switch {
+	case isULog(file.Head):
+		return r.readULog(file.Reader())
+	case isDataFlash(file.Head):
+		return r.readDataFlash(file.Reader())
+	case mavlink.IsTlog(file.Head) || strings.EqualFold(path.Ext(r.Filename), ".tlog"):
 		return r.readTlog(file)
 	}
-	if document.Zipped(file) {
-		return r.readZipped(file)
+	switch err := foreign.Refusal(file.Head); {
+	case err != nil:
+		return err
+	case document.Zipped(file.Head) && file.Rest != nil:
+		return errReadWhole
+	case document.Zipped(file.Head):
+		return r.readZipped(file.Head)
 	}
-	text, err := document.Text(file)
-	switch {
+	file, err := file.Text()
+	text := bytes.TrimSpace(file.Head)
+	switch start := text[:min(len(text), sniffBytes)]; {
 	case err != nil:
 		return err
 	case len(text) == 0:
 		return errors.New("the file is empty")
 	case text[0] == '<':
-		return r.readXML(text)
-	case text[0] == '{' || text[0] == '[' && bytes.HasSuffix(text, []byte("]")):
-		return r.readJSON(text)
+		return r.readXML(file.Reader())
+	case text[0] == '{' || text[0] == '[' && (bytes.HasSuffix(text, []byte("]")) || file.Rest != nil && startsList.Match(start)):
+		return r.readJSON(file)
+	case firstCue.Match(start):
+		return r.readSRT(file.Reader())
+	case isNMEA(file.Head):
+		return r.readNMEA(file.Reader())
 	}
 	return r.readSheet(file, "csv")
 }
@@ -137,10 +183,13 @@ func (r *reader) read(file []byte) error {
 func (r *reader) readZipped(file []byte) error {
 	texts, err := document.Unzip(file, ".kml")
 	if err == nil && len(texts) == 0 {
-		return r.readSheet(file, "xlsx")
+		if !bytes.Contains(file, []byte("[Content_Types].xml")) {
+			return errors.New("the file is a zip, but no KMZ or workbook; give a zip of logs to skyledger import or the console, which send each in turn")
+		}
+		return r.readSheet(document.File{Head: file}, "xlsx")
 	}
 	for i := 0; i < len(texts) && err == nil; i++ {
-		err = r.readXML(texts[i])
+		err = r.readXML(bytes.NewReader(texts[i]))
 	}
 	return err
 }
@@ -155,11 +204,16 @@ func (r *reader) take(text []byte) (*point.Point, *domain.Refusal) {
 		return nil, &domain.Refusal{Objection: domain.Invalid, Code: "other_device", Field: "deviceId", Detail: fmt.Sprintf("is %q, but the import is for %q", id, r.Device.ID)}
 	}
 	if claim.HasAlt {
-		p.Alt, _ = cmp.Or(r.AltRef, r.Device.AltRef).Reading()
-		p.Set(p.Alt, claim.Alt)
-		r.lowestAlt = min(r.lowestAlt, claim.Alt)
+		r.setAlt(p, claim.Alt)
 	}
 	return p, r.add(p)
+}
+
+// setAlt sets a height that states no datum.
+func (r *reader) setAlt(p *point.Point, metres float64) {
+	p.Alt, _ = cmp.Or(r.AltRef, r.Device.AltRef).Reading()
+	p.Set(p.Alt, metres)
+	r.lowestAlt = min(r.lowestAlt, metres)
 }
 
 func (r *reader) add(p *point.Point) *domain.Refusal {
@@ -199,6 +253,8 @@ func (r *reader) checkLimits() error {
 	switch {
 	case r.size > maxBytes:
 		return fmt.Errorf("%w: its points may take %d MiB; split it", document.ErrTooLarge, maxBytes>>20)
+	case r.Points > maxPoints:
+		return fmt.Errorf("%w: it may hold %d points; split it", document.ErrTooLarge, maxPoints)
 	case r.RejectedInTotal > maxRejected:
 		return domain.Refuse(domain.Invalid, "too_many_faults", "over %d points are faulty, the first at %v", maxRejected, r.Rejected[0].Refusal)
 	}

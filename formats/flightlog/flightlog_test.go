@@ -13,6 +13,7 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/events/point"
+	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/protocols/mavlink"
 	"github.com/skyledger/skyledger/test/wiretest"
 )
@@ -20,7 +21,7 @@ import (
 func read(file []byte, options Options) (*Log, []point.Point, error) {
 	options.Now = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	options.Device = cmp.Or(options.Device, &domain.Device{Meta: domain.Meta{ID: "d1"}, DeviceProfile: events.DeviceProfile{AltRef: events.Takeoff}})
-	log, err := Read(file, options)
+	log, err := Read(document.File{Head: file}, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -90,7 +91,7 @@ func TestWhatIsWrongOrUnclear(t *testing.T) {
 		{file: "{\"ts\":1704406780000,\"deviceId\":\"d2\"}\n{", want: "0 line 1, deviceId: is \"d2\", but the import is for \"d1\"\n1 line 2: not valid JSON"},
 		{file: "Time;Temperature\n1704406780000;4,5", want: "ts:1704406780000,metrics:{Temperature:4.5}"},
 		{file: "Date,4 January\nts,alt\n1704406780000,", want: "ts:1704406780000"},
-		{file: "place,temperature\nhere,4", want: "refused: the file is not a .tlog"},
+		{file: "place,temperature\nhere,4", want: "refused: the file is not ULog"},
 		{file: "ts;alt\n1704406780000;1,234", want: "refused: row 2, column alt: 1,234 could be"},
 		{file: "ts,alt\n1.70441E+12,1", want: "refused: row 2, column ts: a spreadsheet has shortened"},
 		{file: "ts,alt\n45295.9303240741,1", want: "refused: row 2, column ts: 45295.9303240741 looks like a spreadsheet's count of days"},
@@ -151,13 +152,21 @@ func TestSamples(t *testing.T) {
 	if folder == "" {
 		t.Skip("SKYLEDGER_TEST_SAMPLES is not set")
 	}
-	warned := []string{"rov-nofix-v2.tlog", "multi-track-cerknica.gpx", "airliner-gx-track.kml"}
+	warned := []string{"px4-sim-2024.ulg", "arducopter-real-3.3.bin", "rov-nofix-v2.tlog", "multi-track-cerknica.gpx", "airliner-gx-track.kml"}
 	// The positions, the first and the last of them, and the greatest height above take-off.
 	for name, want := range map[string]string{
 		"copter-real-v1-head.tlog": "1946 -35.3623302,149.1657510 1.25 2015-07-05T00:27:49.645Z -35.3622383,149.1657180 589.77 2015-07-05T00:39:44.224Z 13.26",
 		"copter-real-v1-core.tlog": "2684 -35.3623302,149.1657510 1.25 2015-07-05T00:27:49.645Z -35.3623295,149.1657436 590.35 2015-07-05T00:44:15.147Z 13.26",
 		"vtol-sim-v1.tlog":         "807 -35.3629904,149.1649392 587.85 2018-08-08T14:06:01.912Z -35.3609623,149.1650300 586.64 2018-08-08T14:09:29.507Z 63.35",
 		"rov-real-v2.tlog":         "792 48.3861421,-124.6305728 0.02 2023-05-04T17:15:41.494Z 48.3861419,-124.6305723 0.23 2023-05-04T17:20:04.352Z 0.32",
+		"px4-real-v1.9.ulg":        "179 47.3565765,8.5189121 428.92 2019-05-13T14:09:19.6Z 47.3565767,8.5189094 424.76 2019-05-13T14:09:59Z 0",
+		"px4-sim-2024.ulg":         "423 47.3977418,8.5455939 488.01 2024-03-18T14:49:19.526Z 47.3977417,8.5455940 487.99 2024-03-18T14:49:41.47Z 2.12",
+		"arducopter-real-3.3.bin":  "1038 -35.3623714,149.1658533 590.08 2015-11-21T23:44:25.4Z -35.3622797,149.1659262 590.14 2015-11-21T23:47:54.4Z 9.6",
+		"arduplane-ground-3.8.bin": "5 -35.3626277,149.1653034 588.82 2017-10-29T01:47:10Z -35.3626273,149.1653032 588.81 2017-10-29T01:47:10.8Z 0",
+		"dji-mavic-pro.srt":        "468 -20.2533000,149.0251000 0 2017-08-05T14:11:51Z -20.2532000,149.0251000 0 2017-08-05T14:19:39Z 118.7",
+		"dji-matrice-300.srt":      "381 36.6146000,-6.1120000 0 2022-06-21T16:06:17Z 36.6146000,-6.1120000 0 2022-06-21T16:12:37Z 87.9",
+		"dji-air2s.srt":            "17 41.4247240,2.2341560 0 2022-08-07T13:40:40.774Z 41.4247300,2.2341020 0 2022-08-07T13:40:41.308Z 117.1",
+		"aircraft.nmea":            "202 55.0888498,38.9764554 2177 2017-03-31T11:01:24Z 55.0712028,38.8901932 1735 2017-03-31T11:05:56Z 0",
 		"rov-nofix-v2.tlog":        "0",
 		"airdata-folsom-2024.csv":  "5490 38.7196055,-121.1679008 144.23 2024-01-04T22:19:40.9Z 38.7195744,-121.1679126 144.23 2024-01-04T22:28:49.7Z 110.9",
 		"airdata-mavic-2017.csv":   "3000 51.1121705,9.0173672 27.98 2017-08-29T05:05:33.6Z 51.1070788,9.0147772 62.58 2017-08-29T05:11:16.8Z 36.4",
@@ -167,7 +176,7 @@ func TestSamples(t *testing.T) {
 		"drone-folsom-derived.gpx": "550 38.7196055,-121.1679008 144.23 2024-01-04T22:19:40Z 38.7195745,-121.1679126 144.23 2024-01-04T22:28:49Z 0",
 	} {
 		file, err := os.ReadFile(filepath.Join(folder, "tracks", name))
-		log, points, readErr := read(file, Options{})
+		log, points, readErr := read(file, Options{TimeZone: time.UTC})
 		if err = cmp.Or(err, readErr); err != nil || log.RejectedInTotal > 0 || (log.Warnings != nil) != slices.Contains(warned, name) {
 			t.Errorf("%s: %v, %s", name, err, outcome(string(file[:min(len(file), 2000)]), Options{}))
 			continue
@@ -191,11 +200,15 @@ func TestSamples(t *testing.T) {
 }
 
 func fuzz(f *testing.F, filename string, seeds ...string) {
+	fuzzWith(f, Options{Filename: filename}, seeds)
+}
+
+func fuzzWith(f *testing.F, options Options, seeds []string) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		_, points, _ := read(file, Options{Filename: filename})
+		_, points, _ := read(file, options)
 		for i := range points {
 			wiretest.Sound(t, &points[i])
 		}

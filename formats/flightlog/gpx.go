@@ -21,8 +21,8 @@ var (
 )
 
 // readXML tells GPX from KML.
-func (r *reader) readXML(text []byte) error {
-	in, err := document.XMLTokens(text)
+func (r *reader) readXML(text io.Reader) (err error) {
+	in := document.XMLTokens(text)
 	for err == nil {
 		var token xml.Token
 		token, err = in.Token()
@@ -84,7 +84,9 @@ func (r *reader) readTrackPoint(in xml.TokenReader, start xml.StartElement, cell
 		case xml.StartElement:
 			depth, content = depth+1, content[:0]
 		case xml.CharData:
-			content = append(content, token...)
+			if content = append(content, token...); len(content) > maxElementBytes {
+				return errElementTooLarge
+			}
 		case xml.EndElement:
 			if at := slices.Index(gpxNames, token.Name.Local); at >= 0 && cells[at] == "" {
 				cells[at] = strings.TrimSpace(string(content))

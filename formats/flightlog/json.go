@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,36 +18,33 @@ import (
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/formats/pointjson"
+	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/internal/sheet"
 )
 
 // readJSON reads GeoJSON, pages of a track, a point to a line, an array of points, or indented points that follow each other.
-func (r *reader) readJSON(text []byte) error {
-	switch geoJSON, page := shapeOf(text); {
+func (r *reader) readJSON(file document.File) error {
+	text := bytes.TrimSpace(file.Head)
+	first := text
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+		first = bytes.TrimSpace(text[:end])
+	}
+	geoJSON, page := shapeOf(text)
+	switch values := text[0] == '[' || string(first) == "{"; {
+	case file.Rest != nil && (geoJSON || page || values):
+		return errReadWhole
 	case geoJSON:
 		return r.readGeoJSON(text)
 	case page:
 		return r.readPages(text)
-	}
-	r.Format = "ndjson"
-	if bytes.IndexByte(text, '\n') < 0 {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	if first, _, _ := bytes.Cut(text, []byte("\n")); text[0] == '[' || string(bytes.TrimSpace(first)) == "{" {
+	case values:
 		return r.readValues(text)
 	}
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 {
-			continue
-		}
-		if err := r.takeOrReject(line, "line", number); err != nil {
-			return err
-		}
-	}
-	return nil
+	r.Format = "ndjson"
+	return eachLine(file.Reader(), func(number int, line []byte) error { return r.takeOrReject(line, "line", number) })
 }
+
+var startsList = regexp.MustCompile(`^\[\s*\{`)
 
 // shapeOf goes by the members of the first object. One with a time is a point, whatever else it has.
 func shapeOf(text []byte) (geoJSON, page bool) {

@@ -18,6 +18,11 @@ const ownNamespace = "urn:skyledger:kml:1"
 // maxElementBytes is twice what our export puts in one element.
 const maxElementBytes = 4 << 20
 
+// maxPlacemarkBytes bounds the text that is held until a placemark ends, since a track gives all its times before its positions.
+const maxPlacemarkBytes = 64 << 20
+
+var errElementTooLarge = fmt.Errorf("%w: an element's text may hold %d MiB", document.ErrTooLarge, maxElementBytes>>20)
+
 // placemark is what has been read of a KML placemark.
 type placemark struct {
 	name, mode   string
@@ -34,6 +39,7 @@ func (r *reader) readKML(in xml.TokenReader) error {
 	l := r.newLines()
 	var p placemark
 	var content []byte
+	held := 0
 	for {
 		token, err := in.Token()
 		switch token := token.(type) {
@@ -43,12 +49,14 @@ func (r *reader) readKML(in xml.TokenReader) error {
 		case xml.CharData:
 			content = append(content, token...)
 			if len(content) > maxElementBytes {
-				return fmt.Errorf("%w: an element's text may hold %d MiB", document.ErrTooLarge, maxElementBytes>>20)
+				return errElementTooLarge
 			}
 		case xml.EndElement:
 			if name := token.Name.Local; name == "Track" || name == "Placemark" {
 				err = l.readPlacemark(&p)
-				p.times, p.positions = nil, nil
+				p.times, p.positions, held = nil, nil, 0
+			} else if held += len(content); held > maxPlacemarkBytes || len(p.times)+len(p.positions) > maxPoints {
+				return fmt.Errorf("%w: a placemark may hold %d MiB of text, and %d times and positions", document.ErrTooLarge, maxPlacemarkBytes>>20, maxPoints)
 			} else {
 				p.take(token.Name, strings.TrimSpace(string(content)))
 			}

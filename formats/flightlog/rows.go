@@ -3,6 +3,7 @@ package flightlog
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
@@ -20,7 +21,8 @@ import (
 type rows struct {
 	*reader
 	table   *sheet.Table
-	noun    string // for a row
+	rest    io.Reader // of a sheet that is too large to hold
+	noun    string    // for a row
 	columns []column
 	times   *times
 	json    jx.Writer

@@ -46,7 +46,7 @@ type worked struct {
 // findTakeoffs gives a drone's points a height above take-off where they have only absolute ones, and the device has no ground.
 // Without it no rule could tell a hover from a landing, or check the ceiling.
 func (r *reader) findTakeoffs() {
-	if r.Device.Kind != events.Drone || !r.absolute {
+	if r.Device.Kind != events.Drone || !r.absolute || r.knowsTakeoff {
 		return
 	}
 	byDatum := map[point.Reading][]fix{}

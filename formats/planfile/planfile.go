@@ -1,5 +1,5 @@
 // Package planfile reads the airspace that a mission needs from QGroundControl plans,
-// Mission Planner waypoint lists and DJI WPML archives.
+// Mission Planner waypoint lists, DJI WPML archives, and routes in GPX or KML.
 package planfile
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
+	"github.com/skyledger/skyledger/formats/foreign"
 	"github.com/skyledger/skyledger/internal/document"
 )
 
@@ -48,16 +49,22 @@ func (m *mission) warn(warning string) {
 	}
 }
 
-// Read tells a file's format from its content, and returns corridors that reach radiusM to each side.
+// Options say what a file does not.
+type Options struct {
+	RadiusM float64 // how far a corridor reaches to each side
+	HeightM float64 // above the ground, of a route in GPX or KML; 0 for the file's own heights
+}
+
+// Read tells a file's format from its content, and returns its corridors.
 // An error that is not a refusal says why the file cannot be decoded.
-func Read(file []byte, radiusM float64) (Airspace, error) {
-	m, err := missionOf(file)
+func Read(file []byte, options Options) (Airspace, error) {
+	m, err := missionOf(file, options.HeightM)
 	if err != nil {
 		return Airspace{}, err
 	}
 	airspace := Airspace{Ground: m.ground, Warnings: m.warnings}
 	for _, r := range m.routes {
-		volumes, err := r.volumes(radiusM, m.ground)
+		volumes, err := r.volumes(options.RadiusM, m.ground)
 		if err != nil {
 			return Airspace{}, err
 		}
@@ -71,8 +78,15 @@ func Read(file []byte, radiusM float64) (Airspace, error) {
 	return airspace, nil
 }
 
-func missionOf(file []byte) (mission, error) {
+func missionOf(file []byte, heightM float64) (mission, error) {
+	if err := foreign.Refusal(file); err != nil {
+		return mission{}, err
+	}
 	if document.Zipped(file) {
+		// A DJI archive has KML too, but that is not what the aircraft flies.
+		if texts, err := document.Unzip(file, ".kml"); err == nil && texts != nil && !bytes.Contains(file, []byte("template.kml")) && !bytes.Contains(file, []byte(".wpml")) {
+			return readDrawn(heightM, texts...)
+		}
 		return readWPML(file)
 	}
 	switch text, err := document.Text(file); {
@@ -80,10 +94,14 @@ func missionOf(file []byte) (mission, error) {
 		return mission{}, err
 	case bytes.HasPrefix(text, []byte("{")):
 		return readPlan(text)
-	case bytes.HasPrefix(text, []byte("QGC WPL")):
+	case bytes.HasPrefix(text, []byte(waypointsMark)):
 		return readWaypoints(string(text))
+	case bytes.HasPrefix(text, []byte("<")) && bytes.Contains(text, []byte("dji.com/wpmz")):
+		return mission{}, errors.New("the file is a part of a DJI archive; send the whole .kmz")
+	case bytes.HasPrefix(text, []byte("<")):
+		return readDrawn(heightM, text)
 	}
-	return mission{}, errors.New("the body is not a QGroundControl .plan, a .waypoints file that starts with QGC WPL 110, or a DJI .kmz")
+	return mission{}, errors.New("the body is not a QGroundControl .plan, a .waypoints file that starts with QGC WPL 110, a DJI .kmz, GPX or KML")
 }
 
 func invalid(format string, args ...any) error {

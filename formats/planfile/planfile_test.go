@@ -62,6 +62,14 @@ var missions = map[string]struct {
 		[]string{"[[8,47],[8.1,47],[8.1,47.1],[8,47.1],[8,47]] 30 m to {40 takeoff}", "[[8,47],[8.1,47],[8.1,47.1],[8,47.1],[8,47]] 45 m to {40 takeoff}"}},
 	"DJI returns above its route": {kmz(`<w:finishAction>goHome</w:finishAction><w:globalRTHHeight>100</w:globalRTHHeight><w:takeOffRefPoint>47,8,400</w:takeOffRefPoint>`),
 		[]string{"[[8,47],[8.1,47],[8,47]] 30 m to {110 takeoff}"}},
+	"a GPX route": {`<gpx><wpt lat="1" lon="1"/><rte><rtept lat="47" lon="8"><ele>450</ele></rtept><rtept lat="47" lon="8.1"><ele> 480 </ele></rtept></rte></gpx>`,
+		[]string{"[[8,47],[8.1,47]] 30 m to {490 amsl}"}},
+	"a GPX track": {`<gpx><trk><trkseg><trkpt lat="47" lon="8"><ele>450</ele></trkpt></trkseg><trkseg><trkpt lat="47" lon="8.1"><ele>9</ele></trkpt></trkseg></trk></gpx>`,
+		[]string{"[[8,47],[8.1,47]] 30 m to {460 amsl}"}},
+	"KML lines": {`<kml><Document><Folder><Placemark><Point><coordinates>1,1</coordinates></Point></Placemark><Placemark><MultiGeometry>
+		<LineString><altitudeMode>relativeToGround</altitudeMode><coordinates>8,47,0 8.1, 47, 50</coordinates></LineString></MultiGeometry></Placemark></Folder>
+		<Placemark><gx:Track><altitudeMode>absolute</altitudeMode><gx:coord>9 47 500</gx:coord><gx:coord>9.1 47 520</gx:coord></gx:Track></Placemark></Document></kml>`,
+		[]string{"[[8,47],[8.1,47]] 30 m to {60 agl}", "[[9,47],[9.1,47]] 30 m to {530 amsl}"}},
 	"heights that cannot be compared": {kmz(`<w:globalRTHHeight>100</w:globalRTHHeight>`),
 		[]string{"[8.1,47] 30 m to {460 wgs84}", "[8.1,47] 30 m to {110 takeoff}"}},
 }
@@ -69,7 +77,7 @@ var missions = map[string]struct {
 func TestVolumes(t *testing.T) {
 	for name, tc := range missions {
 		t.Run(name, func(t *testing.T) {
-			airspace, err := planfile.Read([]byte(tc.file), 30)
+			airspace, err := planfile.Read([]byte(tc.file), planfile.Options{RadiusM: 30})
 			var got []string
 			for _, v := range airspace.Volumes {
 				got = append(got, fmt.Sprintf("%s %v m to %v", v.Geometry.Coordinates, v.RadiusM, *v.Ceiling))
@@ -102,7 +110,7 @@ func TestTheCeilingClearsAllThatIsFlown(t *testing.T) {
 			`"loiterAltitudeRelative":true,"landAltitudeRelative":true}`), "{70 takeoff}", ""},
 		"rally points": {`{"rallyPoints":{"points":[[47,9,50]]},` + scan(`"StructureHeight":30,"StartFromTop":true`)[1:], "{40 takeoff}", "rally"},
 	} {
-		airspace, err := planfile.Read([]byte(tc.file), 30)
+		airspace, err := planfile.Read([]byte(tc.file), planfile.Options{RadiusM: 30})
 		var ceilings []string
 		for _, v := range airspace.Volumes {
 			ceilings = append(ceilings, fmt.Sprint(*v.Ceiling))
@@ -114,22 +122,56 @@ func TestTheCeilingClearsAllThatIsFlown(t *testing.T) {
 	}
 }
 
+const groundLine = `<kml><Placemark><LineString><coordinates>8,47,400 8.1,47,410</coordinates></LineString></Placemark></kml>`
+
+func TestADrawnRouteIsFlownAtTheGivenHeight(t *testing.T) {
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	entry, err := archive.Create("doc.kml")
+	if err == nil {
+		_, err = entry.Write([]byte(groundLine))
+	}
+	if err := errors.Join(err, archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for file, warning := range map[string]string{
+		groundLine: "", zipped.String(): "",
+		`<gpx><wpt lat="47" lon="8"><ele>400</ele></wpt><wpt lat="47" lon="8.1"/></gpx>`: "the file has no line, so its points were joined in their order",
+	} {
+		airspace, err := planfile.Read([]byte(file), planfile.Options{RadiusM: 30, HeightM: 70})
+		if err != nil || len(airspace.Volumes) != 1 {
+			t.Fatalf("%q: %+v, %v", file, airspace, err)
+		}
+		v := airspace.Volumes[0]
+		if got := fmt.Sprintf("%s %v %s", v.Geometry.Coordinates, *v.Ceiling, airspace.Warnings); got != "[[8,47],[8.1,47]] {80 agl} ["+warning+"]" {
+			t.Errorf("%q: got %s", file, got)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for file, cause := range map[string]string{
-		table():                              "no waypoints",
-		table("3 16 0 0 0 0 47,5 8 50"):      `line 3: "47,5" in column 9`,
-		table("1 16 0 0 0 0 5 5 -5"):         "line 3: frame 1",
-		table("3 16 0 0 0 0 147 8 50"):       "not on the Earth",
-		table("3 177 9 1 0 0 0 0 0"):         "jumps to 9",
-		plan(`{"complexItemType":"survey"}`): "mission.items[0]: the survey lacks",
-		`{"fileType":"Plan","version":7}`:    "version 7",
-		table("3 16 0 0 0 0 NaN 8 50"):       "both a latitude and a longitude",
-		table("3 16 0 0 0 0 47 8.1 NaN"):     "has a height",
-		scan(`"StructureHeight":null`):       "a StructureHeight",
+		groundLine: "route 1: a position has no height; give heightM",
+		`<gpx><rte><rtept lat="47" lon="8"><ele>0</ele></rtept></rte></gpx>`:  "give heightM",
+		`<gpx><rte><rtept lat="47,5" lon="8"/></rte></gpx>`:                   `"8,47,5" is not a longitude and a latitude`,
+		`<gpx><rte><rtept lat="147" lon="8"><ele>9</ele></rtept></rte></gpx>`: "not on the Earth",
+		`<kml xmlns:wpml="http://www.dji.com/wpmz/1.0.6"/>`:                   "send the whole .kmz",
+		table("0 5003 50 0 0 0 47 8 0"):                                       "import it as fences",
+		"<AIXM-Snapshot/>":                                                    "the file is AIXM",
+		table():                                                               "no waypoints",
+		table("3 16 0 0 0 0 47,5 8 50"):                                       `line 3: "47,5" in column 9`,
+		table("1 16 0 0 0 0 5 5 -5"):                                          "line 3: frame 1",
+		table("3 16 0 0 0 0 147 8 50"):                                        "not on the Earth",
+		table("3 177 9 1 0 0 0 0 0"):                                          "jumps to 9",
+		plan(`{"complexItemType":"survey"}`):                                  "mission.items[0]: the survey lacks",
+		`{"fileType":"Plan","version":7}`:                                     "version 7",
+		table("3 16 0 0 0 0 NaN 8 50"):                                        "both a latitude and a longitude",
+		table("3 16 0 0 0 0 47 8.1 NaN"):                                      "has a height",
+		scan(`"StructureHeight":null`):                                        "a StructureHeight",
 		plan(`{"type":"SimpleItem","command":16,"frame":null,"params":[0,0,0,0,47,8,50]}`): "a command and a frame",
 		plan(`{"type":"SimpleItem","params":[0,"x"]}`):                                     "mission.items[0].params[1]: must be a number",
 	} {
-		if _, err := planfile.Read([]byte(file), 30); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := planfile.Read([]byte(file), planfile.Options{RadiusM: 30}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %q", file, err, cause)
 		}
 	}
@@ -140,7 +182,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(m.file))
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		airspace, _ := planfile.Read(file, 30)
+		airspace, _ := planfile.Read(file, planfile.Options{RadiusM: 30})
 		for _, v := range airspace.Volumes {
 			if err := geo.Check(v.Geometry); err != nil && !strings.Contains(err.Error(), "opposite sides") {
 				t.Fatal(err)

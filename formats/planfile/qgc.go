@@ -2,7 +2,6 @@ package planfile
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -37,7 +36,7 @@ type qgcPlan struct {
 		Items               []qgcItem
 	}
 	RallyPoints struct{ Points []coordinate }
-	GeoFence    struct{ Circles, Polygons, Polygon, BreachReturn []json.RawMessage }
+	GeoFence    qgcGeofence
 }
 
 type qgcItem struct {
@@ -65,19 +64,25 @@ type qgcItem struct {
 	LoiterAltitudeRelative, LandAltitudeRelative                *bool // the first version has these instead
 }
 
+func planIn(text []byte) (plan qgcPlan, err error) {
+	if err := document.CheckValues(text, "a mission", maxValues); err != nil {
+		return plan, err
+	}
+	switch err = document.JSON(text, &plan); {
+	case err != nil:
+	case plan.FileType != "Plan":
+		err = invalid(`the file is JSON, but its fileType is not "Plan"`)
+	case plan.Version != 1:
+		err = invalid("the plan has file version %v; only version 1 is supported", plan.Version)
+	}
+	return plan, err
+}
+
 // readPlan reads a QGroundControl plan. Its geofence and rally points are not part of the route.
 func readPlan(text []byte) (mission, error) {
-	if err := document.CheckValues(text, "a mission", maxValues); err != nil {
+	plan, err := planIn(text)
+	if err != nil {
 		return mission{}, err
-	}
-	var plan qgcPlan
-	switch err := document.JSON(text, &plan); {
-	case err != nil:
-		return mission{}, err
-	case plan.FileType != "Plan":
-		return mission{}, invalid(`the file is JSON, but its fileType is not "Plan"`)
-	case plan.Version != 1:
-		return mission{}, invalid("the plan has file version %v; only version 1 is supported", plan.Version)
 	}
 	home := plan.Mission.PlannedHomePosition
 	items, err := itemsOf(plan.Mission.Items, "mission.items")
@@ -88,8 +93,8 @@ func readPlan(text []byte) (mission, error) {
 	if len(plan.RallyPoints.Points) > 0 {
 		m.warn("the rally points were not read, and the ways to them may leave the volumes")
 	}
-	if fence := plan.GeoFence; len(fence.Circles)+len(fence.Polygons)+len(fence.Polygon)+len(fence.BreachReturn) > 0 {
-		m.warn("the geofence was not read; the volumes follow the route alone")
+	if !plan.GeoFence.isEmpty() {
+		m.warn(geofenceUnread)
 	}
 	return m, err
 }

@@ -3,6 +3,7 @@ package planfile
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,27 +17,44 @@ const columns = 12
 // firstParam is the index of the first parameter's column.
 const firstParam = 4
 
+const waypointsMark = "QGC WPL"
+
 const maxRowBytes = 4096
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // readWaypoints reads the table that Mission Planner saves. Its row 0 is home.
 func readWaypoints(text string) (mission, error) {
-	var s script
+	s, err := scriptOf(text)
+	if err != nil {
+		return mission{}, err
+	}
+	fenced := slices.ContainsFunc(s.items, item.isFence)
+	if fenced && !slices.ContainsFunc(s.items, func(it item) bool { return slices.Contains(moves, it.command) }) {
+		return mission{}, invalid("the file is a geofence without a route; import it as fences")
+	}
+	m, err := s.mission()
+	if fenced {
+		m.warn(geofenceUnread)
+	}
+	return m, err
+}
+
+func scriptOf(text string) (s script, err error) {
 	lineNumber := 0
 	for line := range strings.Lines(lineEnds.Replace(text)) {
 		lineNumber++
 		switch line = strings.TrimSpace(line); {
 		case lineNumber == 1 && line != "QGC WPL 110" && line != "QGC WPL 120":
-			return mission{}, invalid("%.40q is not a supported version; it must be QGC WPL 110 or 120", line)
+			return s, invalid("%.40q is not a supported version; it must be QGC WPL 110 or 120", line)
 		case lineNumber == 1 || line == "" || line[0] == '#':
 			continue
 		case len(s.items) > maxItems:
-			return mission{}, errTooManyItems
+			return s, errTooManyItems
 		}
 		it, err := itemOfRow(line)
 		if it.source = fmt.Sprintf("line %d", lineNumber); err != nil {
-			return mission{}, fmt.Errorf("%s: %w", it.source, err)
+			return s, fmt.Errorf("%s: %w", it.source, err)
 		}
 		// Some tools leave home out, and then row 0 is flown like any other.
 		if it.number == 0 && s.items == nil && s.home == nowhere && it.command <= waypoint && frames[it.frame] == events.AMSL {
@@ -45,7 +63,7 @@ func readWaypoints(text string) (mission, error) {
 			s.items = append(s.items, it)
 		}
 	}
-	return s.mission()
+	return s, nil
 }
 
 func itemOfRow(line string) (it item, err error) {

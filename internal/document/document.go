@@ -22,6 +22,7 @@ const (
 	maxDepth    = 64 // of XML; encoding/json has a bound of its own
 	// maxAttributes is of one tag. It goes by the equals signs up to the next, so it leaves room for those of a text.
 	maxAttributes = 100_000
+	maxTokenBytes = 32 << 20
 )
 
 // ErrTooLarge is wrapped by the error for a file that exceeds a bound.
@@ -61,40 +62,57 @@ func XML(text []byte, into any) error {
 	if bytes.Count(text, []byte("<")) > maxElements {
 		return fmt.Errorf("%w: it may hold %d tags", ErrTooLarge, maxElements)
 	}
-	tokens, err := XMLTokens(text)
-	if err != nil {
-		return err
-	}
-	if err = xml.NewTokenDecoder(tokens).Decode(into); errors.Is(err, io.EOF) {
+	err := xml.NewTokenDecoder(XMLTokens(bytes.NewReader(text))).Decode(into)
+	if errors.Is(err, io.EOF) {
 		return errors.New("the file is XML, but has no elements")
 	}
 	return Explain(text, err)
 }
 
 // XMLTokens is XML for a reader that keeps little, and so needs no bound on the number of tags.
-func XMLTokens(text []byte) (xml.TokenReader, error) {
-	for tag := range bytes.SplitSeq(text, []byte("<")) {
-		if len(tag) > maxAttributes && bytes.Count(tag, []byte("=")) > maxAttributes {
-			return nil, fmt.Errorf("%w: a tag may have %d attributes", ErrTooLarge, maxAttributes)
-		}
-	}
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+func XMLTokens(text io.Reader) xml.TokenReader {
+	source := &tokenMeter{source: text}
+	decoder := xml.NewDecoder(source)
 	decoder.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
 			return input, nil // Text has decoded it
 		}
 		return charset.NewReaderLabel(label, input)
 	}
-	return &shallow{decoder: decoder}, nil
+	return &shallow{decoder: decoder, source: source}
+}
+
+// tokenMeter bounds what the decoder holds of one token.
+type tokenMeter struct {
+	source       io.Reader
+	size, equals int
+}
+
+func (m *tokenMeter) Read(p []byte) (int, error) {
+	n, err := m.source.Read(p)
+	sinceTag := p[:n]
+	if at := bytes.LastIndexByte(sinceTag, '<'); at >= 0 {
+		m.equals, sinceTag = 0, sinceTag[at:]
+	}
+	m.size, m.equals = m.size+n, m.equals+bytes.Count(sinceTag, []byte("="))
+	switch {
+	case m.equals > maxAttributes:
+		return 0, fmt.Errorf("%w: a tag may have %d attributes", ErrTooLarge, maxAttributes)
+	case m.size > maxTokenBytes:
+		return 0, fmt.Errorf("%w: a tag or a text may hold %d MiB", ErrTooLarge, maxTokenBytes>>20)
+	}
+	return n, err
 }
 
 // shallow passes tokens on until they nest too deeply.
 type shallow struct {
 	decoder *xml.Decoder
+	source  *tokenMeter
 	depth   int
 }
 
 func (s *shallow) Token() (xml.Token, error) {
+	s.source.size = 0
 	token, err := s.decoder.Token()
 	switch token.(type) {
 	case xml.StartElement:

@@ -36,6 +36,7 @@ type API struct {
 	registry *registry.Registry
 	bodies   budget
 	turns    turns
+	uploads  turns
 
 	accessLog store.Log
 

@@ -51,31 +51,45 @@ func (api *API) ReadBody(r *http.Request) (*Body, error) {
 	if r.ContentLength > MaxBodyBytes {
 		return nil, errBodyTooLarge
 	}
+	body, err := api.openBody(r, MaxBodyBytes)
+	if err != nil {
+		return nil, err
+	}
+	if err := body.fill(); err != nil {
+		body.Release()
+		return nil, err
+	}
+	return body, nil
+}
+
+// openBody reads nothing yet. The limit is of a zipped body's own bytes.
+func (api *API) openBody(r *http.Request, limit int64) (*Body, error) {
 	var source io.Reader = r.Body
 	switch encoding := r.Header.Get("Content-Encoding"); strings.ToLower(encoding) {
 	case "", "identity":
 	case "gzip", "x-gzip":
 		unzipper := unzippers.Get().(*gzip.Reader)
-		defer unzippers.Put(unzipper)
-		if err := unzipper.Reset(io.LimitReader(r.Body, MaxBodyBytes)); err != nil {
+		if err := unzipper.Reset(io.LimitReader(r.Body, limit)); err != nil {
 			return nil, unreadable(err)
 		}
 		source = unzipper
 	default:
 		return nil, newProblem(http.StatusUnsupportedMediaType, "Content-Encoding: only gzip is supported, not "+encoding)
 	}
-
 	body := bodies.Get().(*Body)
 	body.source, body.budget = source, &api.bodies
-	_, err := body.buffer.ReadFrom((*meter)(body))
-	if err == nil && bytes.HasPrefix(body.Bytes(), []byte{0x1f, 0x8b}) {
+	return body, nil
+}
+
+func (b *Body) fill() error {
+	_, err := b.buffer.ReadFrom((*meter)(b))
+	if err == nil && bytes.HasPrefix(b.Bytes(), []byte{0x1f, 0x8b}) {
 		err = errors.New("it is gzipped, but the header Content-Encoding: gzip is missing")
 	}
 	if err != nil {
-		body.Release()
-		return nil, unreadable(err)
+		return unreadable(err)
 	}
-	return body, nil
+	return nil
 }
 
 // keepSmall bounds the body of a route that needs no token.
@@ -104,12 +118,20 @@ func (b *Body) ChargeValues() error {
 
 // Release returns the body's memory.
 func (b *Body) Release() {
-	b.budget.used.Add(-b.charged)
-	b.budget.values.Add(-b.values)
-	b.source, b.charged, b.values = nil, 0, 0
+	b.refund()
+	if unzipper, zipped := b.source.(*gzip.Reader); zipped {
+		unzippers.Put(unzipper)
+	}
+	b.source = nil
 	if b.buffer.Reset(); b.buffer.Cap() <= 1<<20 {
 		bodies.Put(b)
 	}
+}
+
+func (b *Body) refund() {
+	b.budget.used.Add(-b.charged)
+	b.budget.values.Add(-b.values)
+	b.charged, b.values = 0, 0
 }
 
 // meter charges for bytes as they arrive, so that a slow or lying sender holds only what it has sent.

@@ -89,7 +89,7 @@ func Register[I, O any](api *API, route Route, handle func(context.Context, *dom
 			api.serveRecorded(c, &route, &caller, func() { next(huma.WithValue(ctx, callerKey{}, &caller)) })
 		}
 		if err == nil && route.heavy != nil && route.heavy(c.Request().URL) {
-			err = api.turns.take(ctx.Context(), &caller, serve)
+			err = api.turns.take(ctx.Context(), heavyRequests, &caller, serve)
 		} else if err == nil {
 			serve()
 		}

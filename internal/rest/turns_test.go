@@ -15,7 +15,7 @@ func TestHeavyRequestsTakeTurns(t *testing.T) {
 		expect := func(tenant, user string, want error) {
 			t.Helper()
 			ran := false
-			err := all.take(t.Context(), &domain.Caller{Tenant: tenant, UserID: user}, func() { ran = true })
+			err := all.take(t.Context(), heavyRequests, &domain.Caller{Tenant: tenant, UserID: user}, func() { ran = true })
 			if !errors.Is(err, want) || ran != (want == nil) {
 				t.Errorf("%s of %s: ran %v, with %v; want %v", user, tenant, ran, err, want)
 			}
@@ -23,7 +23,9 @@ func TestHeavyRequestsTakeTurns(t *testing.T) {
 		occupy := func(tenant, user string) {
 			expect(tenant, user, nil)
 			for range turnsOfUser {
-				go func() { _ = all.take(t.Context(), &domain.Caller{Tenant: tenant, UserID: user}, func() { <-done }) }()
+				go func() {
+					_ = all.take(t.Context(), heavyRequests, &domain.Caller{Tenant: tenant, UserID: user}, func() { <-done })
+				}()
 			}
 			synctest.Wait()
 			expect(tenant, user, errNoTurn)

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/skyledger/skyledger/internal/document"
 )
 
 const (
@@ -137,9 +139,12 @@ func (t *Table) reader(text io.Reader) *csv.Reader {
 }
 
 // Rows yields the rows under the header that are not empty, and ends after an error. The next row reuses Cells.
-func (t *Table) Rows() iter.Seq2[Row, error] {
+func (t *Table) Rows() iter.Seq2[Row, error] { return t.RowsThrough(nil) }
+
+// RowsThrough is Rows for a table that was read from the start of a CSV file. It goes on through the rest, unless that is nil.
+func (t *Table) RowsThrough(rest io.Reader) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		room := &io.LimitedReader{R: bytes.NewReader(t.text), N: maxRowBytes}
+		room := &io.LimitedReader{R: document.File{Head: t.text, Rest: rest}.Reader(), N: maxRowBytes}
 		in, above, line := t.reader(room), t.Header.Number-1, 1
 		_, _ = in.Read() // the header, which has been read before
 		for {
@@ -150,6 +155,8 @@ func (t *Table) Rows() iter.Seq2[Row, error] {
 			} else if room.N == 0 {
 				yield(Row{}, &Fault{Row: above + line + 1, Cause: fmt.Sprintf("a row may hold %d MiB", maxRowBytes>>20)})
 				return
+			} else if err != nil && !errors.Is(err, io.EOF) {
+				yield(Row{}, err)
 			}
 			if err != nil {
 				return

@@ -46,10 +46,7 @@ func checkWorkbook(file []byte) error {
 }
 
 func (s *workbookSize) add(part []byte) (hasCells bool, err error) {
-	in, err := document.XMLTokens(part)
-	if err != nil {
-		return false, err
-	}
+	in := document.XMLTokens(bytes.NewReader(part))
 	cells, text, shared := 0, 0, false
 	for {
 		token, err := in.Token()

@@ -21,7 +21,9 @@ type Record struct {
 type Tlog struct {
 	File []byte
 
-	damaged int // bytes that Records has passed over
+	damaged int                         // bytes that Records has passed over
+	end     int                         // of the last whole record that it has met
+	before  struct{ size, damaged int } // of the parts that came before File
 	systems *[256]components
 }
 
@@ -35,9 +37,7 @@ func IsTlog(file []byte) bool {
 func (t *Tlog) Records() iter.Seq[*Record] {
 	if t.systems == nil {
 		t.systems = new([256]components)
-		for r := range t.allRecords() {
-			t.systems[r.System].note(&r.Frame)
-		}
+		t.noteComponents()
 	}
 	var least [256]rank
 	for id := range least {
@@ -53,10 +53,23 @@ func (t *Tlog) Records() iter.Seq[*Record] {
 	}
 }
 
+func (t *Tlog) noteComponents() {
+	for r := range t.allRecords() {
+		t.systems[r.System].note(&r.Frame)
+	}
+}
+
+// Continue moves on to the next part of a log that is too large to hold, once Records has gone through this one.
+func (t *Tlog) Continue(part []byte) {
+	t.before.size, t.before.damaged = t.before.size+t.end, t.damaged
+	t.File = slices.Concat(t.File[t.end:], part)
+	t.noteComponents()
+}
+
 // allRecords yields the records of the messages that are read. A last record that is cut short is no damage.
 func (t *Tlog) allRecords() iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
-		t.damaged = 0
+		t.damaged, t.end = t.before.damaged, 0
 		var r Record
 		for at, lost := 0, false; at+stampSize < len(t.File); {
 			frame, err := Parse(t.File[at+stampSize:])
@@ -65,11 +78,12 @@ func (t *Tlog) allRecords() iter.Seq[*Record] {
 			}
 			// Only a checksum shows that the records have been found again.
 			if lost = err != nil || t.File[at] != 0 || lost && !frame.Known(); lost {
-				at, t.damaged = at+1, t.damaged+1
+				at, t.end, t.damaged = at+1, at+1, t.damaged+1
 				continue
 			}
-			r = Record{frame, at, int64(binary.BigEndian.Uint64(t.File[at:]) / 1000)}
-			if at += stampSize + len(frame.Raw); frame.Known() && !yield(&r) {
+			r = Record{frame, t.before.size + at, int64(binary.BigEndian.Uint64(t.File[at:]) / 1000)}
+			at += stampSize + len(frame.Raw)
+			if t.end = at; frame.Known() && !yield(&r) {
 				return
 			}
 		}
@@ -82,12 +96,4 @@ func (t *Tlog) Warnings() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("%d damaged bytes were passed over", t.damaged)}
-}
-
-// Thinned returns the log without the messages that are not read, which are most of it.
-func (t *Tlog) Thinned() (file []byte) {
-	for r := range t.Records() {
-		file = append(file, t.File[r.Offset:r.Offset+stampSize+len(r.Raw)]...)
-	}
-	return file
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/skyledger/skyledger/events/point"
 	"github.com/skyledger/skyledger/internal/simulator/link"
 	"github.com/skyledger/skyledger/protocols/mavlink"
+	"github.com/skyledger/skyledger/test/logfile"
 )
 
-// The points in a small log and a large one, which stays within a request's 32 MiB.
+// The points in a small log and a large one.
 const smallLog, largeLog = 10_000, 100_000
 
 // logFormat writes a drone's points as one kind of flight log.
@@ -33,6 +34,17 @@ var logFormats = []logFormat{
 		}
 		return file
 	}},
+	{name: "ulog", head: string(logfile.ULogHead()), record: recordBy(logfile.Fix.ULog)},
+	{name: "dataflash", head: string(logfile.DataFlashHead()), record: recordBy(logfile.Fix.DataFlash)},
+	{name: "srt", record: recordBy(logfile.Fix.SRT)},
+	{name: "nmea", record: recordBy(logfile.Fix.NMEA)},
+	{name: "kml", head: "<kml>\n", tail: "</kml>\n", record: func(file []byte, p apiPoint, _ int64) []byte {
+		return fmt.Appendf(file, "<Placemark><TimeStamp><when>%s</when></TimeStamp><Point><coordinates>%v,%v</coordinates></Point></Placemark>\n",
+			events.Instant(p.TS).Format(time.RFC3339Nano), p.Lng, p.Lat)
+	}},
+	{name: "geojson", head: `{"features":[`, tail: `{}]}`, record: func(file []byte, p apiPoint, _ int64) []byte {
+		return fmt.Appendf(file, `{"geometry":{"type":"Point","coordinates":[%v,%v]},"properties":{"time":%d,"alt":%v}},`, p.Lng, p.Lat, p.TS, p.Alt)
+	}},
 	{name: "gpx", head: "<gpx><trk><trkseg>\n", tail: "</trkseg></trk></gpx>\n", record: func(file []byte, p apiPoint, _ int64) []byte {
 		return fmt.Appendf(file, "<trkpt lat=\"%.7f\" lon=\"%.7f\"><ele>%v</ele><time>%s</time></trkpt>\n", p.Lat, p.Lng, p.Alt, events.Instant(p.TS).Format(time.RFC3339Nano))
 	}},
@@ -47,6 +59,12 @@ var logFormats = []logFormat{
 	{name: "ndjson", record: func(file []byte, p apiPoint, _ int64) []byte {
 		return fmt.Appendf(file, `{"ts":%d,"lat":%v,"lng":%v,"alt":%v,"speed":%v,"heading":%v,"battery":%v}`+"\n", p.TS, p.Lat, p.Lng, p.Alt, p.Speed, p.Heading, p.Battery)
 	}},
+}
+
+func recordBy(write func(logfile.Fix, []byte) []byte) func([]byte, apiPoint, int64) []byte {
+	return func(file []byte, p apiPoint, start int64) []byte {
+		return write(logfile.Fix{Time: time.UnixMilli(p.TS), Start: time.UnixMilli(start), Lat: p.Lat, Lng: p.Lng, AMSL: p.Alt, Speed: p.Speed, Course: p.Heading}, file)
+	}
 }
 
 func (f logFormat) write(d *drone, points int) []byte {
@@ -100,7 +118,7 @@ func (b *bench) importRuns(ctx context.Context, s *skyledger, name string, forma
 func (s *skyledger) importRate(ctx context.Context, last sentPoint, file []byte, points int) (float64, error) {
 	began, device := time.Now(), "/api/v1/devices/"+last.deviceID
 	var receipt struct{ Accepted int }
-	if err := s.tenant.Post(ctx, device+"/import", file, &receipt); err != nil {
+	if err := s.tenant.Post(ctx, device+"/import?timeZone=UTC", file, &receipt); err != nil {
 		return 0, err
 	}
 	if err := s.settled(ctx); err != nil {

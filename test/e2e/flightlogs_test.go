@@ -1,13 +1,18 @@
 package e2e
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
+
+	"github.com/skyledger/skyledger/test/logfile"
 )
 
 func init() {
@@ -93,4 +98,56 @@ func TestImportingDevices(t *testing.T) {
 	van := w.read("/devices/van")
 	same(t, "van", list{van["kind"], van["model"], van["pilotIds"], van["identifiers"]},
 		list{"vehicle", "Transit", list{"airman"}, object{"plate": "粤B1", "remoteId": "1234567890123450"}})
+}
+
+// flightLog is a DataFlash log of some seconds, with so many bytes of messages that are not read after each fix.
+func flightLog(start time.Time, seconds, padding int) []byte {
+	file := logfile.DataFlashFormat(logfile.DataFlashHead(), 2, 247, "IMU", "", "")
+	others := bytes.Repeat(logfile.DataFlashMessage(nil, 2, [247]byte{}), padding/250)
+	for i := range seconds {
+		file = append(logfile.Fix{Start: start, Time: start.Add(time.Duration(i) * time.Second), Lat: 47, Lng: 8, AMSL: 400}.DataFlash(file), others...)
+	}
+	return file
+}
+
+func TestALogMayBeLargerThanAnyOtherBody(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	w.drones("d1")
+	file := flightLog(w.now.Add(-time.Hour), 40, 1<<20)
+	plain := w.post("/devices/d1/import", file).is(http.StatusAccepted)
+	zipping := w.with("Content-Encoding", "gzip")
+	same(t, "zipped", zipping.post("/devices/d1/import?charset=gbk", gzipped(t, file)).is(http.StatusAccepted), plain)
+	same(t, "receipt and track", list{plain["format"], plain["accepted"], len(w.list("/devices/d1/track"))}, list{"dataflash", 40, 40})
+
+	cut := gzipped(t, flightLog(w.now.Add(-2*time.Hour), 40, 1<<20))
+	zipping.post("/devices/d1/import", cut[:len(cut)-100]).refused(http.StatusBadRequest, "unreadable_body")
+	w.post("/devices/d2/import", file).refused(http.StatusNotFound, "device_not_found")
+	w.post("/devices/d1/import", append([]byte(`[{"ts":1}`), make([]byte, 33<<20)...)).refused(http.StatusRequestEntityTooLarge, "file_too_large")
+	same(t, "imports", len(w.list("/devices/d1/imports")), 2)
+}
+
+func TestImportCommandTakesFoldersAndZips(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	w.drones("d1")
+	hoursAgo := func(n time.Duration) []byte { return flightLog(w.now.Add(-n*time.Hour), 2, 0) }
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	must(t, archive.AddFS(fstest.MapFS{"may/3.BIN": {Data: hoursAgo(3)}, "__MACOSX/may/._3.BIN": {Data: []byte("x")}, "may/photo.jpg": {}}))
+	must(t, archive.Close())
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, fstest.MapFS{
+		"1.bin": {Data: hoursAgo(1)}, "LOGS/2.bin": {Data: hoursAgo(2)}, "LOGS/LASTLOG.TXT": {Data: []byte("2")}, ".Trashes/4.bin": {Data: hoursAgo(4)}, "old.zip": {Data: zipped.Bytes()},
+	}))
+
+	output, err := program(t, "import", "--url", w.client.BaseURL, "--token", w.client.Token, "--device", "d1", folder).CombinedOutput()
+	for _, want := range []string{"2 files are not named as logs", "1.bin: 2 points", "2.bin: 2 points", "old.zip/may/3.BIN: 2 points"} {
+		if err != nil || !strings.Contains(string(output), want) || strings.Count(string(output), "2 points") != 3 {
+			t.Fatalf("got %s, %v; want %q among three logs", output, err, want)
+		}
+	}
+	if got := w.post("/devices/d1/import", zipped.Bytes()); !strings.Contains(field[string](t, got.is(http.StatusBadRequest), "detail"), "give a zip of logs to skyledger import") {
+		t.Error(got)
+	}
 }
