@@ -136,9 +136,21 @@ export const phrases: [server: string, chinese: string, english?: string][] = [
     "the file does not say what kind of fence this is; choose one above",
   ],
   [
-    "the body is not a GeoJSON, KML, KMZ, ED-269 or ED-318 file",
-    "这不是 GeoJSON、KML、KMZ、ED-269 或 ED-318 文件",
-    "this is not a GeoJSON, KML, KMZ, ED-269 or ED-318 file",
+    "the body is not a GeoJSON, KML, KMZ, ED-269, ED-318, OpenAir, .plan or .waypoints file",
+    "这不是 GeoJSON、KML、KMZ、ED-269、ED-318、OpenAir、.plan 或 .waypoints 文件",
+    "this is not a GeoJSON, KML, KMZ, ED-269, ED-318, OpenAir, .plan or .waypoints file",
+  ],
+  ["its %s states no datum, and was read as a height above the sea", "其高度限制（$1）未注明基准，已按海拔读取"],
+  [
+    "the text is not UTF-8; give its charset, such as windows-1252",
+    "文本不是 UTF-8；请填写字符集，如 windows-1252",
+    "the text is not UTF-8; give its character set above, such as windows-1252",
+  ],
+  ["it is a mission without a geofence; to fly its route, import it as a plan", "该任务没有地理围栏；如需飞行其航线，请作为计划导入"],
+  [
+    "an inclusion fence becomes a keep_in fence, which every device must then stay in; give deviceId to bind only one",
+    "包含围栏将成为所有设备都不得离开的围栏；如只约束一台设备，请在上方填写其 ID",
+    "an inclusion fence becomes one that every device must stay in; to bind only one device, give its ID above",
   ],
 
   // Missions.
@@ -149,10 +161,24 @@ export const phrases: [server: string, chinese: string, english?: string][] = [
   ["curved legs were read as straight, and may leave the volumes", "曲线航段已按直线读取，飞机可能飞出空域"],
   ["the mission has no waypoints", "任务中没有航点"],
   [
-    "the body is not a QGroundControl .plan, a .waypoints file that starts with QGC WPL 110, or a DJI .kmz",
-    "这不是 QGroundControl .plan、.waypoints 或大疆 .kmz 文件",
-    "this is not a QGroundControl .plan, a .waypoints file or a DJI .kmz",
+    "the body is not a QGroundControl .plan, a .waypoints file that starts with QGC WPL 110, a DJI .kmz, GPX or KML",
+    "这不是 QGroundControl .plan、.waypoints、大疆 .kmz、GPX 或 KML 文件",
+    "this is not a QGroundControl .plan, a .waypoints file, a DJI .kmz, GPX or KML",
   ],
+  [
+    "a position has no height; give heightM, how high the route is flown above the ground",
+    "有位置缺少高度；请在上方填写路线离地高度",
+    "a position has no height; say above how high the route is flown",
+  ],
+  [
+    "the elevations were read as the heights flown, above the sea; if they are those of the ground, give heightM",
+    "高程已按飞行海拔读取；若为地面高程，请在上方填写路线离地高度",
+    "the elevations were read as the heights flown, above the sea; if they are those of the ground, say above how high the route is flown",
+  ],
+  ["the file has no line, so its points were joined in their order", "文件中没有线，已按顺序连接各点"],
+  ["markers and areas beside the route were not read", "路线以外的标记和区域未读取"],
+  ["the file is a geofence without a route; import it as fences", "该文件只有地理围栏，没有航线；请作为围栏导入"],
+  ["the file is %s, and that is not read; %s", "不支持此格式（$1）。转换方法：$2"],
 
   // Flight logs and sheets of devices.
   ["column %s is no field of a device, and was left out", "列 $1 不是设备的字段，已略过"],
@@ -182,6 +208,21 @@ export const phrases: [server: string, chinese: string, english?: string][] = [
   [
     "%s heights near 0 are from a receiver that did not know its height, and give none above take-off",
     "$1 个接近 0 的高度来自尚未测得高度的接收机，无法得出相对起飞点的高度",
+  ],
+  ["%s reports of the receiver have no 3D fix, and were left out", "接收机有 $1 条记录没有三维定位，已略过"],
+  ["the receiver never had a fix", "接收机始终未定位"],
+  ["the logger could not keep up, and dropped %s ms in all", "记录器写入不及，共丢失 $1 毫秒的数据"],
+  ["%s subtitles have no position, and were not read", "$1 条字幕没有位置，未读取"],
+  ["the sentence's checksum is wrong or missing", "语句的校验和错误或缺失"],
+  [
+    "the subtitles are in local time, and do not say where; give timeZone, such as Europe/Zurich",
+    "字幕使用当地时间且未注明时区；请在上方填写时区，如 Asia/Shanghai",
+    "the subtitles are in local time, and do not say where; give the time zone above, such as Europe/Zurich",
+  ],
+  [
+    "the log does not tell its date; give start, the time of its first position, such as 2024-01-31T13:45:00Z",
+    "日志没有日期；请在上方填写首行的时间",
+    "the log does not tell its date; give the time of its first row above",
   ],
   ["%s damaged bytes were passed over", "已跳过 $1 个损坏的字节"],
   ["these columns have no name, and were not read: %s", "以下列没有名称，未读取：$1"],

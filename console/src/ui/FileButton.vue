@@ -1,19 +1,28 @@
+<!-- With a `folderLabel` it takes several files, and has a second button for a whole folder. -->
 <script setup lang="ts">
-import { Upload } from "lucide-vue-next";
+import { FolderUp, Upload } from "lucide-vue-next";
 import { useTemplateRef } from "vue";
 
-defineProps<{ label: string }>();
-const emit = defineEmits<{ choose: [file: File] }>();
+defineProps<{ label: string; folderLabel?: string }>();
+const emit = defineEmits<{ choose: [file: File]; chooseAll: [files: File[]] }>();
 
 const input = useTemplateRef("input");
+function open(folder: boolean) {
+  input.value!.webkitdirectory = folder;
+  input.value!.click();
+}
 function take() {
-  const file = input.value!.files?.[0];
-  if (file) emit("choose", file);
+  const files = [...(input.value!.files ?? [])];
+  if (files[0]) {
+    emit("choose", files[0]);
+    emit("chooseAll", files);
+  }
   input.value!.value = ""; // so that the same file, once mended, can be chosen again
 }
 </script>
 
 <template>
-  <button type="button" @click="input?.click()"><Upload />{{ label }}</button>
-  <input ref="input" type="file" hidden @change="take" />
+  <button type="button" @click="open(false)"><Upload />{{ label }}</button>
+  <button v-if="folderLabel" type="button" @click="open(true)"><FolderUp />{{ folderLabel }}</button>
+  <input ref="input" type="file" :multiple="!!folderLabel" hidden @change="take" />
 </template>

@@ -18,8 +18,10 @@ import { fenceTokens } from "@/map/colours";
 import FenceLayer from "@/map/FenceLayer.vue";
 import MapView from "@/map/MapView.vue";
 import { partsOf, positionsOf } from "@/map/shapes";
+import CharsetField from "@/ui/CharsetField.vue";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import FileButton from "@/ui/FileButton.vue";
+import FormField from "@/ui/FormField.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
@@ -30,8 +32,11 @@ import { t } from "./messages";
 const router = useRouter();
 const chosen = useChoice("fence");
 const file = shallowRef<File>();
-const options = reactive<{ kind?: Fence["kind"]; crs?: "gcj02" | "bd09" }>({});
-const request = () => ({ params: { query: { ...options, filename: file.value!.name } }, ...upload(file.value!) });
+const options = reactive<{ kind?: Fence["kind"]; crs?: "gcj02" | "bd09"; charset?: string; deviceId?: string }>({});
+const request = () => ({
+  params: { query: { ...options, deviceId: options.deviceId || undefined, filename: file.value!.name } },
+  ...upload(file.value!),
+});
 
 const fences = useLoad(listFences);
 const preview = useLoad(async () => file.value && body(api.POST("/api/v1/fences/import/preview", request())));
@@ -71,6 +76,12 @@ const confirm = useAction(async () => {
       <div class="pair">
         <TermField v-model="options.kind" :label="t.usualKind" group="fenceKind" :choices="fenceKinds" :none="t.fromFile" />
         <TermField v-model="options.crs" :label="t.crs" group="crs" :choices="['gcj02', 'bd09']" :none="t.crsFromFile" />
+      </div>
+      <div class="pair">
+        <FormField v-slot="field" :label="t.onlyDevice"
+          ><input v-bind="field" v-model.trim.lazy="options.deviceId" autocapitalize="off"
+        /></FormField>
+        <CharsetField v-model="options.charset" />
       </div>
       <ErrorNote :error="preview.error ?? fences.error" />
       <p class="row" role="status">

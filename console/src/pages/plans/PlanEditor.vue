@@ -133,6 +133,16 @@ const submit = useAction(async (): Promise<void> => {
         <div class="row">
           <FileButton :label="t.upload" @choose="mission.take.run" /><small class="grow">{{ t.uploadHint }}</small>
         </div>
+        <FormField v-if="mission.route" v-slot="field" :label="t.routeHeight">
+          <input
+            v-bind="field"
+            v-model.lazy="mission.heightM"
+            type="number"
+            min="1"
+            step="any"
+            @keydown.enter.prevent="($event.target as HTMLElement).blur()"
+          />
+        </FormField>
         <p v-for="warning in mission.warnings" :key="warning" class="note" data-tone="warning">{{ reword(warning) }}</p>
         <ErrorNote :error="mission.take.error ?? fences.error" />
         <PartFields v-model="drawing" :name-of="airspace.volume" :add-label="t.addVolume" :usual-ceiling="String(session?.tenant.ceilingM)">

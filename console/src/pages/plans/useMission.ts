@@ -1,5 +1,5 @@
 import type { Height } from "@api";
-import { computed, reactive, shallowRef, watch, type Ref } from "vue";
+import { computed, reactive, ref, shallowRef, watch, type Ref } from "vue";
 import { partOf, type Part } from "@/airspace/parts";
 import type { Drawing } from "@/airspace/useDrawing";
 import { api, body } from "@/api/client";
@@ -17,13 +17,21 @@ export function useMission(drawing: Ref<Drawing>, ground: Ref<Height | undefined
     if (untouched) ground.value = mission?.ground;
   });
 
+  // A route that was drawn on a map may lack heights, or have those of the ground.
+  const [route, heightM] = [shallowRef<File>(), ref<number | "">("")];
+  watch(heightM, () => route.value && take.run(route.value));
+
   const take = useAction(async (file: File) => {
+    const isDJI = async () => (await file.text()).includes("waylines.wpml");
+    route.value = /\.(gpx|kml)$/i.test(file.name) || (/\.kmz$/i.test(file.name) && !(await isDJI())) ? file : undefined;
     const { start, end, sketch } = drawing.value.part;
     const radiusM = (sketch.kind === "corridor" && sketch.radiusM) || undefined;
-    const mission = await body(api.POST("/api/v1/plans/import/preview", { params: { query: { radiusM } }, ...upload(file) }));
+    const mission = await body(
+      api.POST("/api/v1/plans/import/preview", { params: { query: { radiusM, heightM: heightM.value || undefined } }, ...upload(file) }),
+    );
     drawing.value.replace(mission.volumes.map((volume) => ({ ...partOf(volume), start, end })));
     ground.value = mission.ground;
     taken.value = { points: new Set(pointsIn(drawing.value.parts)), ground: mission.ground, warnings: mission.warnings ?? [] };
   });
-  return reactive({ take, taken, warnings: computed(() => shown.value?.warnings ?? []) });
+  return reactive({ take, taken, route, heightM, warnings: computed(() => shown.value?.warnings ?? []) });
 }
