@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"os/exec"
 	"reflect"
 	"regexp"
 	"slices"
@@ -30,42 +29,50 @@ type answer struct {
 }
 
 func TestExamples(t *testing.T) {
+	ctx, server := serve(t)
+	checkWalkThrough(t, run(ctx, t, "../../README.md", server))
+	run(ctx, t, "../../docs/api.md", server)
+	run(ctx, t, "../../docs/airspace.md", server)
+	run(ctx, t, "../../docs/groups.md", server)
+	postOpenAPIExamples(ctx, t, server.Admin)
+}
+
+// serve starts a server for one test, and returns a context that gives the test a minute.
+func serve(t *testing.T, flags ...string) (context.Context, *rig.Server) {
 	binary, err := rig.Binary()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	server, err := rig.Start(ctx, rig.Config{Binary: binary, DataDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	t.Cleanup(cancel)
+	server, err := rig.Start(ctx, rig.Config{Binary: binary, DataDir: t.TempDir(), Args: flags})
+	must(t, err)
 	t.Cleanup(func() {
 		if err := server.Stop(); err != nil {
 			t.Error(err)
 		}
 	})
-
-	checkWalkThrough(t, run(ctx, t, "../../README.md", server.Admin))
-	run(ctx, t, "../../docs/api.md", server.Admin)
-	run(ctx, t, "../../docs/airspace.md", server.Admin)
-	run(ctx, t, "../../docs/groups.md", server.Admin)
-	postOpenAPIExamples(ctx, t, server.Admin)
+	return ctx, server
 }
 
-// run returns the answers that a page's examples print, and fails if one is a problem.
-func run(ctx context.Context, t *testing.T, page string, admin rig.Client) (answers []answer) {
-	text, err := os.ReadFile(page)
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func read(t *testing.T, page string) string {
+	text, err := os.ReadFile(page)
+	must(t, err)
+	return string(text)
+}
+
+// run returns the answers that a page's examples print, and fails if one is a problem.
+func run(ctx context.Context, t *testing.T, page string, server *rig.Server) (answers []answer) {
 	var script string
-	for _, block := range bashBlock.FindAllStringSubmatch(string(text), -1) {
+	for _, block := range bashBlock.FindAllStringSubmatch(read(t, page), -1) {
 		script += block[1]
 	}
-	cmd := exec.CommandContext(ctx, "bash", "-euc", script)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "SKYLEDGER_URL=" + admin.BaseURL, "SKYLEDGER_TOKEN=" + admin.Token}
-	output, err := cmd.CombinedOutput()
+	output, err := bash(ctx, server, "-euc", script).CombinedOutput()
 	if err != nil || len(output) == 0 {
 		t.Fatalf("%s: %v\n%s", page, err, output)
 	}
