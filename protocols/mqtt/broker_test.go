@@ -34,7 +34,7 @@ var must = testkit.Must
 // Tenant north has the devices a, b and dock, which relays a. Tenant south has c. A device's token is its id, and its serial SN-ID.
 type rig struct {
 	*Broker
-	t          *testing.T
+	t          testing.TB
 	log        store.Store
 	address    string
 	stop       func()
@@ -51,15 +51,18 @@ func (r *rig) Deliver(_ context.Context, d *recorder.Delivery) {
 	d.Err = <-r.verdicts
 }
 
-func newRig(t *testing.T) *rig {
-	t.Parallel()
+// newUnservedRig has no listener. Without a sink, it is its own.
+func newUnservedRig(t testing.TB, sink intake.Sink) *rig {
 	log, err := pebble.Open(t.TempDir())
 	must(t, err)
 	t.Cleanup(func() { must(t, log.Close()) })
 	r := &rig{t: t, log: log, deliveries: make(chan []string, 16), verdicts: make(chan error, 16)}
+	if sink == nil {
+		sink = r
+	}
 	reg := registry.New(log, "the admin's")
 	limits := gateway.Limits{PointsPerSecond: 1000, Connections: 100, Idle: time.Hour}
-	r.Broker = NewBroker(&Reader{Gateway: gateway.New(log, reg, intake.New(reg, r), limits), Registry: reg, Prefix: "sky"}, time.Hour)
+	r.Broker = NewBroker(&Reader{Gateway: gateway.New(log, reg, intake.New(reg, sink), limits), Registry: reg, Prefix: "sky"}, time.Hour)
 	for tenant, ids := range map[string][]string{"north": {"a", "b", "dock"}, "south": {"c"}} {
 		r.given(events.TenantKind.Stream(tenant, tenant), 0, &events.TenantCreated{Policy: domain.DefaultPolicy}, nil)
 		for _, id := range ids {
@@ -71,6 +74,12 @@ func newRig(t *testing.T) *rig {
 			r.given(events.DeviceKind.Stream(tenant, id), 1, &events.TokenIssued{TokenID: "t"}, registry.HashToken(id))
 		}
 	}
+	return r
+}
+
+func newRig(t *testing.T) *rig {
+	t.Parallel()
+	r := newUnservedRig(t, nil)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	must(t, err)
 	ctx, stop := context.WithCancel(t.Context())
@@ -121,7 +130,7 @@ func (r *rig) awaits(devices ...string) {
 
 type client struct {
 	*wiretest.Peer
-	t       *testing.T
+	t       testing.TB
 	version byte
 }
 
@@ -140,14 +149,18 @@ func (c client) encode(p packets.Packet, encode func(*packets.Packet, *bytes.Buf
 	return frame.Bytes()
 }
 
-// dial asks for all that the broker does not keep: a lasting session, and a retained will on a topic of the dock's.
-func (r *rig) dial(version byte, clientID, token string) client {
-	c := client{wiretest.Dial(r.t, r.address, splitPackets), r.t, version}
-	c.Send(c.encode(packets.Packet{FixedHeader: packets.FixedHeader{Type: packets.Connect}, Connect: packets.ConnectParams{
+// hello asks for all that the broker does not keep: a lasting session, and a retained will on a topic of the dock's.
+func (c client) hello(clientID, token string) []byte {
+	return c.encode(packets.Packet{FixedHeader: packets.FixedHeader{Type: packets.Connect}, Connect: packets.ConnectParams{
 		ProtocolName: []byte("MQTT"), ClientIdentifier: clientID,
 		UsernameFlag: true, Username: []byte("any"), PasswordFlag: token != "", Password: []byte(token),
 		WillFlag: true, WillRetain: true, WillTopic: "sys/product/SN-dock/status_reply", WillPayload: []byte("forged"),
-	}}, (*packets.Packet).ConnectEncode))
+	}}, (*packets.Packet).ConnectEncode)
+}
+
+func (r *rig) dial(version byte, clientID, token string) client {
+	c := client{wiretest.Dial(r.t.(*testing.T), r.address, splitPackets), r.t, version}
+	c.Send(c.hello(clientID, token))
 	return c
 }
 

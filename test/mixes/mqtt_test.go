@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -131,7 +132,7 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 	same(t, "a phone's point", n.awaitTrack("d1", 3)[2]["protocol"], "owntracks")
 
 	dock := m.device("DOCK1")
-	_, err = dock.Subscribe(patiently(t), &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: "sys/product/DOCK1/status_reply"}}})
+	_, err = dock.Subscribe(patiently(t), &paho.Subscribe{Subscriptions: []paho.SubscribeOptions{{Topic: "sys/product/DOCK1/status_reply"}, {Topic: "thing/product/DOCK1/requests_reply"}}})
 	must(t, err)
 	dock.publish("sys/product/DOCK1/status", `{"tid":"t1","method":"update_topo","timestamp":%d,"data":{"sub_devices":[{"sn":"NEW"}]}}`, ts)
 	eventually(t, "the dock is answered", func() bool { return len(dock.inbox) > 0 })
@@ -146,6 +147,18 @@ func TestMQTTUnderTheManualsACL(t *testing.T) {
 	n.postAs(stranger, "/devices", object{"id": "claim", "kind": "equipment", "identifiers": object{"dji": "DOCK1"}})
 	dock.publish("thing/product/DOCK1/osd", `{"timestamp":%d,"gateway":"DOCK1","data":{"longitude":8.5,"latitude":47.5}}`, ts)
 	n.awaitTrack("DOCK1", 1)
+
+	// Without the tenant's app, requests are left to another service.
+	const config = `{"tid":"%s","method":"config","data":{}}`
+	dock.publish("thing/product/DOCK1/requests", config, "early")
+	eventually(t, "the request is passed over", func() bool { return n.tally("dji")["frames"].(object)["ignored"] == 1.0 })
+	_, err = n.Admin.Do(patiently(t), http.MethodPut, api+"/tenants/default/dji", object{"appId": "7", "appKey": "key", "license": "licence"})
+	must(t, err)
+	dock.publish("thing/product/DOCK1/requests", config, "t2")
+	eventually(t, "the dock gets its licence", func() bool { return len(dock.inbox) > 0 })
+	if reply := <-dock.inbox; !strings.Contains(reply, `"tid":"t2"`) || !strings.Contains(reply, `"app_license":"licence"`) {
+		t.Errorf("the dock got %s", reply)
+	}
 
 	osd := fmt.Sprintf(`{"timestamp":%d,"gateway":"DOCK1","data":{"longitude":8.5,"latitude":47.5,"elevation":20}}`, ts)
 	dock.publish("thing/product/AIRCRAFT1/osd", "%s", osd)
