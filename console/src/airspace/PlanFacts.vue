@@ -23,7 +23,14 @@ const steps = computed(() => {
 const exceptions = computed(() => {
   const { waived, restricted, displaced } = props.plan.approval ?? {};
   return [
-    { label: t.waived, ids: [...(waived?.fences ?? []).map(({ id }) => fenceName(id)), ...(waived?.ceiling ? [t.theCeiling] : [])] },
+    {
+      label: t.waived,
+      ids: [
+        ...(waived?.fences ?? []).map(({ id }) => fenceName(id)),
+        ...(waived?.ceiling ? [t.theCeiling] : []),
+        ...(waived?.terrain ? [t.theTerrain] : []),
+      ],
+    },
     { label: t.covered, ids: (restricted ?? []).map(({ id }) => fenceName(id)) },
     { label: t.displaced, ids: (displaced ?? []).map(({ planId }) => planId) },
   ].filter(({ ids }) => ids.length);

@@ -1,6 +1,7 @@
 import type { Conflict, Fence, Layer, Suggestion } from "@api";
 import { formatDuration } from "@/i18n/duration";
 import { formatHeight, formatNumber } from "@/i18n/format";
+import { reword } from "@/i18n/remarks";
 import { computed } from "vue";
 import { fenceName, knownFence } from "./knownFences";
 import { t } from "./messages";
@@ -33,7 +34,7 @@ export function describeWarning(warning: string): string {
   if (warning.startsWith("it enters the restricted fence")) return t.entersRestricted(fenceName(id));
   if (warning.endsWith("clear of another plan")) return t.clearByOwnGround(t.anotherPlan);
   if (warning.startsWith("only the ground height")) return id ? t.clearByOwnGround(fenceName(id)) : t.lowByOwnGround;
-  return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : warning;
+  return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : reword(warning);
 }
 
 /** Stays the same array while the ids do, since another makes the map draw every fence again. */

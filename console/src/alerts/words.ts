@@ -10,10 +10,26 @@ import { t } from "./messages";
 
 export type Names = ReadonlyMap<string, string | undefined>;
 
-export const titleOf = (alert: Alert) => `${alert.deviceId}: ${term("alertType", alert.type)}`;
+/** Names an alert's device, or its unknown drone. */
+export const aircraftOf = (alert: Alert) => alert.aircraftId ?? alert.deviceId;
+
+export const titleOf = (alert: Alert) => `${aircraftOf(alert)}: ${term("alertType", alert.type)}`;
+
+function describeHeight(aboveM?: number) {
+  if (aboveM === undefined) return t.heightUnknown;
+  return Math.abs(aboveM) < 0.5 ? t.level : (aboveM > 0 ? t.above : t.below)(formatNumber(Math.abs(aboveM), " m"));
+}
+
+/** Says where the other aircraft is, or the way out of a closed area. */
+function describeDirection({ bearingDeg, rangeM, aboveM, otherKind, otherId }: Alert) {
+  if (bearingDeg === undefined || rangeM === undefined) return undefined;
+  const where = t.towards(formatNumber(rangeM, " m"), t.compass[Math.round(bearingDeg / 45) % 8]!);
+  return otherKind ? t.other(t.others[otherKind] + (otherId ? ` (${otherId})` : ""), where, describeHeight(aboveM)) : t.wayOut(where);
+}
 
 /** Says what an alert is about: its fence, or its rule with the value that broke it. An id stands in for a missing name. */
-export function particularsOf({ fenceId, ruleId, metric, value, alarm, cause, onset }: Alert, rules: Names) {
+export function particularsOf(alert: Alert, rules: Names) {
+  const { fenceId, ruleId, metric, value, alarm, cause, onset } = alert;
   return [
     fenceId && fenceName(fenceId),
     ruleId && t.rule(rules.get(ruleId) || ruleId),
@@ -22,6 +38,7 @@ export function particularsOf({ fenceId, ruleId, metric, value, alarm, cause, on
     // A device that a fence began around has left nothing.
     cause && !(cause === "left_fence" && onset === "fence_began") && term("cause", cause),
     onset && term("onset", onset),
+    describeDirection(alert),
   ].filter((part): part is string => !!part);
 }
 

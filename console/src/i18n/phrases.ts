@@ -88,6 +88,39 @@ export const phrases: [server: string, chinese: string, english?: string][] = [
   ["the period holds over %s points; ask for a shorter one", "此时段的数据点超过 $1 个，请缩短时段"],
   ["%s is telemetry, which /devices/{id}/telemetry/events lists", "$1 属于遥测数据，请在回放中查看", "$1 is telemetry, which Replay shows"],
 
+  // Series, changes in flight and closed areas.
+  ["may lie %s days after the first flight at most", "最晚为首次飞行后第 $1 天"],
+  ["may have %s characters with repeat, since each day's plan adds its date", "重复计划的编号最多 $1 个字符，因为每天的计划会加上日期"],
+  [
+    "none of its days lies between the flight's own, %s, and until",
+    "$1 至末日之间没有所选的日子",
+    "none of its days lies between $1 and the last day",
+  ],
+  ["all of the days' volumes may take %s MiB; ask for fewer days", "各天的空域合计不得超过 $1 MiB，请减少天数"],
+  ["cannot change while the flight is under way", "飞行中不能更改"],
+  [
+    "is for a no_fly fence with no layers or dwell time, and up to %s KiB of coordinates",
+    "须为没有分层和停留时间的禁飞区，坐标不超过 $1 KiB",
+    "must be a no-fly fence with no layers or dwell time, and up to $1 KiB of coordinates",
+  ],
+
+  // A plan's warnings.
+  [
+    "at [%s, %s], the ground rises %s m above the floor of volume %s",
+    "在 $1, $2 处，地面高出计划下限 $3 米",
+    "At $1, $2, the ground rises $3 m above the plan's floor",
+  ],
+  [
+    "the terrain does not cover all of the flight, so some of it is not checked against the ground",
+    "地形数据未覆盖全部飞行范围，部分区域未核查地面高度",
+    "The terrain does not cover all of the flight, so some of it is not checked against the ground",
+  ],
+  [
+    "the flight is so large that the ground under it was sampled only every %s m",
+    "飞行范围过大，地面高度仅每隔 $1 米采样一次",
+    "The flight is so large that the ground under it was sampled only every $1 m",
+  ],
+
   // Zone files.
   ["%p was left out: %v", "$1 已略过：$2"],
   ["a part of it was left out: %v", "其中一部分已略过：$1"],

@@ -1,6 +1,6 @@
 import type { Alert, KnownAlert } from "@api";
 import { fenceName } from "@/airspace/knownFences";
-import { particularsOf, type Names } from "@/alerts/words";
+import { aircraftOf, particularsOf, type Names } from "@/alerts/words";
 import { eventName, reasonOf, subjectOf } from "@/i18n/events";
 import { term } from "@/i18n/terms";
 import { toneOf, type Tone } from "@/ui/tones";
@@ -42,16 +42,16 @@ export function spellsOf({ alerts, knownAlerts }: Recording, clock: Clock): Spel
 
 function lineOf(alert: Alert, type: string, at: string, rules: Names): Happening {
   const name = term("alertType", alert.type);
-  const line = { at: Date.parse(at), title: eventName(type), particulars: [alert.deviceId, name] };
+  const line = { at: Date.parse(at), title: eventName(type), particulars: [aircraftOf(alert), name] };
   if (type === "AlertRaised")
     return {
       ...line,
       title: name,
       tone: toneOf(alert.severity),
       late: alert.late,
-      particulars: [alert.deviceId, ...particularsOf(alert, rules)],
+      particulars: [aircraftOf(alert), ...particularsOf(alert, rules)],
     };
-  const answer = { AlertAcknowledged: alert.acknowledgement, AlertDismissed: alert.dismissal }[type];
+  const answer = { AlertAcknowledged: alert.acknowledgement, AlertConfirmed: alert.confirmation, AlertDismissed: alert.dismissal }[type];
   if (answer) return { ...line, tone: "accent", particulars: [...line.particulars, answer.by, answer.reason] };
   return { ...line, tone: type === "AlertCleared" ? "good" : "neutral" };
 }
@@ -61,6 +61,7 @@ function asItHappened(alert: Alert, rules: Names) {
     AlertRaised: alert.startedAt,
     AlertCleared: alert.clearedAt,
     AlertAcknowledged: alert.acknowledgement?.at,
+    AlertConfirmed: alert.confirmation?.at,
     AlertDismissed: alert.dismissal?.at,
   };
   return Object.entries(times).flatMap(([type, at]) => (at ? lineOf(alert, type, at, rules) : []));
