@@ -30,7 +30,7 @@ for target; do
   mkdir -p "dist/$name/deploy"
   go build -trimpath -pgo "${PGO:-cmd/skyledger/ingest.pgo}" -ldflags "-s -w -X main.version=$version" -o "dist/$name/" ./cmd/skyledger
   licences >"dist/$name/THIRD-PARTY.txt"
-  cp -R README.md CHANGELOG.md CONTRIBUTING.md LICENSE docs "dist/$name/"
+  cp -R README*.md CHANGELOG.md CONTRIBUTING.md LICENSE docs "dist/$name/"
   cp -R deploy/skyledger.service deploy/monitoring "dist/$name/deploy/"
   if [ "$GOOS" = windows ]; then
     (cd dist && zip -qr "$name.zip" "$name")
