@@ -17,6 +17,10 @@ type ConfirmReservations struct{}
 func (ConfirmReservations) Handle(ctx context.Context, x *Executor, req Request) (result Result[struct{}], err error) {
 	for _, r := range x.registry.State(req.tenant).Unconfirmed {
 		approver := Request{tenant: req.tenant, actor: r.Origin.Actor, correlation: r.Origin.Correlation}
+		cause := events.HigherPriority
+		if r.Emergency {
+			cause = events.OthersEmergency
+		}
 		var displacements []*change[domain.Plan]
 		for _, loser := range r.Displaced {
 			displacements = append(displacements, &change[domain.Plan]{id: loser.PlanID,
@@ -24,7 +28,7 @@ func (ConfirmReservations) Handle(ctx context.Context, x *Executor, req Request)
 					if !a.Holds(p.ID, loser.Reservation) || !a.Holds(r.Plan.ID, r.Number) {
 						return nil, nil
 					}
-					return p.GiveWay(events.Obstacle{Cause: events.HigherPriority, ID: r.Plan.ID}), nil
+					return p.GiveWay(events.Obstacle{Cause: cause, ID: r.Plan.ID}), nil
 				}})
 		}
 		if _, err := plans.execute(ctx, x, approver, displacements...); err != nil {

@@ -11,7 +11,10 @@ import (
 	"github.com/skyledger/skyledger/domain/proximity"
 )
 
-type aircraftQuery struct{ Boxed }
+type aircraftQuery struct {
+	Boxed
+	Current
+}
 
 type aircraftList struct {
 	Items []proximity.Sighting `json:"items" nullable:"false"`

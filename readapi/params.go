@@ -18,6 +18,11 @@ type Fresh struct {
 	After events.Horizon `query:"after" doc:"Wait until the answer includes the write that gave this Log-Position."`
 }
 
+// Current stands in for Fresh on a read that waits for no view.
+type Current struct {
+	After string `query:"after" hidden:"true"`
+}
+
 // One names a resource.
 type One struct {
 	ID string `path:"id"`

@@ -19,6 +19,7 @@ func (r *Reads) routeTerrain(api *rest.API) {
 
 type terrainQuery struct {
 	At []float64 `query:"at" doc:"Required: lng,lat."`
+	Current
 }
 
 // GroundAt is the heights of one place.
@@ -64,6 +65,7 @@ func (r *Reads) getTerrain(_ context.Context, _ *domain.Caller, in *terrainQuery
 type profileQuery struct {
 	Path    []float64 `query:"path" maxItems:"2000" doc:"Required: lng,lat,lng,lat,…"`
 	Samples int       `query:"samples" default:"200" minimum:"2" maximum:"1000" doc:"Evenly spaced, from the first place to the last."`
+	Current
 }
 
 type terrainProfile struct {

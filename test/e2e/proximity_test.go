@@ -148,7 +148,7 @@ func TestOldTrafficExpires(t *testing.T) {
 	same(t, "before", points(), 2)
 	d.host(t).command("/archive/run", object{"before": time.Now().Add(time.Second)})
 	eventually(t, "the older to go", func() bool { return points() == 1 })
-	same(t, "the log is sound", d.host(t).command("/audit/verify", nil)["ok"], true)
+	same(t, "the log is sound", d.host(t).command("/audit/verify", nil)["intact"], true)
 }
 
 func TestAnADSBReceiversFeed(t *testing.T) {

@@ -179,5 +179,5 @@ func TestHeightsHaveADatum(t *testing.T) {
 
 	same(t, "track", w.list("/devices/several/track"), list{several})
 	same(t, "alerts", pick(w.list("/alerts"), "deviceId", "type", "heightsUncertain"),
-		list{object{"deviceId": "unknown", "type": "FENCE_BREACH", "heightsUncertain": true}})
+		list{object{"deviceId": "unknown", "type": "HEIGHT_UNKNOWN"}, object{"deviceId": "unknown", "type": "FENCE_BREACH", "heightsUncertain": true}})
 }
