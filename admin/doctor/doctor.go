@@ -57,7 +57,7 @@ type doctor struct {
 func Examine(ctx context.Context, config *node.Config, variables []string) []Finding {
 	d := &doctor{Config: config, variables: variables, clockAhead: map[string]time.Duration{}}
 	findings := runChecks(ctx, slices.Concat(
-		[]check{{"settings", d.checkSettings}, {"variables", d.checkVariables}, {"data folder", d.checkDataFolder}, {"disk", d.checkDisk}},
+		[]check{{"settings", d.checkSettings}, {"variables", d.checkVariables}, {"data folder", d.checkDataFolder}, {"disk", d.checkDisk}, {"terrain", d.checkTerrain}},
 		d.storeChecks(), d.portChecks(), d.certificateChecks(), []check{{"open files", d.checkOpenFiles}},
 	))
 	return append(findings, runChecks(ctx, []check{{"secret key", d.checkSecretKey}, {"clock", d.checkClock}})...)

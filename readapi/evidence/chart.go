@@ -12,10 +12,9 @@ import (
 	"github.com/skyledger/skyledger/events/point"
 )
 
-// The sizes of the pictures, as in the report's template.
+// The size of the map, as in the report's template.
 const (
 	chartWidth, chartHeight = 880, 480
-	profileHeight           = 120
 	chartFill               = 0.8
 	metresPerDegree         = 111_195
 	leastSpanM              = 200
@@ -146,31 +145,3 @@ func pathOf(spots []spot) string {
 }
 
 func tenths(v float64) float64 { return math.Round(v*10) / 10 }
-
-// profile is height against time, in the first datum that the track has.
-type profile struct {
-	Path, Datum     string
-	Lowest, Highest float64
-}
-
-func profileOf(track []point.Point) *profile {
-	first := slices.IndexFunc(track, func(p point.Point) bool { return p.Alt != 0 })
-	if first < 0 {
-		return nil
-	}
-	reading := track[first].Alt
-	p := &profile{Datum: datumNames[events.Datums[reading-point.HeightTakeoff]], Lowest: math.Inf(1), Highest: math.Inf(-1)}
-	var spots []spot
-	for i := range track {
-		if point := &track[i]; point.Has(reading) {
-			p.Lowest, p.Highest = min(p.Lowest, point.Get(reading)), max(p.Highest, point.Get(reading))
-			spots = append(spots, spot{X: float64(point.Time - track[0].Time), Y: point.Get(reading)})
-		}
-	}
-	duration, floor := float64(max(track[len(track)-1].Time-track[0].Time, 1)), min(p.Lowest, 0)
-	for i, s := range spots {
-		spots[i] = spot{X: tenths(chartWidth * s.X / duration), Y: tenths(profileHeight * (p.Highest - s.Y) / max(p.Highest-floor, 1))}
-	}
-	p.Path = pathOf(spots)
-	return p
-}

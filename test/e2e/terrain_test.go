@@ -50,6 +50,9 @@ func TestTrueHeights(t *testing.T) {
 	same(t, "alerts", pick(w.list("/alerts"), "type", "deviceId", "startedAt"), list{object{"type": "ALTITUDE_LIMIT", "deviceId": "d2", "startedAt": w.at(110)}})
 	same(t, "the last point", pick(w.list("/devices/d1/track")[20:], "heights", "groundM", "takeoffM"), list{object{"heights": object{"takeoff": 290, "agl": 50}, "groundM": 340, "takeoffM": 100}})
 
+	report := w.unzip("/devices/d1/evidence").text("report.html")
+	same(t, "the evidence", list{strings.Contains(report, "between 100 and 390 m above sea level"), strings.Contains(report, "reached 50 m above it")}, list{true, true})
+
 	check := func(changes ...object) object { return w.post("/plans/check", w.plan("p", "d1", changes...)).is(http.StatusOK) }
 	conflicts := func(changes ...object) (all []object) {
 		for _, c := range field[[]any](t, check(changes...), "conflicts") {

@@ -33,6 +33,8 @@ func TestExamples(t *testing.T) {
 	checkWalkThrough(t, run(ctx, t, "../../README.md", server))
 	run(ctx, t, "../../docs/api.md", server)
 	run(ctx, t, "../../docs/airspace.md", server)
+	run(ctx, t, "../../docs/traffic.md", server)
+	run(ctx, t, "../../docs/emergencies.md", server)
 	run(ctx, t, "../../docs/groups.md", server)
 	postOpenAPIExamples(ctx, t, server.Admin)
 }
