@@ -27,6 +27,8 @@ var scenarios = []scenario{
 	{"batched", (*bench).batched, sustained},
 	{"wide", (*bench).wide, sustained},
 	{"areas", (*bench).areas, sustained},
+	{"terrain", (*bench).terrain, sustained},
+	{"proximity", (*bench).proximity, sustained},
 	{"watchers", (*bench).watchers, sustained},
 	{"protocols", (*bench).protocols, sustained},
 	{"terminals", (*bench).terminals, sustained},
