@@ -86,6 +86,8 @@ func (r *reader) readPages(text []byte) error {
 	return nil
 }
 
+var serverFields = []string{"protocol", "flags", "statedTs", "receivedAt", point.Ground.String(), point.TerrainVersion.String(), point.TakeoffLevel.String()}
+
 // withoutServerFields leaves out what the server noted about a point, which would otherwise become metrics.
 func withoutServerFields(in *jx.Decoder) ([]byte, error) {
 	if in.Next() != jx.Object {
@@ -95,7 +97,7 @@ func withoutServerFields(in *jx.Decoder) ([]byte, error) {
 	out.ObjStart()
 	err := in.Obj(func(in *jx.Decoder, name string) error {
 		value, err := in.Raw()
-		if name != "protocol" && name != "flags" && name != "statedTs" && name != "receivedAt" {
+		if !slices.Contains(serverFields, name) {
 			out.FieldStart(name)
 			out.Raw(value)
 		}

@@ -36,8 +36,8 @@ func (t *Track) vertex(p *point.Point) vertex {
 	for i, datum := range events.Datums {
 		r, _ := datum.Reading()
 		metres, known := geo.HeightOf(p, datum, t.Ground)
-		// A file does not pass the take-off point off as the ground, or the reverse.
-		if !known || r < point.HeightAMSL && !p.Has(r) {
+		// A file does not pass the take-off point off as the ground, or the reverse. Nor does it bring in an ellipsoid that nobody has named.
+		if !known || !p.Has(r) && (r < point.HeightAMSL || datum == events.WGS84 && (t.Ground == nil || t.Ground.Ref != datum)) {
 			metres = math.NaN()
 		}
 		v.heights[i] = metres

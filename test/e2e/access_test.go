@@ -185,6 +185,8 @@ func (w tenant) requestsByID() (requests []request) {
 		"hold":    field[string](w.t, w.create("/holds", merge(why, object{"deviceId": "d1", "from": 1, "to": 2})), "id"),
 		"erasure": field[string](w.t, w.command("/devices/d1/erase", merge(why, object{"from": 3, "to": 4})), "id"),
 	}
+	w.create("/plans", merge(w.plan("round", "d1", object{"start": "2040-03-22T08:00:00Z", "end": "2040-03-22T09:00:00Z"}), object{"repeat": object{"until": "2040-03-23"}}))
+	ids["series"] = "round"
 	tokenIDs := map[string]string{
 		"user":   field[string](w.t, w.create("/users/reviewer/tokens", nil), "tokenId"),
 		"device": field[string](w.t, w.create("/devices/d1/tokens", nil), "tokenId"),
@@ -198,7 +200,7 @@ func (w tenant) requestsByID() (requests []request) {
 	for route := range access {
 		method, path, _ := strings.Cut(route, " ")
 		if collection, _, takesID := strings.Cut(path, "s/{id}"); takesID {
-			noun := collection[1:]
+			noun := strings.Replace(collection[1:], "serie", "series", 1)
 			path = strings.NewReplacer("{id}", ids[noun], "{tokenId}", tokenIDs[noun]).Replace(path)
 			requests = append(requests, request{route, method, path, noun, bodies[route]})
 			if method == http.MethodGet {

@@ -19,7 +19,8 @@ func TestTenantLifeCycle(t *testing.T) {
 	host, id := common.host(t), rand.Text()
 	path := "/tenants/" + id
 	admin := host.holding(host.create("/tenants", object{"id": id, "timeZone": "Asia/Shanghai"}))
-	want := object{"id": id, "version": 1, "status": "active", "timeZone": "Asia/Shanghai", "requirePlan": true, "ceilingM": 120}
+	want := object{"id": id, "version": 1, "status": "active", "timeZone": "Asia/Shanghai", "requirePlan": true, "ceilingM": 120,
+		"proximity": true, "separationM": 50, "verticalSeparationM": 15, "crewedSeparationM": 600, "crewedVerticalSeparationM": 150}
 	same(t, "tenant", admin.read(path), want)
 	same(t, "its admin", admin.read("/me"), object{"tenantId": id, "userId": "admin", "roles": list{"admin"}})
 	host.post("/tenants", object{"id": id}).refused(http.StatusConflict, "tenant_exists")

@@ -84,13 +84,13 @@ func TestNoListTellsOfOthers(t *testing.T) {
 		Paths map[string]map[string]operation
 	}
 	must(t, w.client.Get(patiently(t), "/openapi.json", &spec))
-	queries := map[string][]string{}
+	queries, settings := map[string][]string{}, []string{"/dji/pilot", "/phone-setup", "/terrain", "/terrain/profile"}
 	for path, operations := range spec.Paths {
 		path = strings.TrimPrefix(path, api)
-		// Routes with an id, and streams, have tests of their own. All tenants share the audit tree.
+		// Routes with an id, and streams, have tests of their own. All tenants share the audit tree, and settings list nothing.
 		op, route := operations["get"], "GET "+path
 		if _, endless := op.Responses["200"].Content["text/event-stream"]; admits(route, "admin") && !endless &&
-			!strings.Contains(path, "{") && !strings.HasPrefix(path, "/audit/") {
+			!strings.Contains(path, "{") && !strings.HasPrefix(path, "/audit/") && !slices.Contains(settings, path) {
 			queries[route] = w.queries(path, op)
 		}
 	}
@@ -121,6 +121,8 @@ func TestNoListTellsOfOthers(t *testing.T) {
 	w.create("/holds", merge(why, object{"deviceId": "d1", "from": 1, "to": 2}))
 	w.read("/latest") // so that the last position lies after every point
 	w.idleWebhook()
+	w.post("/traffic", merge(home.fields(), object{"aircraftId": "heli", "crewed": true, "ts": time.Now().UnixMilli()})).accepts(1)
+	eventually(t, "the aircraft shows", func() bool { return len(w.list("/traffic")) == 1 })
 	filled := look(w.actor, "admin")
 	for i, o := range outsiders {
 		identical(t, "what is shown to "+o.who, look(o.actor, o.role), before[i])

@@ -11,10 +11,15 @@ import (
 
 func TestEveryTrackExportImportsAgain(t *testing.T) {
 	t.Parallel()
-	w := common.tenant(t)
+	t.Run("without terrain", func(t *testing.T) { exportsImportAgain(t, common) })
+	t.Run("over terrain", func(t *testing.T) { exportsImportAgain(t, deploy(t, settings{flags: []string{"--terrain", slope(t)}})) })
+}
+
+func exportsImportAgain(t *testing.T, d *deployment) {
+	w := d.tenant(t)
 	w.drones("near", "far")
 	start := w.now.Add(-time.Hour).UnixMilli()
-	for id, lngs := range map[string][]float64{"near": {114, 114.001, 114.002}, "far": {179.9999, -179.9999, -179.9998}} {
+	for id, lngs := range map[string][]float64{"near": {113.9, 113.901, 113.902}, "far": {179.9999, -179.9999, -179.9998}} {
 		for i, lng := range lngs {
 			w.post("/telemetry", object{
 				"deviceId": id, "ts": start + int64(i)*10_000, "lng": lng, "lat": 22.5, "alt": 20 * i, "heights": object{"amsl": 100 + 20*i},
@@ -29,7 +34,7 @@ func TestEveryTrackExportImportsAgain(t *testing.T) {
 		return rows
 	}
 	for _, query := range []string{"json", "geojson", "gpx", "kml", "csv", "json&crs=gcj02", "geojson&crs=gcj02", "csv&crs=gcj02"} {
-		elsewhere := common.tenant(t)
+		elsewhere := d.tenant(t)
 		for _, id := range []string{"near", "far"} {
 			elsewhere.drones(id)
 			file, want := w.get("/devices/"+id+"/track?format="+query).Body, course(w, id)

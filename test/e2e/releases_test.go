@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 var release = flag.String("release", "", "keep the data that this build leaves on each log in testdata/releases, under this version")
@@ -32,6 +33,12 @@ var mayAddFields = cmp.FilterPath(func(path cmp.Path) bool {
 	want, _ := member.Values()
 	return !want.IsValid() || member.Key().String() == "online"
 }, cmp.Ignore())
+
+// onTheEllipsoid allows for the sphere on which release 0.1.0 measured a track.
+var onTheEllipsoid = cmp.FilterPath(func(path cmp.Path) bool {
+	member, ok := path.Index(-2).(cmp.MapIndex)
+	return ok && member.Key().String() == "distanceM"
+}, cmpopts.EquateApprox(0.006, 0))
 
 func ownKey() settings {
 	return settings{embedded: true, flags: []string{"--secret-key=", allowLoopback}}
@@ -87,7 +94,7 @@ func opensWhole(t *testing.T, archive string, onServer serverLog) {
 	w := tenant{actor: d.host(t).as(was.Token), id: was.Tenant}
 	answersAsBefore := func() {
 		for path, answer := range was.Answers {
-			identical(t, path, w.read(path), answer, mayAddFields)
+			identical(t, path, w.read(path), answer, mayAddFields, onTheEllipsoid)
 		}
 	}
 	answersAsBefore()

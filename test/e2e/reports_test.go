@@ -80,10 +80,10 @@ func TestMileage(t *testing.T) {
 	ranked := w.do(http.MethodPut, "/sources", object{"priorities": object{"=phone": 5}}).is(http.StatusOK)
 	same(t, "priorities", ranked["sourcePriorities"], object{"=phone": 5})
 	w.exports("/reports/mileage?deviceId=van&from=2025-10-29", "date,deviceId,distanceM,source,method,reason,candidates\r\n"+
-		`2025-10-29,van,1111.95,'=phone,track,priority,"'=phone: 1111.95 m by track, priority 5, 2 readings, 0 faults; `+
+		`2025-10-29,van,1107.38,'=phone,track,priority,"'=phone: 1107.38 m by track, priority 5, 2 readings, 0 faults; `+
 		`车机: 30000.00 m by odometer, priority 0, 1 readings, 0 faults"`+"\r\n")
 	w.tabulates("/reports/active-devices?from=2025-10-26", []string{"date", "devices", "moved"}, list{"2025-10-26", 1, 1}, list{"2025-10-28", 1, 1}, list{"2025-10-29", 2, 1})
-	w.tabulates("/reports/trips", []string{"kind", "start", "durationS", "distanceM"}, list{"trip", "2025-10-29T07:00:00Z", 300, 1111.95})
+	w.tabulates("/reports/trips", []string{"kind", "start", "durationS", "distanceM"}, list{"trip", "2025-10-29T07:00:00Z", 300, 1107.38})
 
 	w.get("/reports/mileage?from=2025-02-30").blames("from")
 	w.get("/reports/mileage?from=2025-10-29&to=2025-10-28").blames("to")
@@ -118,7 +118,7 @@ func TestFlightPlanAndAlertReports(t *testing.T) {
 		"startLng": home[0], "startLat": home[1], "endLng": home[0], "endLat": home[1],
 	}
 	same(t, "planned", flight("d1"), list{merge(whole, object{
-		"deviceId": "d1", "end": w.at(100), "durationS": 100, "distanceM": 2223.9, "topSpeed": 21.5, "topHeightM": 80,
+		"deviceId": "d1", "end": w.at(100), "durationS": 100, "distanceM": 2214.75, "topSpeed": 21.5, "topHeightM": 80,
 		"planId": "p1", "pilotId": "admin", "withinPlanPercent": 75,
 	})})
 	same(t, "unplanned", flight("d2"), list{merge(whole, object{"deviceId": "d2", "end": w.at(36), "durationS": 36, "distanceM": 0, "topSpeed": 8, "topHeightM": 50})})
