@@ -17,6 +17,7 @@ import (
 	"github.com/skyledger/skyledger/internal/mailer"
 	"github.com/skyledger/skyledger/internal/seal"
 	"github.com/skyledger/skyledger/outbox/webhooks"
+	"github.com/skyledger/skyledger/protocols/astm"
 	"github.com/skyledger/skyledger/registry"
 )
 
@@ -47,6 +48,8 @@ type Executor struct {
 	ConsoleURL func(context.Context) string
 	// Purge clears what the log has deleted out of its files.
 	Purge func(context.Context) error
+	// Exchanges has a client for each tenant that shares its sky with other providers.
+	Exchanges map[string]*astm.Client
 
 	log      store.Store
 	registry *registry.Registry
@@ -66,6 +69,7 @@ type tenantWork struct {
 	keyLocks [256]sync.Mutex
 
 	reserving sync.Mutex
+	intents   sync.Map // by plan; see exchange.lock
 
 	inviting    sync.Once
 	invitations *rate.Limiter // of those that are mailed

@@ -58,8 +58,12 @@ func (x *Executor) approveByPolicy(ctx context.Context, submission Request, pend
 }
 
 // reserve writes the reservation that decide makes, if any, and confirms it. It reports whether that approved the plan.
-func (x *Executor) reserve(ctx context.Context, req Request, planID string, decide func(domain.Plan, *airspace.State, time.Time) (*events.AirspaceReserved, error),
-) (plan Result[domain.Plan], approved bool, err error) {
+func (x *Executor) reserve(ctx context.Context, req Request, planID string, decide reservation) (plan Result[domain.Plan], approved bool, err error) {
+	if exchange := x.exchangeFor(req); exchange != nil {
+		var finish func()
+		decide, finish = exchange.publishFirst(ctx, planID, req.caller == nil, decide)
+		defer finish()
+	}
 	// Approvals of one tenant run one at a time, since together they would only make each other retry.
 	lock := &x.workOf(req.tenant).reserving
 	lock.Lock()

@@ -9,15 +9,18 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-// CheckPlan asks what stands in the way of a flight, and changes nothing.
+// CheckPlan asks what stands in the way of a flight. It records nothing but what it learns of other providers.
 type CheckPlan struct {
 	PlanID string // if the flight would amend a plan, which then does not conflict with it
 	Flight events.Flight
 }
 
 // Handle implements Command.
-func (c CheckPlan) Handle(_ context.Context, x *Executor, req Request) (result Result[*airspace.Explanation], err error) {
-	result.Value, err = c.explain(req.caller, x.registry.State(req.tenant), time.Now())
+func (c CheckPlan) Handle(ctx context.Context, x *Executor, req Request) (result Result[*airspace.Explanation], err error) {
+	warnings := x.surveyFor(ctx, req, c.Flight)
+	if result.Value, err = c.explain(req.caller, x.registry.State(req.tenant), time.Now()); err == nil {
+		result.Value.Warnings = append(result.Value.Warnings, warnings...)
+	}
 	return result, err
 }
 

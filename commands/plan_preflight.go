@@ -9,7 +9,7 @@ import (
 	"github.com/skyledger/skyledger/domain/airspace"
 )
 
-// Preflight asks whether a plan may start now, and changes nothing.
+// Preflight asks whether a plan may start now. It records nothing but what it learns of other providers.
 type Preflight struct{ PlanID string }
 
 // Hindrances is everything that would stop a plan from starting.
@@ -27,7 +27,15 @@ func (c Preflight) Handle(ctx context.Context, x *Executor, req Request) (result
 	} else if !req.caller.SeesPlan(&plan) {
 		return result, domain.Missing("plan", c.PlanID)
 	}
+	var warnings []string
+	if x.Exchanges[req.tenant] != nil && plan.Closure == nil {
+		warnings = x.surveyFor(ctx, req, *plan.Requested())
+		if latest := x.registry.State(req.tenant); plans.current(latest, plan.ID).Version == plan.Version {
+			a = latest
+		}
+	}
 	result.Value = hindrancesOf(&plan, a, req.caller, time.Now())
+	result.Value.Findings.Warnings = append(result.Value.Findings.Warnings, warnings...)
 	return result, nil
 }
 

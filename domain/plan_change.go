@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -88,8 +87,7 @@ func (p *Plan) DeclareEmergency(s Step, need Distress, policy events.Policy) (ev
 	switch flight.Volumes = slices.Clone(need.Volumes); {
 	case need.Volumes != nil:
 	case need.Place != nil:
-		coordinates, _ := json.Marshal(need.Place) // numbers always encode
-		flight.Volumes = []events.Volume{{Footprint: events.Footprint{Geometry: events.Geometry{Type: "Point", Coordinates: coordinates}, RadiusM: emergencyRadiusM}}}
+		flight.Volumes = []events.Volume{{Footprint: geo.CircleOf(*need.Place, emergencyRadiusM)}}
 	default:
 		// It is somewhere in the volume that it should be in, and may come down there.
 		here := slices.MinFunc(append(slices.Clone(current), p.Volumes[len(p.Volumes)-1]), func(a, b events.Volume) int { return a.Start.Compare(b.Start) })

@@ -30,6 +30,8 @@ type Clearance struct {
 	Warnings   []string    `json:"warnings,omitempty"`
 	Basis      int64       `json:"basis,omitempty"`
 	Emergency  bool        `json:"emergency,omitempty"`
+	// Overridden are other providers' intents of lower priority, and their constraints, that the flight may meet.
+	Overridden []Versioned `json:"overridden,omitempty"`
 }
 
 // Displaced names an approval that gives way to a higher priority.

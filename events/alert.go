@@ -22,6 +22,7 @@ const (
 	DeviceAlarm        AlertType = "DEVICE_ALARM"
 
 	HeightUnknown        AlertType = "HEIGHT_UNKNOWN"
+	RemoteIDDegraded     AlertType = "REMOTE_ID_DEGRADED"
 	Proximity            AlertType = "PROXIMITY"
 	UnidentifiedAircraft AlertType = "UNIDENTIFIED_AIRCRAFT"
 	AreaClosed           AlertType = "AREA_CLOSED"

@@ -33,7 +33,7 @@ func samples() []Event {
 	schedule := []Period{{at, later, "Europe/Zurich", []string{"sat"}, "22:00", "06:00", "11-01", "02-29"}}
 	terms := FenceTerms{NoFly, "Port", circle, new(50.0), band, 0, []Layer{{circle, band}}, at, later, schedule, []string{"d"}, []DeviceClass{Vehicle}, nil, "", ZoneNotes{}, false}
 	flight := Flight{"d", "pilot", "", 5, &Height{12.5, AMSL}, []Volume{{circle, "port", 2, band, at, later}}, "", ""}
-	clearance := Clearance{Waiver{[]Versioned{{"port", 2}}, true, false}, nil, []Displaced{{"q", 3}}, true, []string{"mind the port"}, 42, false}
+	clearance := Clearance{Waiver{[]Versioned{{"port", 2}}, true, false}, nil, []Displaced{{"q", 3}}, true, []string{"mind the port"}, 42, false, nil}
 	obstacle := Obstacle{HigherPriority, "q"}
 	progress := Progress{Number: 2, Fixes: 7, Last: 1_799_999_990_000, CalmFixes: 1, CalmSince: 1_799_999_992_000}
 	incident := Incident{

@@ -70,6 +70,8 @@ const (
 	PilotUnauthorized = "pilot_unauthorized"
 	GroundMoved       = "ground_changed"
 	OthersEmergency   = "emergency"
+	PeerIntent        = "other_provider"
+	PeerConstraint    = "constraint"
 )
 
 // PlanDisplaced takes an approval back, and returns the plan to pending.

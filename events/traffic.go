@@ -16,6 +16,7 @@ type AircraftKind string
 const (
 	RegisteredDrone   AircraftKind = "drone"
 	UnidentifiedDrone AircraftKind = "unidentified"
+	NetworkedDrone    AircraftKind = "networked"
 	CrewedAircraft    AircraftKind = "crewed"
 )
 
@@ -26,3 +27,6 @@ func OtherDevice(e *Evidence) string {
 	}
 	return TrafficID
 }
+
+// NetworkedPrefix begins the id of a drone that another provider shows by network Remote ID.
+const NetworkedPrefix = "net:"

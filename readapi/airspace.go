@@ -30,6 +30,7 @@ func (r *Reads) routeAirspace(api *rest.API) {
 	rest.Register(api, tracks, r.getReplay)
 
 	rest.Register(api, get("listAircraft", "/traffic", "List the aircraft that are not yours, and were seen in the last minute", watchers...), r.listAircraft)
+	rest.Register(api, get("getExchange", "/exchange", "Get what you and other providers have in the DSS", domain.Overseers...).WholeTenant(), r.getExchange)
 	rest.Register(api, get("listKnownAlerts", "/airspace/alerts", "List the alerts of a period as the server learnt of them", watchers...).Heavy(), r.listKnownAlerts)
 	rest.Register(api, get("listPresence", "/airspace/presence", "List who was in an area in a period", watchers...).Heavy().Recorded(), r.listPresence)
 }

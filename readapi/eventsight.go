@@ -142,6 +142,10 @@ func (s *eventSight) conceal(e events.Event) (shown bool) {
 		if s.hidden.Plan(e.Plan.ID) {
 			return false
 		}
+	case events.IntentEvent:
+		return !s.hidden.Plan(e.Subject().PlanID)
+	case *events.PeerAirspaceChanged, *events.PeerAirspaceRemoved, *events.PeerReported:
+		return false
 	case *events.DeviceRegistered:
 		return branch.Overlaps(e.Group)
 	case *events.DeviceChanged:

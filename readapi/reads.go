@@ -44,6 +44,8 @@ type Reads struct {
 	AlertProcess AlertProcess
 	Backlog      Backlog // nil when intake writes straight to the log
 	Silence      alerting.SilenceLimits
+	// ExchangeURLs says where other providers reach each tenant that shares its sky with them.
+	ExchangeURLs map[string]string
 	// Floor is the head of the log at the start. No read shows less, even of a view that was deleted.
 	Floor events.Position
 }

@@ -66,7 +66,11 @@ func (r *Reads) routeTimelines(api *rest.API) {
 }
 
 func (r *Reads) archive(caller *domain.Caller) audit.Archive {
-	return audit.Archive{Log: r.Log, Registry: r.Registry, Tenant: caller.Tenant}
+	archive := audit.Archive{Log: r.Log, Registry: r.Registry, Tenant: caller.Tenant}
+	if r.Registry.State(caller.Tenant).Exchanged {
+		archive.Exchanges = r.exchangesOf
+	}
+	return archive
 }
 
 // timeline pages as a track does: a place is a time, and how many of its entries have been shown.

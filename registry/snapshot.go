@@ -22,7 +22,7 @@ import (
 
 const (
 	// snapshotFormat is raised whenever a snapshot, or a page that it names, would be written differently.
-	snapshotFormat = 4
+	snapshotFormat = 5
 	// chunkBytes is well within what every backend takes as one value.
 	chunkBytes = 512 << 10
 )

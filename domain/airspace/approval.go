@@ -39,6 +39,7 @@ func (a *State) Reserve(plan domain.Plan, terms Terms, now time.Time) (*events.A
 		Plan: events.Versioned{ID: plan.ID, Version: plan.Version}, Grounds: grounds,
 		Clearance: events.Clearance{Restricted: found.Restricted, Warnings: found.Warnings, Basis: a.Basis},
 	}
+	constrained := false
 	found.Conflicts = slices.DeleteFunc(found.Conflicts, func(c Conflict) bool {
 		waived := c.Waivable && (slices.Contains(waive, c.ID) || slices.Contains(waive, c.Kind+"/"+c.ID))
 		switch {
@@ -49,6 +50,8 @@ func (a *State) Reserve(plan domain.Plan, terms Terms, now time.Time) (*events.A
 			e.Waived.Ceiling = true
 		case c.Kind == WithTerrain:
 			e.Waived.Terrain = true
+		case c.Kind == WithIntent || c.Kind == WithConstraint:
+			e.Overridden, constrained = append(e.Overridden, events.Versioned{ID: c.ID, Version: c.Version}), constrained || c.Kind == WithConstraint
 		default:
 			e.Displaced = append(e.Displaced, a.displacing(c.ID)...)
 		}
@@ -58,8 +61,8 @@ func (a *State) Reserve(plan domain.Plan, terms Terms, now time.Time) (*events.A
 	switch {
 	case len(found.Conflicts) > 0:
 		return nil, check.Explain(found, plan.Requested().Volumes).refusal()
-	case (len(e.Waived.Fences) > 0 || e.Waived.Ceiling || e.Waived.Terrain) && strings.TrimSpace(grounds.Reason) == "":
-		return nil, domain.InvalidField("reason", "is required to waive a fence, the ceiling or the terrain")
+	case (len(e.Waived.Fences) > 0 || e.Waived.Ceiling || e.Waived.Terrain || constrained) && strings.TrimSpace(grounds.Reason) == "":
+		return nil, domain.InvalidField("reason", "is required to waive a fence, a constraint, the ceiling or the terrain")
 	}
 	return e, nil
 }
@@ -171,6 +174,10 @@ func (a *State) ObstacleTo(planID string, now time.Time) (obstacle events.Obstac
 			// It cannot start while the fence is parked. Taking the approval back would outlast that.
 		case c.Kind == WithFence:
 			return events.Obstacle{Cause: events.NewFence, ID: c.ID}, true
+		case c.Kind == WithIntent:
+			return events.Obstacle{Cause: events.PeerIntent, ID: c.ID}, true
+		case c.Kind == WithConstraint:
+			return events.Obstacle{Cause: events.PeerConstraint, ID: c.ID}, true
 		case c.Kind == WithPlan && a.yields(b, a.Reservations.Get(c.ID)):
 			return events.Obstacle{Cause: events.GroundMoved, ID: c.ID}, true
 		}

@@ -194,6 +194,7 @@ func (f *Check) checkObstacles() Findings {
 			})
 		}
 	}
+	f.checkPeers(&found)
 	sortConflicts(found.Conflicts)
 	return found
 }

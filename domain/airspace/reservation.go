@@ -146,6 +146,7 @@ func (a *State) reserve(e *events.AirspaceReserved, r *events.Record) error {
 		if err := a.addReservation(b); err != nil {
 			return err
 		}
+		a.confirmIntent(plan.ID)
 	}
 	a.Airspace.Evolve(e, r)
 	return nil

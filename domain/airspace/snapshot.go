@@ -33,6 +33,7 @@ type snapshot struct {
 	Holds        []*domain.Hold
 	Erasures     []*domain.Erasure
 	Expiry       domain.Expiry
+	Exchange     savedExchange
 }
 
 type savedUser struct {
@@ -77,7 +78,7 @@ func (a *State) Snapshot() ([]byte, error) {
 	slices.SortStableFunc(s.Fences, func(a, b savedFence) int { return int(a.Basis - b.Basis) })
 	s.Reservations = slices.SortedFunc(a.Reservations.Values(), byNumber)
 	s.Plans, s.Holds, s.Erasures, s.Expiry = byID(&a.Plans), byID(&a.PointHolds), byID(&a.Erasures), a.Expiry
-	s.Groups, s.DJISecret = byID(&a.Groups), a.Tenant.SealedDJISecret
+	s.Groups, s.DJISecret, s.Exchange = byID(&a.Groups), a.Tenant.SealedDJISecret, a.saveExchange()
 	return json.Marshal(s)
 }
 
@@ -141,5 +142,5 @@ func Restore(tenant string, data []byte) (*State, error) {
 	for stream, at := range s.Parked {
 		a.parked.Set(a.owner, stream, at)
 	}
-	return a, nil
+	return a, a.restoreExchange(s.Exchange)
 }

@@ -50,6 +50,7 @@ type State struct {
 	ActiveRules int
 
 	removals
+	exchange
 
 	traffic  *DeviceState
 	policies timeline[events.Policy]
@@ -110,6 +111,8 @@ func (a *State) Evolve(e events.Event, r *events.Record) (err error) {
 	case events.AirspaceKind:
 		if reserved, ok := e.(*events.AirspaceReserved); ok {
 			err = a.reserve(reserved, r)
+		} else {
+			err = a.evolveExchange(e, r)
 		}
 	case events.HoldKind:
 		a.evolveHold(id, e, r)
@@ -163,7 +166,9 @@ func (a *State) evolvePlan(id string, e events.Event, r *events.Record) error {
 		a.Plans.Delete(a.owner, id)
 		a.ended.Plans.Add(timesOf(plan), &a.pages)
 	}
-	a.follow(plan, e)
+	if a.follow(plan, e); a.Deviations.Get(id) != nil && a.Reservations.Get(id) == nil {
+		a.Deviations.Delete(a.owner, id)
+	}
 	return nil
 }
 

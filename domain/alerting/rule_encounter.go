@@ -9,15 +9,15 @@ import (
 	"github.com/skyledger/skyledger/events"
 )
 
-// encounterRule owns the incidents that only a look at the whole sky can find. Package proximity finds them, and Meet records them.
+// encounterRule owns the incidents that are found outside the recorder, by packages proximity and netrid. Meet records them.
 type encounterRule struct{ ruleDefaults }
 
 func (encounterRule) spec() ruleSpec {
-	return ruleSpec{types: []events.AlertType{events.Proximity, events.UnidentifiedAircraft}, timed: true}
+	return ruleSpec{types: []events.AlertType{events.Proximity, events.UnidentifiedAircraft, events.RemoteIDDegraded}, timed: true}
 }
 
 func (encounterRule) owns(i *events.Incident) bool {
-	return i.Type == events.Proximity || i.Type == events.UnidentifiedAircraft
+	return i.Type == events.Proximity || i.Type == events.UnidentifiedAircraft || i.Type == events.RemoteIDDegraded
 }
 
 // Encounter is a spell in which a drone was too near another aircraft, or in which an unknown one flew. Times are device times.

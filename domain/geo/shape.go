@@ -29,12 +29,15 @@ type stretch struct {
 	radius   s1.ChordAngle
 }
 
-const edgesPerStretch = 16
+const (
+	edgesPerStretch = 16
+	// A hair of reach makes the outline itself count as inside.
+	hairM = 0.001
+)
 
 func newShape(f figure, reachM float64) *Shape {
 	reach := angleOf(reachM)
-	// A hair of reach makes the outline itself count as inside.
-	s := &Shape{reach: reachOf(reachM + 0.001), inner: s1.NegativeChordAngle}
+	s := &Shape{reach: reachOf(reachM + hairM), inner: s1.NegativeChordAngle}
 	lines, bound := [][]s2.Point{}, s2.EmptyRect()
 	if f.line != nil {
 		lines, bound = append(lines, f.line), (*s2.Polyline)(&f.line).RectBound()

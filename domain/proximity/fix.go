@@ -3,6 +3,7 @@ package proximity
 
 import (
 	"math"
+	"strings"
 
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
@@ -60,6 +61,8 @@ func (f *Fix) Kind() events.AircraftKind {
 		return events.RegisteredDrone
 	case f.Flags&point.Crewed != 0:
 		return events.CrewedAircraft
+	case strings.HasPrefix(f.ID, events.NetworkedPrefix):
+		return events.NetworkedDrone
 	}
 	return events.UnidentifiedDrone
 }
@@ -75,7 +78,7 @@ func (f *Fix) DeviceID() string {
 // Sighting is where an aircraft that is not the tenant's was last seen.
 type Sighting struct {
 	AircraftID string              `json:"aircraftId,omitempty" doc:"Only for those who see the whole tenant."`
-	Kind       events.AircraftKind `json:"kind" enum:"unidentified,crewed"`
+	Kind       events.AircraftKind `json:"kind" enum:"unidentified,networked,crewed"`
 	Time       int64               `json:"ts"`
 	Lng        float64             `json:"lng"`
 	Lat        float64             `json:"lat"`

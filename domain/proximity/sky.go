@@ -100,7 +100,7 @@ func (s *Sky) See(tenant *airspace.State, past airspace.Past, f Fix) {
 	if !f.Airborne() {
 		s.remove(a)
 		return
-	} else if f.Kind() == events.UnidentifiedDrone {
+	} else if f.Foreign && f.Kind() != events.CrewedAircraft {
 		s.noteUnidentified(a, &airspace.Device{DeviceState: tenant.Traffic(), Tenant: tenant, Past: past})
 	}
 	if separation := tenant.Tenant.OrDefaults(); !tenant.Tenant.ProximityOff {
@@ -220,7 +220,9 @@ func (s *Sky) noteUnidentified(a *aircraft, traffic *airspace.Device) {
 		sp.Until = a.Time
 		s.end(sp)
 	}
-	if a.spell == nil {
+	if breach.FenceID == "" && a.Kind() == events.NetworkedDrone {
+		return // its own provider answers for it, unless it is in one of our no-fly fences
+	} else if a.spell == nil {
 		s.begin(a, alerting.Encounter{Breach: breach, Evidence: evidence, First: a.Time})
 	}
 	a.spell.extend(a.Time, a.Time+unidentifiedHold, a.Received)

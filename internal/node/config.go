@@ -30,6 +30,7 @@ type Config struct {
 	archiveFlags `embed:""`
 	notifyFlags  `embed:""`
 	gatewayFlags `embed:""`
+	utmFlags     `embed:""`
 	viewFlags    `embed:""`
 	tlsFlags     `embed:""`
 	monitorFlags `embed:""`
@@ -43,5 +44,5 @@ func (c *Config) Validate() error {
 	if min(c.SilenceDrone, c.SilenceVehicle, c.SilenceEquipment) <= 0 || min(c.IntakeQueue, c.SenderRate, c.MaxConnections) <= 0 {
 		return errors.New("--silence-*, --intake-queue, --sender-rate and --max-connections must be above 0")
 	}
-	return errors.Join(c.checkMix(), c.checkPublicURL(), c.checkAppendLimit(), c.checkArchiveFlags(), c.checkNotifyFlags(), c.checkGateways(), c.checkMonitorFlags(), c.checkViewFlags(), c.checkBasemap(), c.checkSkyFlags())
+	return errors.Join(c.checkMix(), c.checkPublicURL(), c.checkAppendLimit(), c.checkArchiveFlags(), c.checkNotifyFlags(), c.checkGateways(), c.checkUTMFlags(), c.checkMonitorFlags(), c.checkViewFlags(), c.checkBasemap(), c.checkSkyFlags())
 }

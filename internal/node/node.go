@@ -81,7 +81,7 @@ func openNode(ctx context.Context, c *Config, version string) (*node, error) {
 	n := &node{Config: c, version: version, secret: SecretOf(c.SecretKey, c.Data)}
 	for _, step := range []func(context.Context) error{
 		n.openCore, n.openArchiver, n.openIntake, n.openRelay, n.openViews,
-		n.openAPI, n.openRemoval, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openADSB, n.openMonitor,
+		n.openAPI, n.openRemoval, n.openProofs, n.openNotifications, n.openConsole, n.openGateways, n.openUTM, n.openADSB, n.openMonitor,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, n.close())

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -40,6 +41,7 @@ type API struct {
 
 	accessLog store.Log
 
+	mounted    []string
 	directPath string
 	direct     http.HandlerFunc
 }
@@ -73,7 +75,7 @@ func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		api.direct(w, r)
 		return
 	}
-	if !strings.HasPrefix(r.URL.Path, "/api/") && looksLikeReport(r) {
+	if !strings.HasPrefix(r.URL.Path, "/api/") && !api.isMounted(r.URL.Path) && looksLikeReport(r) {
 		WriteError(w, errReport)
 		return
 	}
@@ -83,6 +85,16 @@ func (api *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	api.echo.ServeHTTP(w, r.WithContext(events.WithCorrelation(r.Context(), correlate(w, false))))
+}
+
+// Mount hands a handler all requests beneath a path outside the API.
+func (api *API) Mount(path string, handler http.Handler) {
+	api.mounted = append(api.mounted, path+"/")
+	api.echo.Any(path+"/*", echo.WrapHandler(handler))
+}
+
+func (api *API) isMounted(path string) bool {
+	return slices.ContainsFunc(api.mounted, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
 }
 
 // Get serves a page outside the API, with no token.

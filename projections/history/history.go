@@ -82,7 +82,7 @@ func (v *Index) Apply(r *events.Record) error {
 		v.noteFinding(r)
 	case events.ImportKind:
 		v.noteUpload(r)
-	case events.AccessKind:
+	case events.AccessKind, events.AirspaceKind:
 		id = cmp.Or(subjectOf(r), id)
 	}
 	v.stretches.note(slot{tenant, businessSlot, recorded / businessSlotMs}, stretch)
@@ -118,11 +118,18 @@ func (v *Index) appendRow(rows []any, r *events.Record, id string) []any {
 		new(events.Packer).Append(wire.AppendField(nil, r.Stream), &shown))
 }
 
-// subjectOf returns the device or plan that an access was to, since auditors search by that and not by the request.
+// subjectOf returns the device or plan that an access was to, or what an exchange with other providers was about, since auditors search by that.
 func subjectOf(r *events.Record) string {
 	e, _ := events.Decode(r) // one that cannot be read is still listed
-	if access, is := e.(*events.DataAccessed); is {
-		return access.Subject
+	switch e := e.(type) {
+	case *events.DataAccessed:
+		return e.Subject
+	case events.IntentEvent:
+		return e.Subject().PlanID
+	case *events.PeerAirspaceChanged:
+		return e.Reference.ID
+	case *events.PeerAirspaceRemoved:
+		return e.ID
 	}
 	return ""
 }

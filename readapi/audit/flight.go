@@ -35,6 +35,8 @@ type Archive struct {
 	Log      store.Store
 	Registry *registry.Registry
 	Tenant   string
+	// Exchanges, unless nil, finds the events of the exchange with other providers that concern some ids.
+	Exchanges func(ctx context.Context, tenant string, ids []string) ([]events.Record, error)
 }
 
 // PeriodOf returns a plan, and the period of its flight.
@@ -123,6 +125,8 @@ func (g *gathering) gather(ctx context.Context, planIDs []string) (*Flight, erro
 		}
 	}
 	if err := g.addAlerts(ctx); err != nil {
+		return nil, err
+	} else if err := g.addExchanges(ctx); err != nil {
 		return nil, err
 	}
 

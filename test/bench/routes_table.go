@@ -27,6 +27,7 @@ const (
 var routeSteps = []step{
 	{call: "POST /setup", as: nobody, body: `{"code": "spent"}`, refused: http.StatusForbidden},
 	{call: "GET /me"},
+	{call: "GET /exchange"},
 	{call: "POST /tenants", as: operator, body: `{"id": "$new"}`},
 	{call: "POST /tenants/$new/revoke", as: operator},
 	{call: "GET /tenants", as: operator},

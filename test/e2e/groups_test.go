@@ -23,7 +23,7 @@ var wholeTenant = []string{
 	"POST /tenants", "PATCH /tenants/{id}", "POST /tenants/{id}/revoke", "PUT /tenants/{id}/tiles", "PUT /sources",
 	"GET /tenants/{id}/sign-in", "PUT /tenants/{id}/sign-in/provider", "POST /tenants/{id}/sign-in/provider/remove", "PUT /tenants/{id}/sign-in/passwords",
 	"POST /plans/{id}/approve", "POST /plans/{id}/reject", "POST /fences/import", "POST /fences/import/preview",
-	"POST /devices/{id}/erase", "POST /devices/{id}/retract", "GET /retention", "GET /audit/pack", "GET /reports/approvers",
+	"POST /devices/{id}/erase", "POST /devices/{id}/retract", "GET /retention", "GET /exchange", "GET /audit/pack", "GET /reports/approvers",
 	"POST /holds", "GET /holds", "GET /holds/{id}", "GET /holds/{id}/events", "POST /holds/{id}/release",
 	"POST /traffic", "POST /fences/check", "POST /series/{id}/approve", "POST /series/{id}/reject",
 	"GET /erasures", "GET /erasures/{id}", "GET /erasures/{id}/events",

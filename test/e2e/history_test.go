@@ -17,6 +17,7 @@ func init() {
 		"GET /plans/{id}/timeline":   "admin auditor",
 		"GET /devices/{id}/timeline": "admin auditor",
 		"GET /airspace":              watchers,
+		"GET /exchange":              "admin approver dispatcher auditor",
 		"GET /airspace/alerts":       watchers,
 		"GET /airspace/tracks":       watchers,
 		"GET /airspace/presence":     watchers,

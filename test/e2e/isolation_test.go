@@ -31,7 +31,7 @@ func (w tenant) queries(path string, op operation) []string {
 		"from": from.Format(layout), "to": to.Format(layout), "at": w.at(30).Format(layout), "bbox": "113,22,115,23", "tag": "orderId", "value": "17",
 	}
 	filters := map[string][]string{
-		"deviceId": {"d1"}, "fenceId": {"stadium"}, "pilotId": {"admin"}, "driverId": {"admin"}, "ownerId": {"admin"}, "resourceId": {"p1"},
+		"deviceId": {"d1"}, "fenceId": {"stadium"}, "pilotId": {"admin"}, "driverId": {"admin"}, "ownerId": {"admin"}, "resourceId": {"p1"}, "planId": {"p1"},
 		"groupId": {"ours"}, "ruleId": {"slow"}, "decidedBy": {"reviewer"}, "actor": {"reviewer"}, "asOf": {to.Format(layout)},
 	}
 	if path == "/latest" {
@@ -140,7 +140,7 @@ func TestNoListTellsOfOthers(t *testing.T) {
 			unmoved = append(unmoved, route)
 		}
 	}
-	same(t, "lists that the flight leaves alone", unmoved, list{"GET /fences", "GET /fences/export", "GET /groups", "GET /me", "GET /retention", "GET /tenants"})
+	same(t, "lists that the flight leaves alone", unmoved, list{"GET /exchange", "GET /fences", "GET /fences/export", "GET /groups", "GET /me", "GET /retention", "GET /tenants"})
 }
 
 func TestNoBodyReachesOthers(t *testing.T) {

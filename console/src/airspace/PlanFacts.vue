@@ -5,6 +5,7 @@ import { common } from "@/i18n/common";
 import { formatHeight, formatTime, formatWindow } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import StatusBadge from "@/ui/StatusBadge.vue";
+import IntentFact from "./IntentFact.vue";
 import { fenceName } from "./knownFences";
 import { t } from "./messages";
 import PlanStatus from "./PlanStatus.vue";
@@ -21,7 +22,7 @@ const steps = computed(() => {
   ].filter((step) => !!step);
 });
 const exceptions = computed(() => {
-  const { waived, restricted, displaced } = props.plan.approval ?? {};
+  const { waived, restricted, displaced, overridden } = props.plan.approval ?? {};
   return [
     {
       label: t.waived,
@@ -33,6 +34,7 @@ const exceptions = computed(() => {
     },
     { label: t.covered, ids: (restricted ?? []).map(({ id }) => fenceName(id)) },
     { label: t.displaced, ids: (displaced ?? []).map(({ planId }) => planId) },
+    { label: t.overridden, ids: (overridden ?? []).map(({ id }) => id) },
   ].filter(({ ids }) => ids.length);
 });
 const culprit = computed(() => {
@@ -73,5 +75,6 @@ const culprit = computed(() => {
       <dt>{{ label }}</dt>
       <dd>{{ ids.join(", ") }}</dd>
     </template>
+    <IntentFact v-if="!plan.closure" :plan-id="plan.id" />
   </dl>
 </template>

@@ -9,6 +9,7 @@ import PlanLayer from "@/map/PlanLayer.vue";
 import { positionsOf } from "@/map/shapes";
 import BandChart from "./BandChart.vue";
 import ConflictLayer from "./ConflictLayer.vue";
+import PeerLayer from "./PeerLayer.vue";
 import { useChoice } from "./useChoice";
 import { useFencesIn } from "./words";
 
@@ -29,6 +30,7 @@ watch(
 <template>
   <MapView :fit>
     <FenceLayer :fences :highlighted="inTheWay" />
+    <PeerLayer :conflicts />
     <PlanLayer :plans="shown" :highlighted="plan && [plan.id]" @pick="chosen = $event" />
     <ConflictLayer :conflicts="conflicts ?? []" />
   </MapView>

@@ -17,8 +17,10 @@ export function formatBand({ floor, ceiling }: Pick<Layer, "floor" | "ceiling">)
 /** As `waive` takes it. */
 export const keyOf = ({ kind, id, volume }: Conflict) => `${kind}/${id ?? volume}`;
 
-export const describeConflict = ({ kind, id, version, reason, volume }: Conflict) =>
-  id ? t.conflict[reason](kind === "fence" ? fenceName(id, version) : id) : t.taken(volume + 1);
+export function describeConflict({ kind, id, version, reason, volume }: Conflict): string {
+  if (kind === "intent" || kind === "constraint") return t.peerConflict[kind];
+  return id ? t.conflict[reason](kind === "fence" ? fenceName(id, version) : id) : t.taken(volume + 1);
+}
 
 export const fenceOf = ({ kind, id, version }: Conflict) => (kind === "fence" && id ? knownFence(id, version) : undefined);
 
@@ -32,6 +34,7 @@ export function describeSuggestion({ kind, shiftSeconds = 0, ...band }: Suggesti
 export function describeWarning(warning: string): string {
   const id = /"(.+)"/.exec(warning)?.[1] ?? "";
   if (warning.startsWith("it enters the restricted fence")) return t.entersRestricted(fenceName(id));
+  if (warning.startsWith("it could not be checked against all other providers")) return t.peersUnchecked;
   if (warning.endsWith("clear of another plan")) return t.clearByOwnGround(t.anotherPlan);
   if (warning.startsWith("only the ground height")) return id ? t.clearByOwnGround(fenceName(id)) : t.lowByOwnGround;
   return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : reword(warning);

@@ -5,6 +5,11 @@ export const codes = defineMessages(
   {
     whole: {
       access_ended: "An admin has ended your access.",
+      too_far_ahead: "Other providers take a plan at most 30 days ahead.",
+      peer_down: "Another provider is down, and has a flight here that cannot be checked.",
+      peer_unavailable: "Another provider with a flight nearby did not answer. Try again.",
+      dss_unavailable: "The DSS did not answer. Try again.",
+      dss_refused: "The DSS did not take the plan.",
       airspace_conflict: "The airspace is not free.",
       device_pending: "The device awaits approval.",
       idempotency_key_reused:
@@ -128,6 +133,11 @@ export const codes = defineMessages(
   {
     whole: {
       access_ended: "管理员已终止您的访问权限。",
+      too_far_ahead: "其他服务商最多接受提前 30 天的计划。",
+      peer_down: "其他服务商已停机，其在此处的飞行无法核对。",
+      peer_unavailable: "附近有飞行的其他服务商未响应，请重试。",
+      dss_unavailable: "DSS 未响应，请重试。",
+      dss_refused: "DSS 未接受此计划。",
       airspace_conflict: "空域存在冲突。",
       device_pending: "设备尚待审批。",
       idempotency_key_reused: "上一次提交虽未收到响应，但已保存；此后的修改尚未保存。请先查看列表再继续。",

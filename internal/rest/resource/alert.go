@@ -63,7 +63,7 @@ type Evidence struct {
 	Onset            string  `json:"onset,omitempty" enum:"moved,fence_began,unknown" doc:"For a fence: whether the device moved across its edge, or the fence began where the device already was."`
 
 	OtherID    string              `json:"otherId,omitempty" doc:"The nearest threat: a device's id, or else an aircraftId. Left out unless you may see it."`
-	OtherKind  events.AircraftKind `json:"otherKind,omitempty" enum:"drone,unidentified,crewed"`
+	OtherKind  events.AircraftKind `json:"otherKind,omitempty" enum:"drone,unidentified,networked,crewed"`
 	BearingDeg *float64            `json:"bearingDeg,omitempty" doc:"From true north, towards the other aircraft or the way out."`
 	RangeM     *float64            `json:"rangeM,omitempty" doc:"To there, along the ground."`
 	AboveM     *float64            `json:"aboveM,omitempty" doc:"How far the other aircraft is above the device, or below if negative."`

@@ -33,7 +33,7 @@ func FindingsOf(f airspace.Findings) Findings {
 
 // Conflict is one thing in a flight's way.
 type Conflict struct {
-	Kind    string      `json:"kind" enum:"fence,plan,ceiling,terrain"`
+	Kind    string      `json:"kind" enum:"fence,plan,ceiling,terrain,intent,constraint"`
 	ID      string      `json:"id,omitempty" doc:"Left out for a plan that you may not read, as are place and heights. The times are then your volume's."`
 	Version int64       `json:"version,omitempty"`
 	Reason  string      `json:"reason" enum:"no_fly,restricted,same_airspace,same_device,above_ceiling,below_ground"`

@@ -127,12 +127,13 @@ type Clearance struct {
 	Warnings   []string    `json:"warnings,omitempty"`
 	Basis      int64       `json:"basis,omitempty" doc:"How many device, fence, plan and policy events the tenant had when it was checked."`
 	Emergency  bool        `json:"emergency,omitempty" doc:"It was taken for an emergency."`
+	Overridden []Versioned `json:"overridden,omitempty" doc:"Other providers' intents of lower priority, and their constraints, that it may meet."`
 }
 
 func clearanceOf(c events.Clearance) Clearance {
 	return Clearance{
 		Waiver{Each(c.Waived.Fences, VersionedOf), c.Waived.Ceiling, c.Waived.Terrain}, Each(c.Restricted, VersionedOf),
-		Each(c.Displaced, func(d events.Displaced) Displaced { return Displaced(d) }), c.ByPolicy, c.Warnings, c.Basis, c.Emergency,
+		Each(c.Displaced, func(d events.Displaced) Displaced { return Displaced(d) }), c.ByPolicy, c.Warnings, c.Basis, c.Emergency, Each(c.Overridden, VersionedOf),
 	}
 }
 
@@ -157,6 +158,6 @@ type Setback struct {
 
 // Obstacle is what has come in the way of an approved plan.
 type Obstacle struct {
-	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended,pilot_unauthorized,ground_changed,emergency"`
-	ID    string `json:"id,omitempty" doc:"Of the other plan, the fence, the device or the pilot. That of a plan that you may not read is left out."`
+	Cause string `json:"cause" enum:"higher_priority,fence,device_suspended,pilot_unauthorized,ground_changed,emergency,other_provider,constraint"`
+	ID    string `json:"id,omitempty" doc:"Of the other plan, the fence, the device, the pilot, or another provider's intent or constraint. That of a plan that you may not read is left out."`
 }

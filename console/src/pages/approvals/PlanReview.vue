@@ -58,7 +58,9 @@ async function reject(reason: string) {
       <CheckFindings v-if="data" :findings="data" :grounding>
         <template #conflict="{ conflict }">
           <label v-if="conflict.waivable" class="row waiver">
-            <input v-model="ticked" type="checkbox" :value="keyOf(conflict)" />{{ conflict.kind === "plan" ? t.displace : t.waive }}
+            <input v-model="ticked" type="checkbox" :value="keyOf(conflict)" />{{
+              ["plan", "intent"].includes(conflict.kind) ? t.displace : t.waive
+            }}
             <span class="unseen">{{ describeConflict(conflict) }}</span>
           </label>
           <span v-else>{{ t.outranked }}</span>

@@ -3,6 +3,7 @@ import type { Position } from "geojson";
 import { Maximize, X } from "lucide-vue-next";
 import { computed, onMounted, reactive, shallowRef } from "vue";
 import { useRoute, useRouter } from "vue-router";
+import PeerLayer from "@/airspace/PeerLayer.vue";
 import { readLatest } from "@/api/latest";
 import { api, body } from "@/api/client";
 import { common } from "@/i18n/common";
@@ -98,6 +99,7 @@ onMounted(async () => {
   <div class="live" :class="connection">
     <MapView :fit @view="view = $event" @click="(_, blank) => blank && select()">
       <FenceLayer :fences="layers.fences ? fences : []" :highlighted="highlighted.fences" @pick="select({ kind: 'fence', id: $event })" />
+      <PeerLayer v-if="layers.plans" :within-ms="3_600_000" />
       <PlanLayer :plans="layers.plans ? plans : []" :highlighted="highlighted.plans" @pick="select({ kind: 'plan', id: $event })" />
       <TrackLayer :tracks="layers.trails ? picture.trails : []" faint />
       <TrackLayer :tracks="track" />
