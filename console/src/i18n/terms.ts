@@ -40,7 +40,7 @@ const terms = defineMessages(
       warning: "Warning",
     },
     deviceKind: { drone: "Drone", vehicle: "Vehicle", equipment: "Equipment" },
-    aircraftKind: { unidentified: "Unidentified drone", crewed: "Crewed aircraft" },
+    aircraftKind: { unidentified: "Unidentified drone", networked: "Another provider's drone", crewed: "Crewed aircraft" },
     identifier: {
       remoteId: "Remote ID",
       mavlinkPort: "MAVLink port",
@@ -139,7 +139,7 @@ const terms = defineMessages(
       warning: "警告",
     },
     deviceKind: { drone: "无人机", vehicle: "车辆", equipment: "固定设备" },
-    aircraftKind: { unidentified: "不明无人机", crewed: "有人驾驶航空器" },
+    aircraftKind: { unidentified: "不明无人机", networked: "其他服务商的无人机", crewed: "有人驾驶航空器" },
     identifier: {
       remoteId: "远程识别码",
       mavlinkPort: "MAVLink 专用端口",
