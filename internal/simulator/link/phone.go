@@ -70,8 +70,9 @@ func osmAndForm(buf []byte, r Report) []byte {
 	return appendReading(appendReading(buf, "&bearing=", r.Heading, 1), "&batt=", r.Battery, 1)
 }
 
+// ownTracksJSON adds a fraction to the app's whole seconds, since a simulated phone may report many times in one.
 func ownTracksJSON(buf []byte, r Report) []byte {
-	buf = strconv.AppendInt(append(buf, `{"_type":"location","tst":`...), r.Time.Unix(), 10)
+	buf = appendReading(buf, `{"_type":"location","tst":`, float64(r.Time.UnixMilli())/1000, 1000)
 	buf = appendReading(appendReading(buf, `,"lat":`, r.Lat, 1e7), `,"lon":`, r.Lng, 1e7)
 	buf = appendReading(appendReading(buf, `,"alt":`, r.HeightM, 1), `,"vel":`, r.Speed*3.6, 1)
 	return append(appendReading(appendReading(buf, `,"cog":`, r.Heading, 1), `,"batt":`, r.Battery, 1), '}')
