@@ -16,45 +16,59 @@ import (
 // reservation decides to approve a plan. It returns no event if there is nothing to approve.
 type reservation = func(domain.Plan, *airspace.State, time.Time) (*events.AirspaceReserved, error)
 
-// publishFirst has the DSS accept what decide would approve. It returns a decision that approves nothing else, and a function to call afterwards.
-func (x *exchange) publishFirst(ctx context.Context, planID string, byPolicy bool, decide reservation) (_ reservation, done func()) {
-	var (
-		proposal, version int64
-		finish            = func() {}
-	)
-	a, failure := x.registry.CatchUpTenant(ctx, x.req.tenant)
-	if failure == nil && a.Plans.Get(planID) != nil {
-		plan := *a.Plans.Get(planID)
-		// A conflict may be with something that a peer has since withdrawn. An emergency waits for nobody.
-		e, err := decide(plan, a, time.Now())
-		if _, blocked := errors.AsType[airspace.Blocked](err); blocked || e != nil && !e.Emergency {
-			var unlock func()
-			if unlock, failure = x.lock(ctx, planID); failure == nil {
-				version = plan.Version
-				proposal, failure = x.proposeApproval(ctx, plan, decide)
-				finish = func() {
-					defer unlock()
-					if proposal != 0 {
-						// This withdraws what was not approved after all, or drops a flight's old route. If it fails, the intent supervisor does it.
-						_ = x.update(context.WithoutCancel(ctx), planID, false, nil)
-					}
-				}
-			}
-		}
+// sharedApproval is an approval that the DSS must accept first.
+type sharedApproval struct {
+	*exchange
+	planID   string
+	byPolicy bool
+	decide   reservation
+
+	unlock            func()
+	proposal, version int64 // what the DSS has accepted, and for which version of the plan
+	failure           error
+}
+
+// prepare has the DSS accept what decide would approve. Call finish afterwards.
+func (s *sharedApproval) prepare(ctx context.Context) {
+	var a *airspace.State
+	if a, s.failure = s.registry.CatchUpTenant(ctx, s.req.tenant); s.failure != nil || a.Plans.Get(s.planID) == nil {
+		return
 	}
-	return func(plan domain.Plan, a *airspace.State, now time.Time) (*events.AirspaceReserved, error) {
-		e, err := decide(plan, a, now)
-		if e == nil || e.Emergency {
-			return e, err
-		}
-		if intent := a.IntentOf(planID); failure == nil && intent != nil && intent.Proposal == proposal && intent.Tentative && plan.Version == version {
-			return e, nil
-		} else if byPolicy {
-			slog.Info("left a plan pending that the DSS has not accepted", "tenant", x.req.tenant, "plan", planID, "error", failure)
-			return nil, nil
-		}
-		return nil, cmp.Or[error](failure, errIntentOvertaken)
-	}, finish
+	plan := *a.Plans.Get(s.planID)
+	// A conflict may be with something that a peer has since withdrawn. An emergency waits for nobody.
+	e, err := s.decide(plan, a, time.Now())
+	if _, blocked := errors.AsType[airspace.Blocked](err); !blocked && (e == nil || e.Emergency) {
+		return
+	} else if s.unlock, s.failure = s.lock(ctx, s.planID); s.failure == nil {
+		s.version = plan.Version
+		s.proposal, s.failure = s.proposeApproval(ctx, plan, s.decide)
+	}
+}
+
+// reserve is decide, but approves nothing that the DSS has not accepted, or that another process has since begun to withdraw.
+func (s *sharedApproval) reserve(plan domain.Plan, a *airspace.State, now time.Time) (*events.AirspaceReserved, error) {
+	e, err := s.decide(plan, a, now)
+	if e == nil || e.Emergency {
+		return e, err
+	}
+	if intent := a.IntentOf(s.planID); s.failure == nil && intent != nil && intent.Proposal == s.proposal && intent.Tentative && plan.Version == s.version {
+		return e, nil
+	} else if s.byPolicy {
+		slog.Info("left a plan pending that the DSS has not accepted", "tenant", s.req.tenant, "plan", s.planID, "error", s.failure)
+		return nil, nil
+	}
+	return nil, cmp.Or[error](s.failure, errIntentOvertaken)
+}
+
+// finish withdraws what was not approved after all, or drops a flight's old route. If that fails, the intent supervisor does it.
+func (s *sharedApproval) finish(ctx context.Context) {
+	if s.unlock == nil {
+		return
+	}
+	defer s.unlock()
+	if s.proposal != 0 {
+		_ = s.update(context.WithoutCancel(ctx), s.planID, false, nil)
+	}
 }
 
 func (x *exchange) proposeApproval(ctx context.Context, plan domain.Plan, decide reservation) (proposal int64, err error) {
@@ -87,7 +101,7 @@ func (x *exchange) proposeApproval(ctx context.Context, plan domain.Plan, decide
 	return proposal, err
 }
 
-// activateFirst is publishFirst for the start of a flight.
+// activateFirst has the DSS take the start of a flight. It returns a decision that starts it only if the DSS has.
 func (x *exchange) activateFirst(ctx context.Context, planID string, decide decision[domain.Plan]) decision[domain.Plan] {
 	allow := func(a *airspace.State, now time.Time) error {
 		plan := plans.current(a, planID)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -147,11 +146,10 @@ func (x *exchange) learn(ctx context.Context, shown events.PeerAirspace, before 
 }
 
 func peerFailure(r events.Reference, err error) error {
-	rejection, answered := errors.AsType[*astm.Rejection](err)
 	switch {
 	case r.Availability == astm.Down:
 		return domain.Refuse(domain.Conflict, "peer_down", "the provider %q is down, and has a flight or a constraint here that cannot be checked", r.Manager)
-	case answered && rejection.Status == http.StatusNotFound || errors.Is(err, astm.ErrOutdated):
+	case astm.NotFound(err) || errors.Is(err, astm.ErrOutdated):
 		// It has yet to hear back from the DSS, or has just withdrawn it.
 		return domain.Refuse(domain.Overloaded, "peer_unavailable", "the provider %q does not show %s as the DSS has it; try again", r.Manager, r.ID)
 	}

@@ -60,9 +60,10 @@ func (x *Executor) approveByPolicy(ctx context.Context, submission Request, pend
 // reserve writes the reservation that decide makes, if any, and confirms it. It reports whether that approved the plan.
 func (x *Executor) reserve(ctx context.Context, req Request, planID string, decide reservation) (plan Result[domain.Plan], approved bool, err error) {
 	if exchange := x.exchangeFor(req); exchange != nil {
-		var finish func()
-		decide, finish = exchange.publishFirst(ctx, planID, req.caller == nil, decide)
-		defer finish()
+		shared := &sharedApproval{exchange: exchange, planID: planID, byPolicy: req.caller == nil, decide: decide}
+		defer shared.finish(ctx)
+		shared.prepare(ctx)
+		decide = shared.reserve
 	}
 	// Approvals of one tenant run one at a time, since together they would only make each other retry.
 	lock := &x.workOf(req.tenant).reserving

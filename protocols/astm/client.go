@@ -56,7 +56,8 @@ func Refused(err error) bool {
 	return answered && rejection.Status < http.StatusInternalServerError || errors.Is(err, errNotSent)
 }
 
-func notFound(err error) bool {
+// NotFound reports whether the callee has answered that it has no such thing.
+func NotFound(err error) bool {
 	rejection, answered := errors.AsType[*Rejection](err)
 	return answered && rejection.Status == http.StatusNotFound
 }
@@ -108,7 +109,7 @@ func send(ctx context.Context, client *http.Client, method, target, token string
 	} else if err != nil {
 		return err
 	}
-	defer response.Body.Close() //nolint:errcheck // it is only read
+	defer func() { _ = response.Body.Close() }()
 	decoder := json.NewDecoder(io.LimitReader(response.Body, maxListBytes))
 	if response.StatusCode >= http.StatusMultipleChoices {
 		var problem struct {

@@ -40,7 +40,7 @@ func (c *Client) Find(ctx context.Context, id string, constraint bool) (*events.
 		path, scope, reference = constraintRefs, ScopeReadConstraints, &found.Constraint
 	}
 	switch err := c.callDSS(ctx, http.MethodGet, path+url.PathEscape(id), scope, nil, &found); {
-	case notFound(err):
+	case NotFound(err):
 		return nil, nil
 	case err != nil:
 		return nil, err

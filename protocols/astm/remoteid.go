@@ -122,7 +122,7 @@ func (c *Client) Announce(ctx context.Context, id string, area *Volume) (notices
 	switch err := c.callDSS(ctx, http.MethodGet, path, ScopeServeRemoteID, nil, &answer); {
 	case err == nil:
 		path += "/" + url.PathEscape(answer.Area.Version)
-	case !notFound(err):
+	case !NotFound(err):
 		return nil, err
 	case area == nil:
 		return nil, nil

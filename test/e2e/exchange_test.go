@@ -37,7 +37,11 @@ func newDSS(t *testing.T) *dssstandin.DSS {
 
 func join(t *testing.T, dss *dssstandin.DSS, name string, flags ...string) provider {
 	t.Helper()
-	d := deploy(t, settings{embedded: true})
+	return joinWith(t, deploy(t, settings{embedded: true}), dss, name, flags...)
+}
+
+func joinWith(t *testing.T, d *deployment, dss *dssstandin.DSS, name string, flags ...string) provider {
+	t.Helper()
 	// Its address is known only once it has started.
 	base := d.admin.BaseURL
 	d.start(t, append(flags, "--utm-dss", dss.URL, "--utm-auth", dss.AuthURL(name), "--utm-base-url", base)...)
@@ -154,7 +158,7 @@ func TestProvidersKeepApartAndGiveWayToPriority(t *testing.T) {
 
 func TestAnIntentFollowsItsFlight(t *testing.T) {
 	dss := newDSS(t)
-	a, b := join(t, dss, "alpha", loopback...), join(t, dss, "bravo", loopback...)
+	a, b := joinWith(t, deploy(t, settings{}), dss, "alpha", loopback...), join(t, dss, "bravo", loopback...)
 	now := func(deviceID string, over place) object {
 		return merge(a.flying(deviceID, 0, over), object{"ts": time.Now().UnixMilli(), "heading": 90, "altRef": "wgs84"})
 	}
@@ -382,14 +386,19 @@ func TestNoticesNeedTheRightTokenAndConstraintsDisplace(t *testing.T) {
 	a.approve("p").blockedBy(id + " no_fly")
 	a.approve("p", waiving(id)).blames("reason")
 	a.approve("p", waiving(id), object{"reason": "Agreed with its owner."}).is(http.StatusOK)
+
+	// What the DSS has lost is published again.
+	a.shares("Accepted")
+	dss.Drop(a.intentOf("p"))
 	a.deployment.crash(t)
+	a.shares("Accepted")
 	a.command("/plans/p/start", nil)
 	a.shares("Activated")
 }
 
 func TestOthersSeeOurDronesAndWeSeeTheirs(t *testing.T) {
 	dss := newDSS(t)
-	a, b := join(t, dss, "alpha", loopback...), join(t, dss, "bravo", loopback...)
+	a, b := joinWith(t, deploy(t, settings{}), dss, "alpha", loopback...), join(t, dss, "bravo", loopback...)
 	a.create("/devices", merge(drone("d1"), object{"identifiers": object{"remoteId": "1581F5FHD23170001"}}))
 	a.drones("parked")
 	b.drones("d2")
