@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -49,6 +50,9 @@ func (c *importLogsCommand) Run(ctx context.Context) error {
 	defer found.close()
 	if err := found.gather(c.Files); err != nil {
 		return err
+	}
+	if c.Start != "" && len(found.logs) > len(c.Files) {
+		return errors.New("--start would put all the logs of a folder or a zip at one time; name the log that it is for")
 	}
 	if n := len(found.others); n > 0 {
 		fmt.Fprintf(os.Stderr, "%d files are not named as logs and are left out, such as %s\n", n, found.others[0])

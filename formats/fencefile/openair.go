@@ -37,7 +37,7 @@ var (
 	lineEnd        = regexp.MustCompile(`\r\n?`)
 	// openAirPlace has minutes with a fraction, or minutes and seconds.
 	openAirPlace = regexp.MustCompile(`^(\d\d?)(?::(\d\d?(?:\.\d+)?)(?::(\d\d?(?:\.\d+)?))?)? *([NS])[ ,]*(\d{1,3})(?::(\d\d?(?:\.\d+)?)(?::(\d\d?(?:\.\d+)?))?)? *([EW])$`)
-	openAirLimit = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(FT|F|M)? *(AGL|AGND|GND|A?SFC|A?MSL|ALT)?$`)
+	openAirLimit = regexp.MustCompile(`^(\d+(?:\.\d\d?)?) *(FT|F|M)? *(AGL|AGND|GND|A?SFC|A?MSL|ALT)?$`)
 
 	// openAirKinds are the classes that say what a drone may do. The rules for the others differ from country to country.
 	openAirKinds = map[string]events.FenceRule{"P": events.NoFly, "R": events.Restricted, "Q": events.Advisory}
@@ -61,7 +61,7 @@ func (r *reading) readOpenAir(file string) error {
 	}
 	for line := range strings.Lines(lineEnd.ReplaceAllString(file, "\n")) {
 		number++
-		if line = strings.Trim(line, " \t\n\x1a\u00a0"); line == "" || line[0] == '*' {
+		if line = strings.Trim(line, " \t\n\x00\x1a\u00a0"); line == "" || line[0] == '*' {
 			continue
 		}
 		if len(line) > maxOpenAirLine || len(records) > maxValues {
@@ -138,7 +138,7 @@ func (z *zone) openAirHeight(field, value string) string {
 	case strings.HasPrefix(value, "UNL"):
 		return "UNL"
 	case parts == nil:
-		return strings.TrimSuffix(value, " STD")
+		return strings.ReplaceAll(strings.TrimSuffix(value, " STD"), ".", ",") // 2.500 ft may be thousands, and so is not read
 	case strings.Trim(parts[1], "0.") == "" && field == lowerLimit.field:
 		return "GND"
 	case parts[3] == "":

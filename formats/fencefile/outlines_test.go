@@ -32,6 +32,8 @@ var outlines = map[string]string{
 		"\nthese were not read, and limit no fence: AA\nzone 1: its upper limit states no datum, and was read as a height above the sea",
 	"AC R\nDP 33:30.6S 70:15.3W\nDP 33:30:00 S, 070:00:00 W\nDP 33:00:00.0S 070:00:00.0W": `{"kind":"restricted","geometry":{"type":"Polygon","coordinates":[[[-70.255,-33.51],[-70,-33.5],[-70,-33],[-70.255,-33.51]]]}}`,
 	"AC R\nV W=2\nDY 47:00:00N 8:00:00E\nDY 47:30:00N 8:00:00E":                           `{"kind":"restricted","geometry":{"type":"LineString","coordinates":[[8,47],[8,47.5]]},"radiusM":1852}`,
+	"AC R\nAN Dam\x00\nAH 2.500ft MSL\n" + aCircle: `{"kind":"restricted","name":"Dam",` + circleTerms + "}\n" +
+		`zone 1 (Dam): its upper limit was not read, and was left open: upper: "2,500FT MSL" is not a distance, such as 120.5`,
 	"AC CTR\n" + aCircle:                       "zone 1.kind: the file does not say",
 	"AC R\nAN Dam\nDP 47:75:00 N 008:15:00 E":  `zone 1 (Dam).line 3: "47:75:00 N 008:15:00 E" is not a position`,
 	"\n\nAC R\nDC 1":                           "zone 1.line 4: a circle or an arc needs its centre",

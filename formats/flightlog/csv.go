@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/skyledger/skyledger/formats/foreign"
 	"github.com/skyledger/skyledger/formats/pointjson"
 	"github.com/skyledger/skyledger/internal/document"
 	"github.com/skyledger/skyledger/internal/sheet"
@@ -14,7 +15,9 @@ import (
 // readSheet reads CSV, or a workbook.
 func (r *reader) readSheet(file document.File, format string) error {
 	table, err := sheet.Read(file.Head, isHeader, isHeaderOfMetrics)
-	if errors.Is(err, sheet.ErrNoHeader) {
+	if named := foreign.RefusalByName(r.Filename); err != nil && named != nil {
+		return named
+	} else if errors.Is(err, sheet.ErrNoHeader) {
 		return errors.New("the file is not ULog, DataFlash, .tlog, .SRT, NMEA, GPX, KML or JSON, nor CSV or .xlsx with a header near its top that names a time and a reading, such as ts,lat,lng")
 	} else if err != nil {
 		return err

@@ -111,6 +111,8 @@ func TestWhatIsWrongOrUnclear(t *testing.T) {
 		{file: airdataHeader + "0,2024-01-04 22:19:40\n0,2024-01-04 23:19:40", want: "refused: row 3, column datetime(utc): is 1h0m0s from"},
 		{file: `<gpx><trk><trkseg><trkpt lat="1" lon="2"/></trkseg></trk></gpx>`, want: "0 track point 1, time: is required"},
 		{file: `<gpx><trk><trkseg><trkpt lat="1" lon="2">`, want: "refused: XML syntax error"},
+		{file: "ULogEnc\x01", want: "refused: the file is an encrypted ULog"},
+		{"\xfa\x01\x00", Options{Filename: "DJIFlightRecord_2024-01-04.txt"}, "refused: the file is an encrypted DJI flight record"},
 		{file: `<html/>`, want: "refused: the file is XML, but <html>"},
 		{file: "ts,lat\n", want: "refused: the file, read as csv, holds no point"},
 	} {

@@ -33,17 +33,21 @@ const (
 
 func mark(pattern string) *regexp.Regexp { return regexp.MustCompile(`(?s)` + pattern) }
 
+// djiRecord starts with where its summary lies, the summary's length, and a version.
+var djiRecord = format{"an encrypted DJI flight record (.txt)", "convert it to CSV with Airdata, Flight Reader or dji-log-parser",
+	mark(`^.{4}\x00{4}[\x90\xB4]\x01[\x01-\x1F]`), ""}
+
+var djiRecordName = regexp.MustCompile(`(?i)FlightRecord.*\.txt$`)
+
 var formats = []format{
-	{"a Shapefile", byGDAL, mark(`^\x00\x00\x27\x0A\x00{20}`), ".shp"},
+	{"a Shapefile", byGDAL, mark(`^\x00\x00\x27\x0A`), ".shp"},
 	{"a GeoPackage", byGDAL, mark(`^SQLite format 3\x00.{52}GP`), ".gpkg"},
 	{"an Esri geodatabase", byGDAL, nil, ".gdbtable"},
 	{"AIXM", "ask its publisher for ED-269, ED-318 or OpenAir, or open it in QGIS and export the airspaces as GeoJSON in EPSG:4326",
 		mark(xmlStart + `(?:AIXMBasicMessage|AIXM-Snapshot|AIXM-Update|OFMX-Snapshot)\b`), ""},
 	{"GML", byGDAL, mark(xmlStart + `FeatureCollection\b`), ""},
 
-	// It starts with where its summary lies, the summary's length, and a version.
-	{"an encrypted DJI flight record (.txt)", "convert it to CSV with Airdata, Flight Reader or dji-log-parser",
-		mark(`^.{4}\x00{4}[\x90\xB4]\x01[\x01-\x1F]`), ""},
+	djiRecord,
 	{"a DJI aircraft log (.DAT)", "convert it to CSV with DatCon", mark(`^(?:.{16}BUILD.{0,240}\x00|LOGH.{0,12}\x00)`), ""},
 	{"an encrypted ULog", "decrypt it with PX4's decrypt_ulog.py and the vehicle's private key", mark(`^ULogEnc`), ""},
 	{"a DataFlash log as text (.log)", "import the .bin that it was made from", mark(`^FMT, ?128, ?89, ?FMT`), ""},
@@ -66,10 +70,22 @@ func Refusal(file []byte) error {
 	text := string(start)
 	for _, f := range formats {
 		if f.mark != nil && f.mark.MatchString(text) || f.entry != "" && slices.Contains(entries, f.entry) && !slices.Contains(entries, ".kml") {
-			return fmt.Errorf("the file is %s, and that is not read; %s", f.name, f.advice)
+			return f.refusal()
 		}
 	}
 	return nil
+}
+
+// RefusalByName is for a file that could not be read. DJI publishes no layout of its records, so their mark may change.
+func RefusalByName(filename string) error {
+	if djiRecordName.MatchString(filename) {
+		return djiRecord.refusal()
+	}
+	return nil
+}
+
+func (f format) refusal() error {
+	return fmt.Errorf("the file is %s, and that is not read; %s", f.name, f.advice)
 }
 
 // entriesOf lists the endings of the names in a zip.

@@ -147,6 +147,10 @@ func TestImportCommandTakesFoldersAndZips(t *testing.T) {
 			t.Fatalf("got %s, %v; want %q among three logs", output, err, want)
 		}
 	}
+	output, _ = program(t, "import", "--token", "any", "--device", "d1", "--start", "2024-01-04T22:19:40Z", folder).CombinedOutput()
+	if !strings.Contains(string(output), "--start would put all the logs") {
+		t.Errorf("one start for a folder: %s", output)
+	}
 	if got := w.post("/devices/d1/import", zipped.Bytes()); !strings.Contains(field[string](t, got.is(http.StatusBadRequest), "detail"), "give a zip of logs to skyledger import") {
 		t.Error(got)
 	}

@@ -60,6 +60,7 @@ async function send(log: LogFile, onSent: (share: number) => void) {
 const sending = useAction(async () => {
   const logs = left.value;
   if (!logs.length) throw t.noFile;
+  if (logs.length > 1 && start.value !== undefined) throw t.oneStart;
   [stopper, errors.value] = [new AbortController(), new Map()];
   const total = logs.reduce((sum, { size }) => sum + size, 0);
   let before = 0;
@@ -107,15 +108,13 @@ const sending = useAction(async () => {
           </select>
         </FormField>
         <FormField v-slot="field" :label="t.system"><input v-bind="field" v-model="system" type="number" min="1" max="255" /></FormField>
-      </FieldRow>
-      <FieldRow>
         <TimeField v-model="start" :label="t.logStart" seconds />
         <TermField v-model="altRef" :label="t.logAltRef" group="datum" :choices="datums" none="–" />
         <CharsetField v-model="charset" />
         <FormField v-slot="field" :label="t.logPilot"><input v-bind="field" v-model.trim="pilotId" autocapitalize="off" /></FormField>
       </FieldRow>
     </template>
-    <div v-if="!sending.busy && receipts.size + errors.size" role="status" class="stack outcomes" tabindex="0">
+    <div v-if="!sending.busy && receipts.size + errors.size" role="status" class="stack outcomes" :class="{ finished }" tabindex="0">
       <p v-if="chosen.logs.length > 1">
         <strong>{{ t.logsImported(receipts.size, chosen.logs.length, formatNumber(accepted)) }}</strong>
       </p>
@@ -144,7 +143,10 @@ progress {
   width: 100%;
 }
 .outcomes {
-  max-height: 24rem;
+  max-height: 11rem;
   overflow-y: auto;
+}
+.finished {
+  max-height: 60vh;
 }
 </style>

@@ -67,7 +67,7 @@ export const t = defineMessages(
     usualKind: "Kind, where the file gives none",
     fromFile: "Refuse the file",
     crs: "Coordinate system",
-    onlyDevice: "Only for the device with this ID",
+    onlyDevice: "Only for this device (ID)",
     crsFromFile: "The file's, or WGS84",
     zones: "Zones in the file",
     outcomes: { created: "New", updated: "Replaced", unchanged: "Unchanged", retired: "Stays retired" },
