@@ -12,9 +12,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/golang/geo/s1"
-	"github.com/golang/geo/s2"
-
 	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/geo"
 	"github.com/skyledger/skyledger/events"
@@ -23,8 +20,8 @@ import (
 
 const (
 	// arcErrorM is how far the straight pieces of an arc stray from it, up to a radius of 100 km.
-	arcErrorM  = 1
-	minArcStep = s1.Degree / 2
+	arcErrorM              = 1
+	minArcStep, maxArcStep = 0.5, 15 // degrees
 	// maxOpenAirPositions is of a whole file, in which one short line can make hundreds.
 	maxOpenAirPositions = 1_500_000
 	maxOpenAirLine      = 4096
@@ -193,8 +190,8 @@ func (o *openAirOutline) draw(code, value string) error {
 		return err
 	case "DA":
 		numbers, err := numbersIn(value, 3, "a radius in nautical miles and two bearings, such as 1.5,90,180")
-		radius := angleOf(numbers[0] * metresPer["NM"])
-		o.arc(o.towards(s1.Angle(numbers[1])*s1.Degree, radius), o.towards(s1.Angle(numbers[2])*s1.Degree, radius))
+		radiusM := numbers[0] * metresPer["NM"]
+		o.arc(o.towards(numbers[1], radiusM), o.towards(numbers[2], radiusM))
 		return err
 	}
 	end := strings.IndexAny(value, "EW") + 1
@@ -232,39 +229,23 @@ func (o *openAirOutline) set(name, value string) error {
 // Ends that meet make a whole circle.
 func (o *openAirOutline) arc(from, to position) {
 	centre := o.centre.point()
-	start, first, last := o.bearingOf(from), centre.Distance(from.point()), centre.Distance(to.point())
-	turn, direction := (o.bearingOf(to) - start).Normalized(), s1.Angle(1)
+	start, firstM, lastM := geo.Bearing(centre, from.point()), geo.DistanceM(centre, from.point()), geo.DistanceM(centre, to.point())
+	direction := 1.0
 	if o.anticlockwise {
 		direction = -1
 	}
-	if turn*direction < s1.E7 {
-		turn += direction * 2 * math.Pi
-	}
-	step := max(minArcStep, s1.Angle(2*math.Acos(max(0.99, 1-float64(angleOf(arcErrorM)/max(first, last))))))
-	steps := math.Ceil(float64(turn.Abs() / step))
+	turn := cmp.Or(math.Mod(direction*(geo.Bearing(centre, to.point())-start)+360, 360), 360)
+	step := 2 * math.Acos(1-arcErrorM/max(firstM, lastM, arcErrorM)) * 180 / math.Pi
+	steps := math.Ceil(turn / max(minArcStep, min(step, maxArcStep)))
 	o.ring = append(o.ring, from)
 	for i := 1.0; i < steps; i++ {
-		share := s1.Angle(i / steps)
-		o.ring = append(o.ring, o.towards(start+turn*share, first+(last-first)*share))
+		o.ring = append(o.ring, o.towards(start+direction*turn*i/steps, firstM+(lastM-firstM)*i/steps))
 	}
 	o.ring, *o.positions = append(o.ring, to), *o.positions+int(steps)
 }
 
-var northPole = geo.At(0, 90)
-
-func angleOf(metres float64) s1.Angle {
-	return s1.Angle(metres/geo.DistanceM(geo.At(0, 0), northPole)) * 90 * s1.Degree
-}
-
-func (o *openAirOutline) bearingOf(p position) s1.Angle {
-	centre := o.centre.point()
-	return s2.Angle(northPole, centre, p.point()) * s1.Angle(s2.RobustSign(northPole, centre, p.point())|1)
-}
-
-func (o *openAirOutline) towards(bearing, distance s1.Angle) position {
-	centre := o.centre.point()
-	at := geo.LngLat(s2.Rotate(s2.InterpolateAtDistance(distance, centre, northPole), centre, -bearing))
-	return position{math.Round(at[0]*1e7) / 1e7, math.Round(at[1]*1e7) / 1e7}
+func (o *openAirOutline) towards(bearing, metres float64) position {
+	return geo.LngLat(geo.Moved(o.centre.point(), bearing, metres))
 }
 
 func (o *openAirOutline) geometry() *geometry {

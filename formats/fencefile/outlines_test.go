@@ -77,9 +77,10 @@ func TestAGeofenceCanBindOneDevice(t *testing.T) {
 
 // Each arc has a radius of 6 NM, and is closed through its centre.
 func TestArcsGoTheStatedWayRound(t *testing.T) {
-	const north, east = "00:06:00N 010:00:00E", "00:00:00N 010:06:00E"
+	const north, east = "00:06.0296N 010:00E", "00:00N 010:05.9892E"
 	for arc, quadrants := range map[string]string{
 		"DA 6,0,90": "NE", "V D=-\nDA 6,0,90": "NW SW SE", "DA 6,270,90": "NW NE", "V D=-\nDA 6,270,90": "SW SE", "DA 6,180,270": "SW",
+		"DA 6,0,359.9":              "NE SE SW NW",
 		"DB " + north + ", " + east: "NE", "DB " + east + "," + north: "SE SW NW", "V D=-\nDB " + east + " " + north: "NE",
 	} {
 		fence := read(t, "AC R\nV X=00:00:00N 010:00:00E\nDP 00:00:00N 010:00:00E\n"+arc, "").Fences[0]
@@ -88,7 +89,7 @@ func TestArcsGoTheStatedWayRound(t *testing.T) {
 		var passed []string
 		for i, ring := 2, rings[0]; i < len(ring)-1; i++ {
 			lng, lat := (ring[i-1][0]+ring[i][0])/2, (ring[i-1][1]+ring[i][1])/2
-			if radiusM := geo.DistanceM(geo.At(10, 0), geo.At(lng, lat)); math.Abs(radiusM-11115.5) > 5 {
+			if radiusM := geo.DistanceM(geo.At(10, 0), geo.At(lng, lat)); math.Abs(radiusM-6*1852) > 1.5 {
 				t.Fatalf("%q passes %v m from its centre", arc, radiusM)
 			}
 			passed = append(passed, map[bool]string{true: "N", false: "S"}[lat > 0]+map[bool]string{true: "E", false: "W"}[lng > 10])
