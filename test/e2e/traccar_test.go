@@ -213,6 +213,10 @@ func TestMovingInFromTraccar(t *testing.T) {
 	same(t, "ceiling", w.read("/fences/traccar-2")["ceiling"], object{"m": 600, "ref": "amsl"})
 	depotFence := w.read("/fences/traccar-1")
 	same(t, "depot", list{depotFence["kind"], depotFence["deviceIds"], depotFence["groupIds"], depotFence["message"]}, list{"place", list{"traccar-2"}, list{"traccar-1"}, "Gate 2"})
+	eventually(t, "the van has visited the depot, which binds its group", func() bool {
+		visitors := column[string](t, w.list("/reports/visits?fenceId=traccar-1"), "deviceId")
+		return slices.Contains(visitors, "traccar-1") && !slices.Contains(visitors, "traccar-4")
+	})
 
 	// A later run keeps edits, and brings only what is new. Without its journal, it still adds nothing twice.
 	w.patch("/devices/traccar-1", object{"name": "Renamed"})
