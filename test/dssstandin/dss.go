@@ -80,6 +80,7 @@ func (e extent) meets(o extent) bool {
 // Start serves on a loopback port until Close.
 func Start() *DSS {
 	d, mux := &DSS{entities: map[string]*entity{}, areas: map[string]*serviceArea{}}, http.NewServeMux()
+	key() // making it can take longer than a caller waits for a token
 	routeAuth(mux)
 	const intents, constraints = "/dss/v1/operational_intent_references/", "/dss/v1/constraint_references/"
 	for path, scope := range map[string]string{intents: astm.ScopeCoordination, constraints: astm.ScopeReadConstraints} {
