@@ -54,6 +54,9 @@ func FixOf(deviceID string, p *point.Point) (Fix, bool) {
 // Airborne reports whether the aircraft flies.
 func (f *Fix) Airborne() bool { return f.Flags&point.InAir != 0 }
 
+// ahead reports whether the fix claims a time well after its own receipt, as by a clock that keeps GPS time.
+func (f *Fix) ahead() bool { return f.Time > f.Received+shortestHold }
+
 // Kind says what the aircraft is.
 func (f *Fix) Kind() events.AircraftKind {
 	switch {

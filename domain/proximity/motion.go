@@ -34,6 +34,19 @@ type motion struct {
 	hasMeasure bool
 }
 
+// takes reports whether a fix is the aircraft's latest. One that is on time outranks one that is ahead,
+// or else a single wrong time, or a second sender with a fast clock, would hide all that follow.
+func (m *motion) takes(f *Fix) bool {
+	switch {
+	case m.Time == 0 || f.ahead() == m.ahead():
+	case f.ahead() && f.Time-m.Time > m.hold && f.Received-m.Received <= m.hold:
+		return false
+	case m.ahead() && m.Time-f.Time > shortestHold && f.Received-f.Time <= shortestHold && f.Received >= m.Received:
+		*m = motion{}
+	}
+	return f.Time > m.Time
+}
+
 func (m *motion) advance(f *Fix) {
 	if m.hold = firstHold; m.Time != 0 && f.Time-m.Time <= longestHold {
 		m.hold = min(max((f.Time-m.Time)*5/2, shortestHold), longestHold)
@@ -88,24 +101,29 @@ func rise(a, b *Fix) (metres float64, comparable bool) {
 
 // threat is where one aircraft lies from another, at the time of the later of their fixes.
 type threat struct {
-	at, until            int64
+	at, otherAt          int64 // by the clock of each
+	lasts                int64
 	east, north, up      float64
 	rangeM               float64 // along the ground
 	heightsCanBeCompared bool
 }
 
 func (t threat) reversed() threat {
-	t.east, t.north, t.up = -t.east, -t.north, -t.up
+	t.at, t.otherAt, t.east, t.north, t.up = t.otherAt, t.at, -t.east, -t.north, -t.up
 	return t
 }
 
 // threatens reports whether b is within a separation of a, or will be within the lookahead on their present courses.
 func threatens(a, b *motion, sidewaysM, verticalM float64) (t threat, found bool) {
-	t.at = max(a.Time, b.Time)
-	if t.at > a.Time+a.hold || t.at > b.Time+b.hold {
+	lead := b.Time - a.Time
+	if a.ahead() != b.ahead() { // their clocks differ, and neither fix can be later than its receipt
+		lead = min(b.Time, b.Received) - min(a.Time, a.Received)
+	}
+	if lead > a.hold || -lead > b.hold {
 		return t, false
 	}
-	ageA, ageB := float64(t.at-a.Time)/1000, float64(t.at-b.Time)/1000
+	t.at, t.otherAt = a.Time+max(lead, 0), b.Time+max(-lead, 0)
+	ageA, ageB := float64(t.at-a.Time)/1000, float64(t.otherAt-b.Time)/1000
 	t.east = degreesEast(a.Lng, b.Lng)*(a.eastM+b.eastM)/2 + b.east*ageB - a.east*ageA
 	t.north = (b.Lat-a.Lat)*(a.northM+b.northM)/2 + b.north*ageB - a.north*ageA
 	east, north := b.east-a.east, b.north-a.north
@@ -120,7 +138,7 @@ func threatens(a, b *motion, sidewaysM, verticalM float64) (t threat, found bool
 	} else if float64(a.Sea-b.Low) > highestGroundM || float64(b.Sea-a.Low) > highestGroundM {
 		return t, false
 	}
-	t.rangeM, t.until = math.Sqrt(t.east*t.east+t.north*t.north), t.at+max(firstHold, a.hold, b.hold)
+	t.rangeM, t.lasts = math.Sqrt(t.east*t.east+t.north*t.north), max(firstHold, a.hold, b.hold)
 	return t, from <= to
 }
 

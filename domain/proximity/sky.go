@@ -90,7 +90,7 @@ func (s *Sky) See(tenant *airspace.State, past airspace.Past, f Fix) {
 		return
 	}
 	a := s.aircraft(&f)
-	if f.Time <= a.Time {
+	if !a.takes(&f) {
 		return
 	}
 	pilot := s.complete(a, tenant, past, &f)

@@ -115,6 +115,44 @@ func TestWhoIsTold(t *testing.T) {
 	}
 }
 
+func TestAFastClockHidesNobody(t *testing.T) {
+	a, b := flier{id: "a", lng: 10, height: 100}, flier{id: "b", lng: 10, north: 300, height: 100, speed: 10, heading: 180}
+	fast := func(f Fix, ms int64) Fix {
+		f.Time += ms
+		return f
+	}
+	// B comes within 20 s of a's separation at 6 s.
+	for name, c := range map[string]struct {
+		fixesOfA func(ms int64) []Fix
+		firstOfA int64
+	}{
+		"GPS time":        {func(ms int64) []Fix { return []Fix{fast(a.at(ms), 18_000)} }, 24_000},
+		"a second sender": {func(ms int64) []Fix { return []Fix{fast(a.at(ms), 60_000), a.at(ms)} }, 6000},
+		"one wrong time": {func(ms int64) []Fix {
+			if ms == 2000 {
+				return []Fix{fast(a.at(ms), 300_000)}
+			}
+			return []Fix{a.at(ms)}
+		}, 6000},
+	} {
+		s, sky := newScene(t), NewSky(nil, 0)
+		for ms := int64(0); ms <= 6000; ms += 2000 {
+			for _, f := range append(c.fixesOfA(ms), b.at(ms)) {
+				sky.See(s.State, nil, f)
+			}
+		}
+		reports := sky.Changes(noon + 6000)
+		if got, want := told(reports), []string{"a PROXIMITY b 0° 240m 0m", "b PROXIMITY a 180° 240m 0m"}; !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+		for _, r := range reports {
+			if want := map[string]int64{"a": c.firstOfA, "b": 6000}[r.DeviceID]; r.First-noon != want {
+				t.Errorf("%s: the alert of %s begins at %d ms, want %d", name, r.DeviceID, r.First-noon, want)
+			}
+		}
+	}
+}
+
 // oracle steps every pair through every moment, a twentieth of a second at a time. It returns when each flier's spells began and ended.
 // A pair that comes within a hair of a limit could go either way, so it runs with the limits a little narrower or wider.
 func oracle(fliers []flier, times [][]int64, slackM float64) map[string][][2]int64 {

@@ -55,7 +55,7 @@ func (s *Sky) warn(a, other *aircraft, t threat) {
 		s.begin(a, alerting.Encounter{Breach: events.Breach{Type: events.Proximity}, First: t.at, Imported: true})
 	}
 	sp := a.spell
-	sp.extend(t.at, t.until, max(a.Received, other.Received))
+	sp.extend(t.at, t.at+t.lasts, max(a.Received, other.Received))
 	if live := (a.Flags|other.Flags)&point.Imported == 0; live && sp.Imported {
 		sp.Imported = false
 		s.change(sp)
