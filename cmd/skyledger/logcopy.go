@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/skyledger/skyledger/commands/process/sky"
 	"github.com/skyledger/skyledger/events/merkle"
 	"github.com/skyledger/skyledger/events/store"
 	"github.com/skyledger/skyledger/internal/node"
@@ -55,7 +56,7 @@ func copyLog(ctx context.Context, from, to store.Store, checkpoints []merkle.Che
 	})
 	if err == nil {
 		err = errors.Join(merkle.SetCheckpoints(ctx, to, checkpoints), merkle.CopyCuts(ctx, from, to),
-			registry.CopyPersonKeys(ctx, from, to), jt808.CopyCodeKey(ctx, from, to), webhooks.CopyProgress(ctx, from, to))
+			registry.CopyPersonKeys(ctx, from, to), jt808.CopyCodeKey(ctx, from, to), webhooks.CopyProgress(ctx, from, to), sky.CopyState(ctx, from, to))
 	}
 	if err == nil {
 		fmt.Printf("Copied and verified %d events. Start the server with --log and the same secret key; its views rebuild themselves.\n", total)

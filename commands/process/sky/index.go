@@ -70,7 +70,7 @@ func (m *minute) add(s stretch) {
 	}
 }
 
-func (t *tenant) minuteKey(key int64) string { return t.key(strconv.FormatInt(key, 10)) }
+func (t *tenant) minuteKey(key int64) string { return keyOf(t.id, strconv.FormatInt(key, 10)) }
 
 // saveIndex keeps what it could not save for the next call.
 func (t *tenant) saveIndex(ctx context.Context) error {

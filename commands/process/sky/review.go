@@ -209,29 +209,42 @@ func (t *tenant) withoutRetracted(ctx context.Context, fixes []proximity.Fix, de
 
 // disproved finds the encounters of a device, and of those whom it met, that the points which are left no longer show.
 func (t *tenant) disproved(ctx context.Context, r retraction) (reports []proximity.Report, err error) {
-	reader, err := timeindex.Open(ctx, t.log, events.TelemetryKind.Stream(t.id, r.DeviceID), nil)
+	suspects, err := t.recorded(ctx, r.DeviceID, r.From, min(r.To, math.MaxInt64-proximity.LeadMs)+proximity.LeadMs)
+	// The other's alert may reach further, to an aircraft that was really there. So each is judged over its own time.
+	for _, own := range suspects {
+		if own.OtherKind == events.RegisteredDrone {
+			theirs, failure := t.recorded(ctx, own.OtherID, own.First, own.Until)
+			suspects, err = append(suspects, theirs...), errors.Join(err, failure)
+		}
+	}
+	for i := 0; i < len(suspects) && err == nil; i++ {
+		var left []proximity.Report
+		suspect := suspects[i]
+		left, err = t.encounters(ctx, suspect.First, suspect.Until, nil)
+		if !slices.ContainsFunc(left, func(e proximity.Report) bool { return e.DeviceID == suspect.DeviceID && e.First <= suspect.Until }) {
+			suspect.Stage = alerting.Disproved
+			reports = append(reports, suspect)
+		}
+	}
+	return reports, err
+}
+
+// recorded returns a device's incidents of proximity that stand in a period.
+func (t *tenant) recorded(ctx context.Context, deviceID string, from, to int64) (reports []proximity.Report, err error) {
+	reader, err := timeindex.Open(ctx, t.log, events.TelemetryKind.Stream(t.id, deviceID), nil)
 	if err != nil {
 		return nil, unlessUnreadable(err)
 	}
 	incidents := map[int64]events.Incident{}
-	for _, e := range reader.Records(r.From, min(r.To, math.MaxInt64-proximity.LeadMs)+proximity.LeadMs) {
+	for _, e := range reader.Records(from, to) {
 		if changed, ok := e.(*events.IncidentChanged); ok {
 			incidents[changed.Number] = changed.Incident
 		}
 	}
-	for _, incident := range incidents {
-		if incident.Type != events.Proximity || incident.Superseded {
-			continue
-		}
-		spell := alerting.Encounter{Breach: incident.Breach, First: incident.First, Until: max(incident.Last, incident.ClearedAt), Stage: alerting.Disproved}
-		left, err := t.encounters(ctx, spell.First, spell.Until, nil)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range []string{r.DeviceID, events.OtherDevice(&incident.Evidence)} {
-			if !slices.ContainsFunc(left, func(e proximity.Report) bool { return e.DeviceID == id && e.First <= spell.Until }) {
-				reports = append(reports, proximity.Report{DeviceID: id, Encounter: spell})
-			}
+	for _, i := range incidents {
+		if i.Type == events.Proximity && !i.Superseded {
+			spell := alerting.Encounter{Breach: i.Breach, Evidence: i.Evidence, First: i.First, Until: max(i.Last, i.ClearedAt)}
+			reports = append(reports, proximity.Report{DeviceID: deviceID, Encounter: spell})
 		}
 	}
 	return reports, reader.Err()

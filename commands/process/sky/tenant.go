@@ -80,7 +80,9 @@ func newTenant(w *Watch, id string) *tenant {
 	return &tenant{Watch: w, id: id, wake: await.NewNudge(), newest: time.Now().UnixMilli(), reviews: reviews{wake: await.NewNudge(), minutes: map[int64]*review{}}}
 }
 
-func (t *tenant) key(name string) string { return "sky/" + t.id + "/" + name }
+const stateName = "state"
+
+func keyOf(tenant, name string) string { return "sky/" + tenant + "/" + name }
 
 // give never waits for the tenant's own work.
 func (t *tenant) give(b *batch) {
@@ -116,7 +118,7 @@ func (t *tenant) oldestUnsaved() (_ events.Mark, waits bool) {
 func (t *tenant) run(ctx context.Context) {
 	var saved state
 	await.Success(ctx, "load a tenant's sky", func(ctx context.Context) error {
-		_, err := load(ctx, t.log, t.key("state"), &saved)
+		_, err := load(ctx, t.log, keyOf(t.id, stateName), &saved)
 		return err
 	})
 	t.sky, t.unwritten, t.busy = proximity.NewSky(saved.Ongoing, time.Now().UnixMilli()), saved.Unwritten, saved.busy()
@@ -217,7 +219,7 @@ func (t *tenant) save(ctx context.Context, batches int) error {
 	s.Minutes, s.Retractions = t.reviews.list()
 	t.mu.Unlock()
 	if busy := s.busy(); busy || t.busy {
-		if err := t.log.Put(ctx, entry(t.key("state"), s)); err != nil {
+		if err := t.log.Put(ctx, entry(keyOf(t.id, stateName), s)); err != nil {
 			return err
 		}
 		t.busy = busy

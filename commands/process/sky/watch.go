@@ -52,6 +52,25 @@ func (w *Watch) loadCursor(ctx context.Context) (mark events.Mark, err error) {
 	return mark, w.log.Put(ctx, entry(cursorKey, mark))
 }
 
+// CopyState takes each tenant's open encounters to a copy of the log, so that they end there.
+// The index stays behind, since its positions mean nothing in the copy.
+func CopyState(ctx context.Context, from store.Store, to store.KV) error {
+	var keys []string
+	_, err := from.Read(ctx, events.Position{}, events.KindsOf(events.TenantKind), store.NoLimit, func(r *events.Record) error {
+		if id, _ := r.Stream.Split(); r.Revision == 1 {
+			keys = append(keys, keyOf(id, stateName))
+		}
+		return nil
+	})
+	for i := 0; i < len(keys) && err == nil; i++ {
+		var saved state
+		if _, err = load(ctx, from, keys[i], &saved); err == nil && saved.busy() {
+			err = to.Put(ctx, entry(keys[i], state{Ongoing: saved.Ongoing, Unwritten: saved.Unwritten}))
+		}
+	}
+	return err
+}
+
 func load(ctx context.Context, kv store.KV, key string, into any) (found bool, err error) {
 	value, err := kv.Get(ctx, key)
 	return err == nil && json.Unmarshal(value, into) == nil, err

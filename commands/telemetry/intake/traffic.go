@@ -58,7 +58,7 @@ func (c *aircraftCount) admit(class aircraftClass, id string, now int64) *domain
 }
 
 // SubmitTraffic is Submit for aircraft that others have seen, each named by its claim's DeviceID.
-// One that has the Remote ID of a registered drone is that drone.
+// One that has the Remote ID of a registered drone is that drone, unless its points would be refused: it still flies, so it counts as unknown.
 func (in *Intake) SubmitTraffic(ctx context.Context, caller *domain.Caller, origin *events.Origin, b *Batch) (Receipt, error) {
 	in.registry.Freshen(ctx)
 	traffic := in.registry.State(caller.Tenant).Traffic()
@@ -77,7 +77,7 @@ func (in *Intake) SubmitTraffic(ctx context.Context, caller *domain.Caller, orig
 			claim.Refusal = err.(*domain.Refusal) //nolint:errorlint // it returns nothing else
 		} else if !p.Positioned() {
 			claim.Refusal = domain.InvalidField("lng", "is required")
-		} else if drone := in.registry.Bearer(caller.Tenant, events.RemoteID.Identifier(id)); drone != nil && !crewed {
+		} else if drone := in.registry.Bearer(caller.Tenant, events.RemoteID.Identifier(id)); drone != nil && !crewed && !in.registry.Device(drone).Shut() {
 			claim.Device, _ = in.registry.BearerAt(drone, events.RemoteID.Identifier(id), p.Stated)
 			p.Source = cmp.Or(p.Source, "remote-id")
 		} else if claim.Refusal = sighted.admit(aircraftClass{caller.Tenant, crewed}, id, origin.RecordedAt.UnixMilli()); claim.Refusal == nil {
