@@ -71,8 +71,10 @@ func takeoffLevel(before, p *point.Point) (metres float64, known bool) {
 		return carried, carries
 	case saysLanded:
 		return p.Get(point.Ground) - p.Get(point.HeightTakeoff), true
-	case carries && (math.Abs(p.Get(point.HeightTakeoff)) > airborneHeightM/2.0 || flies(before, p) && p.Time-before.Time < minute):
+	case carries && math.Abs(p.Get(point.HeightTakeoff)) > airborneHeightM/2.0:
 		return carried, true
+	case carries && p.Time-before.Time < minute && (flies(before, p) || before.Get(point.HeightAGL) > aloftM):
+		return carried, true // over a valley, it may pass the level of its take-off as slowly as if it had landed
 	}
 	return p.Get(point.Ground), true
 }
