@@ -46,22 +46,25 @@ func (c DeclareEmergency) Handle(ctx context.Context, x *Executor, req Request) 
 
 // prepare finds the drone, and starts a plan whose pilot took off without saying so.
 func (c DeclareEmergency) prepare(ctx context.Context, x *Executor, req Request) (need domain.Distress, err error) {
+	a, err := x.registry.CatchUpTenant(ctx, req.tenant)
+	if err != nil {
+		return need, err
+	}
+	if need.Volumes = c.Volumes; a.Plans.Get(c.PlanID) != nil {
+		// An emergency does not wait for telemetry that cannot be read.
+		fix, _ := recorder.LastFix(ctx, x.log, events.TelemetryKind.Stream(req.tenant, a.Plans.Get(c.PlanID).DeviceID))
+		if fix.Positioned() && time.Since(events.Instant(fix.Time)) < recentFix {
+			need.Place = &[2]float64{fix.Get(point.Lng), fix.Get(point.Lat)}
+		}
+	}
 	starting := Request{caller: req.caller, tenant: req.tenant, actor: req.actor, correlation: req.correlation}
-	plan, err := plans.update(ctx, x, starting, c.PlanID, func(p *domain.Plan, a *airspace.State, now time.Time) (events.Event, error) {
+	_, err = plans.update(ctx, x, starting, c.PlanID, func(p *domain.Plan, a *airspace.State, now time.Time) (events.Event, error) {
 		if req.IfMatch != "" {
 			return nil, nil
 		}
-		return p.BeginInDistress(stepOf(req, p, a, now, c.Reason))
+		return p.BeginInDistress(stepOf(req, p, a, now, c.Reason), need, a.Tenant.Policy)
 	})
-	if need.Volumes = c.Volumes; err != nil {
-		return need, err
-	}
-	// An emergency does not wait for telemetry that cannot be read.
-	fix, _ := recorder.LastFix(ctx, x.log, events.TelemetryKind.Stream(req.tenant, plan.Value.DeviceID))
-	if fix.Positioned() && time.Since(events.Instant(fix.Time)) < recentFix {
-		need.Place = &[2]float64{fix.Get(point.Lng), fix.Get(point.Lat)}
-	}
-	return need, nil
+	return need, err
 }
 
 func (x *Executor) takeAirspace(ctx context.Context, correlation events.ID, tenant, planID string) (Result[domain.Plan], bool, error) {

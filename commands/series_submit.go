@@ -23,7 +23,12 @@ func (c SubmitSeries) Handle(ctx context.Context, x *Executor, req Request) (res
 	if err != nil {
 		return result, err
 	}
-	days, err := c.Repeat.Occurrences(id, c.Flight, x.registry.State(req.tenant).Tenant.Policy)
+	tenant := x.registry.State(req.tenant)
+	days, err := c.Repeat.Occurrences(id, c.Flight, tenant.Tenant.Policy)
+	// Each day gets its own copy of the fences that it names, so those count towards the size. Submit reports any other fault.
+	if drawn, _, fault := prepareFlight(req.caller, tenant, c.Flight, time.Now()); err == nil && fault == nil {
+		_, err = c.Repeat.Occurrences(id, drawn, tenant.Tenant.Policy)
+	}
 	if err != nil {
 		return result, err
 	}

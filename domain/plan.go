@@ -161,8 +161,8 @@ func (p *Plan) Evolve(e events.Event, r *events.Record) {
 	case *events.PlanApproved:
 		if !e.Change {
 			p.Status = Approved
-		} else if *p = p.AsRequested(); !e.Emergency {
-			p.Emergency = nil
+		} else {
+			p.takeChange(e.Emergency)
 		}
 		p.Approval, p.Setback, p.Change = &Approval{*decisionIn(r, e.Grounds), e.Clearance}, nil, nil
 	case *events.PlanChangeRequested:

@@ -38,6 +38,17 @@ func (p Plan) AsRequested() Plan {
 	return p
 }
 
+// takeChange keeps the plan's start, so that what has been flown stays in its replay and its evidence.
+func (p *Plan) takeChange(emergency bool) {
+	began := p.Start
+	if *p = p.AsRequested(); began.Before(p.Start) {
+		p.Start = began
+	}
+	if !emergency {
+		p.Emergency = nil
+	}
+}
+
 // AwaitsDecision reports whether there is anything for an approver to approve or reject.
 func (p *Plan) AwaitsDecision() bool {
 	return p.Status == Pending || p.Change != nil && !p.Change.Emergency
@@ -68,11 +79,15 @@ type Distress struct {
 }
 
 // BeginInDistress starts an approved plan whose window is open, whatever stands against that. It returns nil for any other.
-func (p *Plan) BeginInDistress(s Step) (events.Event, error) {
+// A declaration that would be refused starts nothing.
+func (p *Plan) BeginInDistress(s Step, need Distress, policy events.Policy) (events.Event, error) {
 	if p.Status != Approved {
 		return nil, nil
 	}
-	return unless(&events.PlanStarted{Grounds: s.Grounds}, p.checkStoppedBy(s.By), p.checkNotEarly(s.Now))
+	started := *p
+	started.Status = Active
+	_, refusal := started.DeclareEmergency(s, need, policy)
+	return unless(&events.PlanStarted{Grounds: s.Grounds}, refusal, p.checkNotEarly(s.Now))
 }
 
 // DeclareEmergency adds to a flight the airspace that it needs. It returns nil if that would only repeat an earlier declaration.

@@ -101,7 +101,7 @@ func (a *State) ReserveForEmergency(plan domain.Plan, now time.Time) (*events.Ai
 		Clearance: events.Clearance{Waived: former.Waived, Restricted: former.Restricted, ByPolicy: true, Basis: a.Basis, Emergency: true},
 	}
 	for _, c := range found.Conflicts {
-		if c.Kind == WithPlan && !a.Reservations.Get(c.ID).Emergency {
+		if c.Kind == WithPlan && !a.Reservations.Get(c.ID).inEmergency(now.UnixMilli()) {
 			e.Displaced = append(e.Displaced, a.displacing(c.ID)...)
 		}
 	}
@@ -159,7 +159,7 @@ func (a *State) CheckStart(plan *domain.Plan, by *domain.Caller, now time.Time) 
 // ObstacleTo returns what an approved plan must now give way to, if anything.
 func (a *State) ObstacleTo(planID string, now time.Time) (obstacle events.Obstacle, found bool) {
 	b := a.Reservations.Get(planID)
-	if b == nil || !b.Confirmed || b.Contested() || b.Emergency {
+	if b == nil || !b.Confirmed || b.Contested() || b.inEmergency(now.UnixMilli()) {
 		return obstacle, false
 	}
 	if a.DeviceState(b.DeviceID).Grounded() {

@@ -223,7 +223,7 @@ func (f *Check) conflictWith(o obstacle) Conflict {
 	} else {
 		theirs := o.other.reservation
 		when = when.Intersect(f.spanOf(o.other))
-		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithPlan, theirs.Plan.ID, theirs.Plan.Version, "same_airspace", f.priority > theirs.Priority && !theirs.Emergency
+		c.Kind, c.ID, c.Version, c.Reason, c.Waivable = WithPlan, theirs.Plan.ID, theirs.Plan.Version, "same_airspace", f.priority > theirs.Priority && !theirs.inEmergency(f.now)
 	}
 	c.Start, c.End = events.Instant(when.From), events.Instant(when.Until)
 

@@ -78,6 +78,11 @@ func (b *Reservation) UnderWay() bool { return b.StartedAt != never && b.Holds()
 // Contested reports whether the flight lost its airspace while under way.
 func (b *Reservation) Contested() bool { return b.ContestedAt != never }
 
+// inEmergency reports whether nothing may take the flight's airspace. The rest of its route is an ordinary one afterwards.
+func (b *Reservation) inEmergency(now int64) bool {
+	return b.Emergency && now < b.Origin.RecordedAt.Add(domain.EmergencyLength).UnixMilli()
+}
+
 // Waives reports whether the flight may enter a fence.
 func (b *Reservation) Waives(fenceID string) bool {
 	return slices.ContainsFunc(b.Waived.Fences, func(f events.Versioned) bool { return f.ID == fenceID })

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"strings"
 	"testing"
@@ -120,6 +121,17 @@ func TestAnEmergencyTakesItsAirspace(t *testing.T) {
 	w.awaitAlerts("?type=EMERGENCY&status=cleared", 1)
 }
 
+func TestAnEmergencyKeepsWhatHasBeenFlown(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t, object{"autoApprove": true})
+	ann, turn := w.pilotOf("ann"), w.now.Add(-time.Minute)
+	ann.create("/plans", merge(w.plan("p", "ann"), object{"volumes": list{merge(w.volume(), object{"end": turn}), merge(w.volume(), object{"start": turn})}}))
+	ann.post("/plans/p/emergency", object{"volumes": list{circle(home, 50_000)}}).blames("volumes")
+	started := ann.command("/plans/p/emergency", object{"reason": "A motor has failed."})
+	same(t, "the refusal started nothing", field[object](t, started, "departure")["reason"], "A motor has failed.")
+	same(t, "its flight begins", w.read("/plans/p/flight")["from"], w.now.Add(-time.Hour))
+}
+
 func TestEachDayOfASeriesStandsAlone(t *testing.T) {
 	t.Parallel()
 	w := common.tenant(t, object{"timeZone": "Europe/Zurich"})
@@ -154,6 +166,22 @@ func TestEachDayOfASeriesStandsAlone(t *testing.T) {
 	same(t, "and does", column[string](t, w.list("/plans"), "status"), list{"approved", "pending", "pending", "approved"})
 	w.pilotOf("bob").post("/series/round/cancel", nil).refused(http.StatusNotFound, "series_not_found")
 	same(t, "cancelled", column[string](t, items(ann.command("/series/round/cancel", nil)), "status"), list{"cancelled", "cancelled", "cancelled", "cancelled"})
+}
+
+func TestTheFencesThatASeriesNamesCountTowardsItsSize(t *testing.T) {
+	t.Parallel()
+	w := common.tenant(t)
+	w.drones("d1")
+	var ring list
+	for i := range 2001 {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i%2000) / 2000)
+		ring = append(ring, list{8 + cos/10, 47 + sin/10})
+	}
+	w.create("/fences", object{"id": "park", "kind": "advisory", "geometry": object{"type": "Polygon", "coordinates": list{ring}}})
+	w.post("/plans", object{
+		"deviceId": "d1", "repeat": object{"until": "2040-12-30"},
+		"volumes": list{object{"fenceId": "park", "start": "2040-01-02T08:00:00Z", "end": "2040-01-02T09:00:00Z"}},
+	}).blames("repeat")
 }
 
 func TestAGapBetweenPlans(t *testing.T) {

@@ -13,7 +13,7 @@ type Plan struct {
 	Status domain.Status `json:"status" enum:"pending,approved,rejected,cancelled,active,completed,aborted,expired"`
 	Flight
 	GroupID     string    `json:"groupId,omitempty" doc:"That of its device, when it was last submitted or amended."`
-	Start       time.Time `json:"start" doc:"Of its earliest volume."`
+	Start       time.Time `json:"start" doc:"Of its earliest volume, or of one that it had before a change in flight."`
 	End         time.Time `json:"end" doc:"Of its latest volume."`
 	SubmittedBy string    `json:"submittedBy"`
 	Amended     bool      `json:"amended,omitempty" doc:"It has been changed since it was submitted, so approving it needs If-Match."`
