@@ -73,8 +73,9 @@ func keepsEveryField[A, B any](t *testing.T, convert func(A) B, exceptions ...fu
 	}
 }
 
-// The API names a group by its id, where the log has its path.
-var shownNames = strings.NewReplacer(`"group":`, `"groupId":`, `"groups":`, `"groupIds":`, `"owner":`, `"ownerGroupId":`, `"parent":`, `"parentId":`)
+// The API names a group by its id, where the log has its path. It says what is on, where the log says what is off.
+var shownNames = strings.NewReplacer(`"proximityOff":true`, `"proximity":false`,
+	`"group":`, `"groupId":`, `"groups":`, `"groupIds":`, `"owner":`, `"ownerGroupId":`, `"parent":`, `"parentId":`)
 
 // notShown matches the stored fields that only decisions read.
 var notShown = regexp.MustCompile(`,"(issuedBy|suspendedIn)":"[0-9]+"`)
@@ -96,7 +97,10 @@ func TestConversionsKeepEveryField(t *testing.T) {
 	keepsEveryField(t, identityProviderOf)
 	keepsEveryField(t, DeviceOf)
 	keepsEveryField(t, FenceOf)
-	keepsEveryField(t, PlanOf)
+	keepsEveryField(t, PlanOf, func(p *domain.Plan) {
+		p.Change = new(*p.Change)
+		p.Change.Group, p.Change.SeriesID, p.Change.Emergency = "", "", false // the plan itself shows these
+	})
 	keepsEveryField(t, ExplanationOf)
 	keepsEveryField(t, RuleOf)
 	keepsEveryField(t, AlertOf)
