@@ -121,12 +121,15 @@ func TestNoListTellsOfOthers(t *testing.T) {
 	w.create("/holds", merge(why, object{"deviceId": "d1", "from": 1, "to": 2}))
 	w.read("/latest") // so that the last position lies after every point
 	w.idleWebhook()
-	w.post("/traffic", merge(home.fields(), object{"aircraftId": "heli", "crewed": true, "ts": time.Now().UnixMilli()})).accepts(1)
-	eventually(t, "the aircraft shows", func() bool { return len(w.list("/traffic")) == 1 })
 	filled := look(w.actor, "admin")
 	for i, o := range outsiders {
 		identical(t, "what is shown to "+o.who, look(o.actor, o.role), before[i])
 	}
+
+	// Like its fences, the aircraft in its sky are shown to the whole tenant.
+	w.post("/traffic", merge(home.fields(), object{"aircraftId": "heli", "crewed": true, "ts": time.Now().UnixMilli()})).accepts(1)
+	eventually(t, "the aircraft shows", func() bool { return len(w.list("/traffic")) == 1 })
+	neighbour.lists("/traffic")
 
 	// The sameness proves something only where the tenant's own admin sees a difference.
 	var unmoved []string
@@ -140,7 +143,7 @@ func TestNoListTellsOfOthers(t *testing.T) {
 			unmoved = append(unmoved, route)
 		}
 	}
-	same(t, "lists that the flight leaves alone", unmoved, list{"GET /exchange", "GET /fences", "GET /fences/export", "GET /groups", "GET /me", "GET /retention", "GET /tenants"})
+	same(t, "lists that the flight leaves alone", unmoved, list{"GET /exchange", "GET /fences", "GET /fences/export", "GET /groups", "GET /me", "GET /retention", "GET /tenants", "GET /traffic"})
 }
 
 func TestNoBodyReachesOthers(t *testing.T) {
