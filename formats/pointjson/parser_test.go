@@ -26,7 +26,7 @@ func TestFieldsAreThoseThatTheReaderKnows(t *testing.T) {
 	}
 	for _, names := range regexp.MustCompile(`case "(.*)":`).FindAllSubmatch(source, -1) {
 		for name := range strings.SplitSeq(string(names[1]), `", "`) {
-			if Fields[name] == 0 && !slices.Contains([]string{"loc", "heights", "attitude", "metrics"}, name) {
+			if Fields[name] == 0 && !slices.Contains([]string{"loc", "heights", "attitude", "metrics", "aircraftId", "crewed"}, name) {
 				t.Errorf("Fields lacks %s", name)
 			}
 		}

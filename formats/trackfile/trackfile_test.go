@@ -60,7 +60,7 @@ func TestFiles(t *testing.T) {
 			"geojson": `[[114,22.5],[114.5,1e-7]]`, "gpx": `lon="114"><ele>110</ele>`, "kml": "absolute</altitudeMode><coordinates>\n114,22.5,110\n",
 		}},
 		"above the ellipsoid": {trackfile.Track{Points: hop(point.HeightWGS84)}, map[string]string{
-			"geojson": `[[114,22.5,10],[114.5,1e-7,20.5]]`, "gpx": `lon="114"><time>`, "kml": "clampToGround</altitudeMode><coordinates>\n114,22.5\n",
+			"geojson": `[[114,22.5,10],[114.5,1e-7,20.5]]`, "gpx": `lon="114"><ele>13.11</ele>`, "kml": "absolute</altitudeMode><coordinates>\n114,22.5,13.11\n",
 		}},
 		"shifted": {trackfile.Track{Points: hop(point.HeightAGL), CRS: geo.GCJ02}, map[string]string{
 			"geojson": `"coordinateSystem":"gcj02","features":[{"type":"Feature","geometry":{"type":"LineString","coordinates":[[114.00`, "csv": ",gcj02,",
