@@ -394,6 +394,9 @@ func TestNoticesNeedTheRightTokenAndConstraintsDisplace(t *testing.T) {
 	a.shares("Accepted")
 	a.command("/plans/p/start", nil)
 	a.shares("Activated")
+	a.command("/plans/p/emergency", object{"reason": "The link is lost."})
+	a.shares("Contingent")
+	a.asked(peerToken(astm.ScopeConformance), http.MethodGet, "/uss/v1/operational_intents/"+a.intentOf("p")+"/telemetry", nil).is(http.StatusPreconditionFailed)
 }
 
 func TestOthersSeeOurDronesAndWeSeeTheirs(t *testing.T) {

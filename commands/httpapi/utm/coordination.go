@@ -40,20 +40,21 @@ func (u *Routes) getTelemetry(c call) (any, error) {
 		return nil, domain.Refuse(domain.Conflict, "intent_nominal", "the intent is %s, so it has no telemetry to show", intent.Reference.State)
 	}
 	state, err := u.RemoteID.StateOf(c.Context(), a.Plans.Get(intent.PlanID).DeviceID)
-	answer := object{"operational_intent_id": id}
-	if state != nil {
-		at := state.Position
-		position := object{"longitude": at.Lng, "latitude": at.Lat, "accuracy_h": at.AccuracyH, "accuracy_v": at.AccuracyV}
-		telemetry := object{"time_measured": state.Timestamp, "position": position}
-		if *at.Alt != astm.UnknownAltitude {
-			position["altitude"] = astm.AltitudeOf(*at.Alt)
-		}
-		if *state.Speed != astm.UnknownSpeed && *state.Track != astm.UnknownTrack {
-			telemetry["velocity"] = object{"speed": state.Speed, "units_speed": "MetersPerSecond", "track": state.Track}
-		}
-		answer["telemetry"] = telemetry
+	if err != nil {
+		return nil, err
+	} else if state == nil {
+		return nil, domain.Refuse(domain.Stale, "no_telemetry", "the drone has not reported from the air within the last minute") // the standard's 412
 	}
-	return answer, err
+	at := state.Position
+	position := object{"longitude": at.Lng, "latitude": at.Lat, "accuracy_h": at.AccuracyH, "accuracy_v": at.AccuracyV}
+	telemetry := object{"time_measured": state.Timestamp, "position": position}
+	if *at.Alt != astm.UnknownAltitude {
+		position["altitude"] = astm.AltitudeOf(*at.Alt)
+	}
+	if *state.Speed != astm.UnknownSpeed && *state.Track != astm.UnknownTrack {
+		telemetry["velocity"] = object{"speed": state.Speed, "units_speed": "MetersPerSecond", "track": state.Track}
+	}
+	return object{"operational_intent_id": id, "telemetry": telemetry}, nil
 }
 
 func (u *Routes) takeNotice(constraint bool) func(call) (any, error) {
