@@ -99,13 +99,16 @@ func (p *Plan) DeclareEmergency(s Step, need Distress, policy events.Policy) (ev
 	}
 	flight, until := p.Flight, s.Now.Add(EmergencyLength)
 	current := slices.DeleteFunc(slices.Clone(p.Volumes), func(v events.Volume) bool { return !v.End.After(s.Now) })
+	// The drone is somewhere in the volume that it should be in, and may come down there.
+	here := slices.MinFunc(append(slices.Clone(current), p.Volumes[len(p.Volumes)-1]), func(a, b events.Volume) int { return a.Start.Compare(b.Start) })
 	switch flight.Volumes = slices.Clone(need.Volumes); {
 	case need.Volumes != nil:
 	case need.Place != nil:
 		flight.Volumes = []events.Volume{{Footprint: geo.CircleOf(*need.Place, emergencyRadiusM)}}
+		if p.Approval.Waived.Ceiling {
+			flight.Volumes[0].Ceiling = here.Ceiling
+		}
 	default:
-		// It is somewhere in the volume that it should be in, and may come down there.
-		here := slices.MinFunc(append(slices.Clone(current), p.Volumes[len(p.Volumes)-1]), func(a, b events.Volume) int { return a.Start.Compare(b.Start) })
 		flight.Volumes = []events.Volume{{Footprint: here.Footprint, Band: events.Band{Ceiling: here.Ceiling}}}
 	}
 	for i := range flight.Volumes {

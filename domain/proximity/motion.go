@@ -51,6 +51,9 @@ func (m *motion) advance(f *Fix) {
 	if m.hold = firstHold; m.Time != 0 && f.Time-m.Time <= longestHold {
 		m.hold = min(max((f.Time-m.Time)*5/2, shortestHold), longestHold)
 	}
+	if delay := f.Received - f.Time; delay > 0 && delay < longestHold {
+		m.hold = min(m.hold+delay, longestHold) // the next fix takes as long to come
+	}
 	m.Fix = *f
 	m.eastM, m.northM = geo.DegreeM(f.Lat)
 	if elapsed := f.Time - m.anchor.Time; elapsed > longestHold {

@@ -153,6 +153,21 @@ func TestAFastClockHidesNobody(t *testing.T) {
 	}
 }
 
+func TestASlowLinkHidesNobody(t *testing.T) {
+	const delay = 12_000
+	a, b := flier{id: "a", lng: 10, height: 100}, flier{id: "b", lng: 10, north: 440, height: 100, speed: 10, heading: 180}
+	s, sky := newScene(t), NewSky(nil, 0)
+	for ms := int64(delay); ms <= 20_000; ms += 2000 {
+		slow := b.at(ms - delay)
+		slow.Received += delay
+		sky.See(s.State, nil, slow)
+		sky.See(s.State, nil, a.at(ms))
+	}
+	if got, want := told(sky.Changes(noon+20_000)), []string{"a PROXIMITY b 0° 240m 0m", "b PROXIMITY a 180° 240m 0m"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 // oracle steps every pair through every moment, a twentieth of a second at a time. It returns when each flier's spells began and ended.
 // A pair that comes within a hair of a limit could go either way, so it runs with the limits a little narrower or wider.
 func oracle(fliers []flier, times [][]int64, slackM float64) map[string][][2]int64 {

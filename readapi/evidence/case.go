@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -36,6 +37,8 @@ type Case struct {
 	Plans    []domain.Plan
 	Fences   []domain.Fence
 	Alerts   []domain.Alert
+	// Replaced is the volumes that the plans had before they changed in flight.
+	Replaced []events.Volume
 	// Direct has every event proved by its own leaf, and none by a digest.
 	Direct bool
 
@@ -65,9 +68,7 @@ func CaseOf(ctx context.Context, source audit.Archive, planID string, flight *au
 	c = &Case{Tenant: source.Tenant, PlanID: planID, From: from, To: to, Fences: flight.Fences, Alerts: flight.Alerts, Records: flight.Records}
 	c.Device, err = domain.Fold[domain.Device](c.stream(events.DeviceKind, flight.Device.ID))
 	for i := 0; i < len(flight.Plans) && err == nil; i++ {
-		var plan domain.Plan
-		plan, err = domain.Fold[domain.Plan](c.stream(events.PlanKind, flight.Plans[i].ID))
-		c.Plans = append(c.Plans, plan)
+		err = c.addPlan(c.stream(events.PlanKind, flight.Plans[i].ID))
 	}
 	if err != nil {
 		return nil, err
@@ -101,6 +102,26 @@ func CaseOf(ctx context.Context, source audit.Archive, planID string, flight *au
 		slices.SortFunc(track, func(a, b point.Point) int { return point.Compare(&a, &b) })
 	}
 	return c, cmp.Or(flight.Telemetry.Err(), err)
+}
+
+func (c *Case) addPlan(records []events.Record) error {
+	var plan domain.Plan
+	for i := range records {
+		e, err := events.Decode(&records[i])
+		if err != nil {
+			return err
+		}
+		// An emergency only adds to what is left of the route, so some of the volumes stay.
+		before := plan.Volumes
+		plan.Evolve(e, &records[i])
+		if approved, is := e.(*events.PlanApproved); is && approved.Change {
+			c.Replaced = append(c.Replaced, slices.DeleteFunc(slices.Clone(before), func(v events.Volume) bool {
+				return slices.ContainsFunc(plan.Volumes, func(kept events.Volume) bool { return reflect.DeepEqual(kept, v) })
+			})...)
+		}
+	}
+	c.Plans = append(c.Plans, plan)
+	return nil
 }
 
 func (c *Case) addPositions(points []point.Point, first, last int64) {

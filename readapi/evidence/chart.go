@@ -51,7 +51,7 @@ func chartOf(c *Case, track []point.Point) *chart {
 		way = append(way, []float64{track[i].Get(point.Lng), track[i].Get(point.Lat)})
 	}
 	framed, marginM := slices.Clone(way), 0.0
-	var volumes []events.Volume
+	volumes := slices.Clone(c.Replaced)
 	for _, plan := range c.Plans {
 		volumes = append(volumes, plan.Volumes...)
 	}

@@ -89,6 +89,7 @@ func TestANewRouteInFlight(t *testing.T) {
 	w.send(w.flying("ann", 200, home))
 	w.alerts("?type=ROUTE_DEVIATION", alert("ROUTE_DEVIATION", "open", 1, object{"cause": "ground"}))
 	same(t, "approvals in its timeline", strings.Count(string(w.get("/plans/p/timeline").Body), "checkedAgainst"), 2)
+	same(t, "routes on the evidence's map", strings.Count(w.unzip("/plans/p/evidence").text("report.html"), "Planned volume"), 2)
 }
 
 func TestAnEmergencyTakesItsAirspace(t *testing.T) {
