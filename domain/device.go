@@ -90,7 +90,21 @@ func (d *Device) Change(by *Caller, profile events.DeviceProfile, back Backdatin
 			e.RevokedTokens = append(e.RevokedTokens, token.ID)
 		}
 	}
-	return unless(e, d.CheckManagedBy(by), d.checkInService("changed"), d.backdate(by, e, back), checkProfile(&profile))
+	undated := d.backdate(by, e, back)
+	if profile.OwnerID != d.OwnerID {
+		d.endSecrets(e)
+	}
+	return unless(e, d.CheckManagedBy(by), d.checkInService("changed"), undated, checkProfile(&profile))
+}
+
+// endSecrets ends what else the former owner could report with: the signing key and the phone's id.
+func (d *Device) endSecrets(e *events.DeviceChanged) {
+	if d.Signs {
+		e.RevokedTokens = append(e.RevokedTokens, signingKeyID)
+	}
+	if e.Identifiers.OsmAnd == d.Identifiers.OsmAnd {
+		e.Identifiers.OsmAnd = ""
+	}
 }
 
 func (d *Device) backdate(by *Caller, e *events.DeviceChanged, back Backdating) error {
@@ -181,6 +195,9 @@ func (d *Device) Evolve(e events.Event, r *events.Record) {
 		for _, id := range e.RevokedTokens {
 			d.evolveTokens(&events.TokenRevoked{TokenID: id}, r)
 		}
+		if slices.Contains(e.RevokedTokens, signingKeyID) {
+			d.Signing = Signing{Signs: true, KeyEnded: true}
+		}
 	case *events.DeviceApproved:
 		d.Status, d.Decision, d.SuspendedIn = Active, decisionIn(r, e.Grounds), ""
 	case *events.DeviceSuspended:
@@ -200,7 +217,7 @@ func (d *Device) Evolve(e events.Event, r *events.Record) {
 			d.BlockedSources = slices.DeleteFunc(slices.Clone(d.BlockedSources), func(source string) bool { return source == *e.Source })
 		}
 	case *events.DeviceSigningKeySet:
-		d.Signing = Signing{string(r.Secret), true}
+		d.Signing = Signing{SealedKey: string(r.Secret), Signs: true}
 	case *events.DeviceSigningKeyRemoved:
 		d.Signing = Signing{}
 	default:

@@ -31,6 +31,13 @@ func TestDevice(t *testing.T) {
 	unvetted, vetted, suspended := history{registered(false)}, history{registered(true)}, history{registered(true), &events.DeviceSuspended{}}
 	aboveSea := profile{OwnerID: "airman", AltRef: events.AMSL}
 	renamed := profile{OwnerID: "airman", AltRef: events.Takeoff, Model: "M300"}
+	withPhone := func(ownerID, id string) profile {
+		return profile{OwnerID: ownerID, AltRef: events.Takeoff, Identifiers: events.Identifiers{OsmAnd: id}}
+	}
+	withSecrets := history{registered(true), &events.DeviceChanged{DeviceProfile: withPhone("airman", "a")}, &events.DeviceSigningKeySet{}}
+	handedOver := func(id string) events.Event {
+		return &events.DeviceChanged{DeviceProfile: withPhone("backup", id), RevokedTokens: []string{"signing-key"}}
+	}
 
 	run(t, "d", specs[device]{
 		"register one's own":        {nil, register(pilot, events.Drone, profile{}), registered(false)},
@@ -46,6 +53,10 @@ func TestDevice(t *testing.T) {
 		"change it once vetted":         {vetted, change(pilot, aboveSea), refused("device_vetted")},
 		"change it as an admin":         {vetted, change(admin, aboveSea), &events.DeviceChanged{DeviceProfile: aboveSea}},
 		"change the ground once vetted": {suspended, change(pilot, profile{Ground: &events.Height{M: 900, Ref: events.AMSL}}), refused("device_vetted")},
+
+		"keep the owner":             {withSecrets, change(pilot, withPhone("airman", "a")), &events.DeviceChanged{DeviceProfile: withPhone("airman", "a")}},
+		"hand it over":               {withSecrets, change(pilot, withPhone("backup", "a")), handedOver("")},
+		"hand it over with a new id": {withSecrets, change(admin, withPhone("backup", "b")), handedOver("b")},
 
 		"approve":       {unvetted, approve(admin), &events.DeviceApproved{Grounds: because}},
 		"reinstate":     {suspended, approve(admin), &events.DeviceApproved{Grounds: because}},

@@ -6,7 +6,12 @@ import "github.com/skyledger/skyledger/events"
 type Signing struct {
 	SealedKey string `json:"-"`
 	Signs     bool   `json:"mavlinkSigning,omitempty"`
+	// KeyEnded is set while it must sign and has no key, so that none of its frames is taken.
+	KeyEnded bool `json:"mavlinkKeyEnded,omitempty"`
 }
+
+// signingKeyID stands for the signing key among the tokens that a change of owner revokes.
+const signingKeyID = "signing-key"
 
 // SetSigningKey gives the device a key, in place of any other.
 func (d *Device) SetSigningKey(by *Caller) (events.Event, error) {

@@ -40,7 +40,7 @@ func (in *deviceQuery) matches(d *domain.Device, sought string) bool {
 		return false
 	}
 	ids, has := &d.Identifiers, func(name string) bool { return strings.Contains(searchForm(name), sought) }
-	return sought == "" || slices.ContainsFunc([]string{d.ID, d.Name, ids.Plate, ids.VIN, ids.JT808, ids.RemoteID, ids.DJI, ids.MAVLink, ids.MAVLinkPort, ids.IMEI, ids.OsmAnd}, has) ||
+	return sought == "" || slices.ContainsFunc([]string{d.ID, d.Name, ids.Plate, ids.VIN, ids.JT808, ids.RemoteID, ids.DJI, ids.MAVLink, ids.MAVLinkPort, ids.IMEI}, has) ||
 		slices.ContainsFunc(ids.Others, func(id events.Identifier) bool { return has(id.Value) })
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/internal/rest/resource"
 )
 
@@ -153,7 +154,7 @@ func (m *Move) moveDevice(ctx context.Context, d device, protocol, groupID strin
 			stated = append(stated, other.Value)
 		}
 		same := func(value string) bool {
-			return strings.EqualFold(strings.TrimLeft(value, "0"), strings.TrimLeft(d.UniqueID, "0"))
+			return value == domain.PhoneDigest(d.UniqueID) || strings.EqualFold(strings.TrimLeft(value, "0"), strings.TrimLeft(d.UniqueID, "0"))
 		}
 		if !slices.ContainsFunc(stated, same) && (strings.Join(stated, "") != "" || known.Name != name) {
 			return itemFault(fmt.Sprintf("%s is already another device, %q; give another prefix", id, known.Name))

@@ -110,6 +110,8 @@ func (g *Gateway) lookUp(scheme events.Scheme, value string) (_ *airspace.Device
 		return g.registry.Find(registry.Sender{Tenant: tenant, DeviceID: deviceID}), by
 	case events.DJISerial:
 		return g.lookUpDJI(value), scheme.Identifier(value)
+	case events.OsmAndID:
+		value = domain.PhoneDigest(value)
 	}
 	by = scheme.Identifier(value)
 	return g.registry.Identify(by), by

@@ -80,6 +80,34 @@ func TestReports(t *testing.T) {
 	}
 }
 
+func TestALoginsZoneCountsOnceAFixBearsItOut(t *testing.T) {
+	const east, west, hour = "3200", "1f48", 3600_000 // +08:00 and -05:00
+	type report struct {
+		stated, want int64 // from now
+		live         bool
+	}
+	for name, tc := range map[string]struct {
+		zone    string
+		reports []report
+	}{
+		"UTC under an eastern zone": {east, []report{{0, 0, true}, {-8 * hour, -8 * hour, false}, {60_000, 60_000, true}}},
+		"UTC under a western zone":  {west, []report{{-5 * hour, -5 * hour, false}, {0, 0, true}}},
+		"east, with a backlog":      {east, []report{{5 * hour, -3 * hour, false}, {8 * hour, 0, true}, {0, 0, false}, {-hour, -9 * hour, false}}},
+		"west, with a backlog":      {west, []report{{-5 * hour, 0, true}, {-6 * hour, -hour, false}}},
+		"half an hour":              {"2120", []report{{5.5 * hour, 0, false}}},
+		"a clock that is wrong":     {east, []report{{30 * hour, 30 * hour, true}}},
+		"no zone":                   {"", []report{{8 * hour, 8 * hour, true}}},
+	} {
+		c := clockOf(wiretest.Hex(t, "0350000000000006 100f"+tc.zone))
+		for _, r := range tc.reports {
+			testkit.Equal(t, name, c.toUTC(now+r.stated, now, r.live)-now, r.want)
+		}
+	}
+	for body, want := range map[string]bool{fix + cell + "010000": true, fix + cell + "010001": false, fix + cell: false, noon + place + "045a" + cell + "010000": false} {
+		testkit.Equal(t, body, isLive(Message{Type: IgnitionLocation, Body: wiretest.Hex(t, body)}), want)
+	}
+}
+
 func TestFraming(t *testing.T) {
 	beat := Message{Type: Heartbeat, Serial: 0x0d0a, Body: []byte("\r\nxx")}.Append(nil)
 	torn := slices.Clone(beat)

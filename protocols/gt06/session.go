@@ -32,6 +32,7 @@ func NewService() gateway.Service {
 type session struct {
 	*gateway.Conn
 	imei  string
+	clock clock
 	reply []byte
 }
 
@@ -66,12 +67,12 @@ func (s *session) logIn(ctx context.Context, body []byte) error {
 	var about string
 	var err error
 	if s.imei, about, err = readLogin(body); err == nil {
+		s.clock = clockOf(body)
 		_, err = s.Greet(ctx, events.IMEI, s.imei, about)
 	}
 	return err
 }
 
-// readLogin passes over the time zone, since most boxes send UTC whatever that says.
 func readLogin(body []byte) (imei, about string, err error) {
 	if len(body) < imeiSize {
 		return "", "", errLogin
@@ -90,8 +91,12 @@ func (s *session) record(ctx context.Context, m Message, frame []byte) error {
 	if err != nil {
 		return err
 	}
-	p, err := readReport(m, gateway.DialectOf(s.Profile(device).GT06, time.UTC), time.Now().UnixMilli())
+	settings, now := s.Profile(device).GT06, time.Now().UnixMilli()
+	p, err := readReport(m, gateway.DialectOf(settings, time.UTC), now)
 	if err == nil {
+		if settings.UTCOffset == "" {
+			p.Stated = s.clock.toUTC(p.Stated, now, isLive(m))
+		}
 		p.Source, p.Frame = point.GT06.String(), string(frame)
 		s.Pace(device, &p)
 	}

@@ -84,7 +84,7 @@ func newKeyring(reg *registry.Registry, secrets *seal.Key) *keyring {
 
 // knownByKey leaves out a device with a system id or a port, so that a fleet which shares one key is still told apart by those.
 func knownByKey(d *airspace.DeviceState) bool {
-	return d.Signs && d.Status != domain.Retired && d.Identifiers.MAVLink == "" && d.Identifiers.MAVLinkPort == ""
+	return d.SealedKey != "" && d.Status != domain.Retired && d.Identifiers.MAVLink == "" && d.Identifiers.MAVLinkPort == ""
 }
 
 // find returns the device whose key has signed a frame, or nil if it is none of these.
@@ -105,7 +105,7 @@ func (k *keyring) find(remote string, f *Frame, now time.Time) (*signer, error) 
 	if k.scan(now, 0); len(k.all) == 0 {
 		return nil, nil
 	} else if k.trials.spent(now) || l.vainTrials.spent(now) {
-		// A guess could give the frame to the device that has its system id. That is safe only where no key has ever fitted.
+		// Where no key has ever fitted, the fault that is listed should be the key, and not the rate.
 		if seen && len(l.signers) == 0 {
 			return nil, nil
 		}

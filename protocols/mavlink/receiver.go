@@ -17,7 +17,11 @@ import (
 	"github.com/skyledger/skyledger/registry"
 )
 
-var errSecondVehicle = fmt.Errorf("%w: a vehicle with another system id is using this device's port or key", gateway.ErrDenied)
+var (
+	errSecondVehicle = fmt.Errorf("%w: a vehicle with another system id is using this device's port or key", gateway.ErrDenied)
+	errUnknownKey    = fmt.Errorf("%w: no device has the key that signed the frame; set it on the vehicle's device, or give that a mavlinkPort", gateway.ErrDenied)
+	errKeyEnded      = fmt.Errorf("%w: the signing key ended when the device changed its owner; set a new one", gateway.ErrDenied)
+)
 
 // Port is the number of a port that is one device's own, as its identifier has it.
 type Port string
@@ -53,6 +57,7 @@ type system struct {
 	altRef    events.Datum
 	ownID     string // the device's identifier, if it has one
 	sealedKey string
+	keyEnded  bool
 	guard     *guard // nil without a key
 	unsaved   bool
 
@@ -107,6 +112,7 @@ func (r *Receiver) hear(ctx context.Context, from *gateway.Batch, port Port, fra
 }
 
 // identifierOf says whose a frame is: by the port that it came to, or else by its key, or else by its system id.
+// A signed frame never goes by its system id alone: its vehicle may be another tenant's, whose key is not set yet or has ended.
 func (r *Receiver) identifierOf(ctx context.Context, from *gateway.Batch, port Port, f *Frame) (events.Scheme, string, error) {
 	if port != SharedPort {
 		return events.MAVLinkPort, string(port), nil
@@ -116,14 +122,17 @@ func (r *Receiver) identifierOf(ctx context.Context, from *gateway.Batch, port P
 		return events.MAVLinkID, id, nil
 	}
 	r.registry.Freshen(ctx)
-	if bearer := from.Known(events.MAVLinkID, id); bearer != nil && r.signedBy(bearer, f) {
+	bearer := from.Known(events.MAVLinkID, id)
+	if bearer != nil && r.signedBy(bearer, f) {
 		return events.MAVLinkID, id, nil
 	}
 	signer, err := r.keyring.find(from.Remote, f, time.Now())
-	if signer == nil {
-		return events.MAVLinkID, id, err
+	if signer != nil {
+		return gateway.OwnName, signer.name, nil
+	} else if err == nil && bearer != nil {
+		err = errUnknownKey
 	}
-	return gateway.OwnName, signer.name, nil
+	return events.MAVLinkID, id, err
 }
 
 func (r *Receiver) signedBy(device *gateway.Device, f *Frame) bool {
@@ -136,7 +145,9 @@ func (r *Receiver) hearDevice(ctx context.Context, device *gateway.Device, f *Fr
 	s := r.lock(device)
 	defer s.mu.Unlock()
 	now := time.Now().UnixMilli()
-	if s.guard != nil {
+	if s.keyEnded {
+		return nil, errKeyEnded
+	} else if s.guard != nil {
 		if err := s.guard.admit(ctx, r.log, f, now); err != nil {
 			return nil, err
 		}
@@ -190,6 +201,7 @@ func (r *Receiver) lock(device *gateway.Device) *system {
 	s.mu.Lock()
 	registered := r.registry.State(device.Tenant).DeviceState(device.DeviceID)
 	s.altRef, s.ownID = registered.AltRef, events.MAVLinkID.Identifier(registered.Identifiers.MAVLink).Value
+	s.keyEnded = registered.KeyEnded
 	if s.sealedKey != registered.SealedKey {
 		s.sealedKey, s.guard, s.vehicle, s.heldUntil = registered.SealedKey, nil, Vehicle{}, 0
 		if s.sealedKey != "" {

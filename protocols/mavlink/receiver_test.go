@@ -111,7 +111,7 @@ func TestVehiclesWithOneSystemIDAreToldApartByKey(t *testing.T) {
 		}
 	}
 	r.goesTo("a router", SharedPort, r.position(1, ""), "north/plain")
-	r.goesTo("a router", SharedPort, r.position(1, "a key that was never set"), "north/plain")
+	r.goesTo("a router", SharedPort, r.position(1, "a key that was never set"), errUnknownKey)
 	r.goesTo("a router", SharedPort, r.position(2, "a key that was never set"), gateway.ErrUnknown)
 	r.goesTo("a router", SharedPort, r.position(2, "key 0"), errSecondVehicle)
 	frame := r.position(1, "key 0")
@@ -138,6 +138,38 @@ func TestAKeyNamesADeviceOnlyWhileNothingElseDoes(t *testing.T) {
 	r.settle()
 	r.keyring.scannedAt = time.Now().Add(time.Hour)
 	r.goesTo("x", SharedPort, r.position(1, "ours"), gateway.ErrUnknown)
+}
+
+func TestAChangeOfOwnerEndsTheKeyAndLetsNobodyIn(t *testing.T) {
+	r := newRig(t)
+	r.device("north", "plain", events.Identifiers{MAVLink: "1"}, "")
+	sold := map[string]events.Identifiers{"by-key": {}, "by-id": {MAVLink: "7"}, "by-port": {MAVLinkPort: "14601"}}
+	for id, ids := range sold {
+		r.device("south", id, ids, id)
+	}
+	r.settle()
+	r.goesTo("x", SharedPort, r.position(1, "by-key"), "south/by-key")
+	for id, ids := range sold {
+		d := r.registry.State("south").Device(id)
+		e, err := d.Change(&domain.Caller{Roles: []events.Role{events.Admin}}, events.DeviceProfile{OwnerID: "buyer", Identifiers: ids}, domain.Backdating{}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.given(events.DeviceKind.Stream("south", id), e, nil)
+	}
+	r.settle()
+	r.goesTo("x", SharedPort, r.position(1, "by-key"), errUnknownKey)
+	r.goesTo("x", SharedPort, r.position(7, "by-id"), errUnknownKey)
+	r.goesTo("x", SharedPort, r.position(7, ""), errKeyEnded)
+	r.goesTo("x", "14601", r.position(1, "by-port"), errKeyEnded)
+
+	stream := events.DeviceKind.Stream("south", "by-key")
+	sealed, _ := r.secrets.Seal(keyOf("new")[:], string(stream))
+	r.given(stream, &events.DeviceSigningKeySet{}, sealed)
+	r.given(events.DeviceKind.Stream("south", "by-port"), &events.DeviceSigningKeyRemoved{}, nil)
+	r.settle()
+	r.goesTo("x", SharedPort, r.position(1, "new"), "south/by-key")
+	r.goesTo("x", "14601", r.position(1, "by-port"), "south/by-port")
 }
 
 func TestSearchesAreBoundedAndNeverGuess(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 func TestWhoseAnOwnTracksTopicIs(t *testing.T) {
 	r := newRig(t)
 	for id, topic := range map[string]string{"moved": "owntracks/jane/phone", "thief": "owntracks/north/gone"} {
-		profile := events.DeviceProfile{Identifiers: events.Identifiers{OsmAnd: topic}}
+		profile := events.DeviceProfile{Identifiers: events.Identifiers{OsmAnd: domain.PhoneDigest(topic)}}
 		r.given(events.DeviceKind.Stream("south", id), 0, &events.DeviceRegistered{Kind: events.Vehicle, DeviceProfile: profile}, nil)
 	}
 	signedIn := &domain.Caller{Tenant: "north", DeviceID: "b"}

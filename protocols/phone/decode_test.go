@@ -2,6 +2,7 @@ package phone
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,6 +69,18 @@ func read(query, mediaType, body string) (message, error) {
 	return readMessage(&http.Request{URL: &url.URL{RawQuery: query}, Header: http.Header{"Content-Type": {mediaType}}}, []byte(body), now)
 }
 
+func TestAFrameKeepsAllButTheID(t *testing.T) {
+	for frame, want := range map[string]string{
+		"id=1&valid=1&lat=1":           "id=***&valid=1&lat=1",
+		"lat=1&Device%49d=a%2Fb\"=c&x": "lat=1&Device%49d=***&x",
+		"note=a=b&id=k":                "note=a=b&id=***",
+		`{"location":{"_":"&id=k&lat=1","x":"id=k"},"device_id": "k\"k"}`: `{"location":{"_":"&id=***&lat=1","x":"id=***"},"device_id": "***"}`,
+		`{"device_id":17,"topic":"owntracks\/a\/b","tid":"zz"}`:           `{"device_id":"***","topic":"***","tid":"zz"}`,
+	} {
+		testkit.Equal(t, frame, withoutID(frame), want)
+	}
+}
+
 func TestMessages(t *testing.T) {
 	for name, tc := range sampleMessages {
 		m, err := read(tc.query, "", tc.body)
@@ -77,7 +90,7 @@ func TestMessages(t *testing.T) {
 			if got = m.id + " " + string(p.AppendFields([]byte{'{'})); m.Flaw != nil {
 				got += " " + m.Flaw.Error()
 			}
-			if tc.body != "" && p.Frame != tc.body || tc.body == "" && p.Frame != tc.query {
+			if p.Frame != withoutID(cmp.Or(tc.body, tc.query)) {
 				t.Errorf("%s: the frame is %q", name, p.Frame)
 			}
 		}

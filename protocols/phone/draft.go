@@ -174,7 +174,7 @@ func (d *draft) finish(protocol point.Protocol, frame string, now time.Time) (r 
 	for p, claim := range d.parsed.All() {
 		r.point, r.claim = *p, *claim
 	}
-	r.point.Source, r.point.Frame = protocol.String(), frame
+	r.point.Source, r.point.Frame = protocol.String(), withoutID(frame)
 	if protocol == point.OsmAnd {
 		r.point.EventType = cmp.Or(r.point.EventType, point.Normal) // or the latest state would show an alarm for ever
 	}

@@ -205,7 +205,7 @@ func TestMovingInFromTraccar(t *testing.T) {
 	van := w.read("/devices/traccar-1")
 	same(t, "van", list{van["name"], van["groupId"], van["status"], van["identifiers"], w.read("/groups/traccar-2")["parentId"]},
 		list{"Van 1", "traccar-2", "active", object{"imei": "860000000042001"}, "traccar-1"})
-	same(t, "phone", w.read("/devices/traccar-2")["identifiers"], object{"osmand": "moved-phone"})
+	same(t, "phone", w.read("/devices/traccar-2")["identifiers"], object{"osmand": "sha256:7d094f3f6385e34cd8c7c55b71ca6528"})
 	first := w.list("/devices/traccar-1/track")[0]
 	same(t, "point", list{first["ts"], first["lat"], first["speed"], first["alt"], first["battery"], first["odometerM"], first["eventType"], first["metrics"]},
 		list{traccarDay.UnixMilli(), 47.52, 5.14, 410.5, 80, 1200, "POWER_LOST", object{"ignition": true, "satellites": 9, "alarm": "powerCut", "key": "1152921504606846977"}})

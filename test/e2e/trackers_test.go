@@ -210,8 +210,20 @@ func testPhones(t *testing.T, w tenant, url string) {
 	}
 	same(t, "track", pick(w.trackOfLength("courier", 6), "ts", "lng", "lat", "speed", "battery", "protocol", "source"),
 		[]object{fix(0, "osmand"), fix(1, "osmand"), fix(2, "osmand"), fix(3, "osmand"), fix(4, "owntracks"), fix(5, "owntracks")})
-	w.keptFrame("courier", []byte(form(1)))
+	w.keptFrame("courier", []byte(strings.Replace(form(1), "k7qx2", "***", 1)))
 	w.awaitAlarm("courier", "SOS")
+
+	for _, path := range []string{"", "/events", "/assignments", "/telemetry/events"} {
+		shown := strings.ToLower(string(w.get("/devices/courier" + path).Body))
+		for _, id := range []string{"k7qx2", hex.EncodeToString([]byte("k7qx2")), hex.EncodeToString([]byte("k7Qx2"))} {
+			if strings.Contains(shown, id) {
+				t.Errorf("%s shows the phone's id: %s", path, shown)
+			}
+		}
+	}
+	identifiers := field[object](t, w.read("/devices/courier"), "identifiers")
+	app.posts("/", "batt=1&id="+field[string](t, identifiers, "osmand"), http.StatusNotFound, "")
+	same(t, "identifiers that are sent back", w.patch("/devices/courier", object{"identifiers": identifiers})["identifiers"], identifiers)
 }
 
 func testGB32960Of2025(t *testing.T, address string) {
@@ -241,6 +253,7 @@ func testStrangeTrackers(t *testing.T, d *deployment, w tenant) {
 	var strangers, bad []object
 	eventually(t, "any node lists them", func() bool {
 		strangers, bad = operator.list("/gateways/unknown-senders"), operator.list("/gateways/bad-frames")
+		strangers = slices.DeleteFunc(strangers, func(s object) bool { return strings.HasPrefix(s["identifier"].(string), "SHA256:") })
 		return len(strangers) == 3 && bytes.Contains(encode(t, bad), []byte("kept without a reading"))
 	})
 	slices.SortFunc(strangers, func(a, b object) int { return strings.Compare(a["protocol"].(string), b["protocol"].(string)) })

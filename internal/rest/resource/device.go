@@ -18,6 +18,7 @@ type Device struct {
 	BlockedSources []string  `json:"blockedSources,omitempty" doc:"Those of these sources are."`
 	Tokens         []Token   `json:"tokens,omitempty"`
 	Signs          bool      `json:"mavlinkSigning,omitempty" doc:"It has a signing key, so its unsigned MAVLink frames are refused."`
+	KeyEnded       bool      `json:"mavlinkKeyEnded,omitempty" doc:"That key ended with a change of owner, so all its frames are refused until a key is set or removed."`
 }
 
 // DeviceOf shows a device.
@@ -26,7 +27,9 @@ func DeviceOf(d domain.Device) Device {
 		d.Name, d.Model, d.WeightKg, d.Class, d.Group.ID(), d.OwnerID, d.PilotIDs, identifiersOf(d.Identifiers), d.AltRef, (*Height)(d.Ground), Terminal(d.JT808),
 		Terminal(d.GT06), d.GatewayIDs,
 	}
-	return Device{Meta(d.Meta), d.Kind, d.Status, profile, (*Decision)(d.Decision), (*Decision)(d.Block), d.BlockedSources, Each(d.Tokens, tokenOf), d.Signs}
+	return Device{
+		Meta(d.Meta), d.Kind, d.Status, profile, (*Decision)(d.Decision), (*Decision)(d.Block), d.BlockedSources, Each(d.Tokens, tokenOf), d.Signs, d.KeyEnded,
+	}
 }
 
 // DeviceProfile is what may change about a device.
@@ -88,7 +91,7 @@ type Identifiers struct {
 	RemoteID    string            `json:"remoteId,omitempty" maxLength:"64" doc:"Remote ID serial number."`
 	DJI         string            `json:"dji,omitempty" maxLength:"64" doc:"Serial number in DJI's Cloud API."`
 	IMEI        string            `json:"imei,omitempty" pattern:"^[0-9]{0,20}$" patternDescription:"up to 20 digits" doc:"Of a tracker's modem."`
-	OsmAnd      string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends. Whoever knows it can report as the device, so make it long and random."`
+	OsmAnd      string            `json:"osmand,omitempty" maxLength:"64" doc:"The id that a tracking app sends. Whoever knows it can report as the device, so make it long and random. Only its digest is kept and shown, and stating that leaves the id as it is."`
 	Others      []OtherIdentifier `json:"others,omitempty" maxItems:"16" uniqueItems:"true" doc:"Further boxes, and the ids under which platforms report the device."`
 }
 
@@ -106,8 +109,8 @@ func identifiersOf(ids events.Identifiers) Identifiers {
 // Stored returns the stored form.
 func (ids Identifiers) Stored() events.Identifiers {
 	stored := events.Identifiers{
-		JT808: ids.JT808, VIN: ids.VIN, Plate: ids.Plate, MAVLink: ids.MAVLink, RemoteID: ids.RemoteID, DJI: ids.DJI, IMEI: ids.IMEI, OsmAnd: ids.OsmAnd,
-		MAVLinkPort: ids.MAVLinkPort,
+		JT808: ids.JT808, VIN: ids.VIN, Plate: ids.Plate, MAVLink: ids.MAVLink, RemoteID: ids.RemoteID, DJI: ids.DJI, IMEI: ids.IMEI,
+		OsmAnd: domain.StoredPhoneID(ids.OsmAnd), MAVLinkPort: ids.MAVLinkPort,
 	}
 	for _, id := range ids.Others {
 		stored.Others = append(stored.Others, events.Identifier(id))

@@ -40,7 +40,8 @@ const remove = (reason: string) => api.POST("/api/v1/devices/{id}/signing-key/re
         <button class="small" @click="asking = 'set'">{{ t.signing.set }}</button>
       </template>
     </div>
-    <p class="muted">{{ device.mavlinkSigning ? t.signing.on : named ? t.signing.off : t.signing.unnamed }}</p>
+    <p v-if="device.mavlinkKeyEnded" class="note" data-tone="warning">{{ t.signing.ended }}</p>
+    <p v-else class="muted">{{ device.mavlinkSigning ? t.signing.on : named ? t.signing.off : t.signing.unnamed }}</p>
     <ModalDialog v-if="asking === 'set'" :title="t.signing.title" :submit="common.save" :action="save" @submit="save.run()" @close="done">
       <FormField v-slot="field" :label="t.signing.secret" :hint="t.signing.secretHint">
         <input v-bind="field" v-model="secret" type="password" autocomplete="new-password" required />

@@ -27,6 +27,7 @@ export const t = defineMessages(
     signing: {
       title: "MAVLink signing",
       on: "Only frames signed with its key are taken.",
+      ended: "Its key ended when its owner changed. No frames are taken until a key is set.",
       off: "It has no key, so anyone who reaches the port can report as this device.",
       unnamed: "With a key, MAVLink finds it whatever its system id. Use that, or a port of its own, where vehicles share an id.",
       set: "Set key",
@@ -155,6 +156,7 @@ export const t = defineMessages(
     signing: {
       title: "MAVLink 签名",
       on: "只接收用其密钥签名的报文。",
+      ended: "所有者变更后，原密钥已失效。设置密钥之前不接收任何报文。",
       off: "未设置密钥，任何能访问该端口的人都可冒用此设备上报。",
       unnamed: "设置密钥后，无论系统 ID 是多少，MAVLink 都能识别它。多台设备共用一个 ID 时，请使用密钥或专用端口。",
       set: "设置密钥",

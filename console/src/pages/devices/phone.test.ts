@@ -12,7 +12,7 @@ test(
     const page = await site.visit("/devices/courier", "admin");
     const shown = (label: string) => page.getByLabel(label, { exact: true }).inputValue();
 
-    await page.getByText("This identifier is easy to guess").waitFor();
+    await page.getByText("so it is not shown").waitFor();
     await page.getByRole("button", { name: "New identifier" }).click();
     await page.getByRole("button", { name: "Make an identifier" }).click();
     await expect.poll(() => shown("Device identifier")).toMatch(/^[0-9a-z]{20}$/);

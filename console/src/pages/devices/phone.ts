@@ -4,9 +4,6 @@ const alphabet = "0123456789abcdefghjkmnpqrstvwxyz";
 /** An id of 100 random bits. */
 export const randomId = () => Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) => alphabet[byte % alphabet.length]).join("");
 
-/** Tells the ids that phones bring from elsewhere: short ones, numbers, and OwnTracks' topics. */
-export const isGuessable = (id: string) => id.length < 16 || /^\d+$|\//.test(id);
-
 type Settings = [label: "url" | "id", value: string][];
 const withId = (url: string, id: string) => `${new URL(url).href}?id=${encodeURIComponent(id)}`;
 

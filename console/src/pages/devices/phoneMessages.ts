@@ -20,8 +20,8 @@ export const t = defineMessages(
     url: "Server URL",
     id: "Device identifier",
     local: "A phone cannot reach this address. The server's operator sets the right one with --osmand-url.",
-    guessable: "This identifier is easy to guess, and whoever knows it can report as this device. Replace it.",
-    secret: "Whoever knows the identifier can report as this device.",
+    hidden: "The phone's identifier is its password, so it is not shown. Replace one that is lost, or short enough to guess.",
+    secret: "The identifier is shown only now. Whoever knows it can report as this device.",
   },
   {
     title: "手机",
@@ -42,7 +42,7 @@ export const t = defineMessages(
     url: "服务器地址",
     id: "设备标识",
     local: "手机无法访问此地址。运维人员可用 --osmand-url 设置正确的地址。",
-    guessable: "此标识容易被猜到，知道它的人都可冒用此设备上报，请更换。",
-    secret: "知道此标识的人都可以此设备的身份上报。",
+    hidden: "手机的标识就是它的密码，因此不予显示。标识如已遗失或短到容易被猜到，请更换。",
+    secret: "标识只显示这一次。知道此标识的人都可以此设备的身份上报。",
   },
 );
