@@ -1,6 +1,7 @@
 package fencefile
 
 import (
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/events"
 	"github.com/skyledger/skyledger/formats/planfile"
 )
@@ -14,8 +15,10 @@ func (r *reading) readGeofence(text []byte) error {
 	if len(fences) == 0 {
 		r.Warnings = append(r.Warnings, "it is a mission without a geofence; to fly its route, import it as a plan")
 	}
-	binds := false
 	for _, fence := range fences {
+		if fence.Inclusion && r.DeviceID == "" {
+			return domain.InvalidField("deviceId", "an inclusion fence would confine every device; name the one that flies this mission")
+		}
 		g := shapeAround("Point", fence.Outline[0], fence.RadiusM)
 		if fence.RadiusM == 0 {
 			var outline ring
@@ -26,15 +29,12 @@ func (r *reading) readGeofence(text []byte) error {
 		}
 		if err := r.add(func(z *zone) error {
 			if z.terms.Kind, z.terms.Name = events.NoFly, fence.Name; fence.Inclusion {
-				z.terms.Kind, binds = events.KeepIn, true
+				z.terms.Kind = events.KeepIn
 			}
 			return z.readParts(z.newObject(""), &g)
 		}); err != nil {
 			return err
 		}
-	}
-	if binds && r.DeviceID == "" {
-		r.Warnings = append(r.Warnings, "an inclusion fence becomes a keep_in fence, which every device must then stay in; give deviceId to bind only one")
 	}
 	return nil
 }

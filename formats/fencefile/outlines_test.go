@@ -17,7 +17,6 @@ const (
 	aCircle      = "V X=47:30:00 N 008:15:00 E\nDC 0.5\n"
 	circleTerms  = `"geometry":{"type":"Point","coordinates":[8.25,47.5]},"radiusM":926`
 	missionStart = "QGC WPL 110\n0 0 0 5000 0 0 0 0 47 8 0 1\n"
-	bindsAll     = "\nan inclusion fence becomes a keep_in fence, which every device must then stay in; give deviceId to bind only one"
 )
 
 func geofence(shapes string) string {
@@ -43,22 +42,23 @@ var outlines = map[string]string{
 	"AC R\n47:30:00 N 008:15:00 E\n" + aCircle: `zone 1.line 2: "47:30:00" is not a record`,
 
 	geofence(`"polygons":[{"inclusion":true,"polygon":[[47,8],[47,8.1],[47.1,8]]}],"circles":[{"inclusion":false,"circle":{"center":[47.5,8.25],"radius":926}}]`): `{"kind":"keep_in","name":"Inclusion 1","geometry":{` + triangle + "}}\n" +
-		`{"kind":"no_fly","name":"Exclusion 2",` + circleTerms + "}" + bindsAll,
-	geofence(`"polygon":[[47,8],[47,8.1],[47.1,8]]`):                      `{"kind":"keep_in","name":"Inclusion 1","geometry":{` + triangle + "}}" + bindsAll,
+		`{"kind":"no_fly","name":"Exclusion 2",` + circleTerms + "}",
+	geofence(`"polygon":[[47,8],[47,8.1],[47.1,8]]`):                      `{"kind":"keep_in","name":"Inclusion 1","geometry":{` + triangle + "}}",
 	geofence(`"polygons":[{"polygon":[[47,8],[47,8.1],[47.1,8]]}]`):       "each shape of the geofence must say whether it is an inclusion",
 	geofence(`"circles":[{"inclusion":true,"circle":{"center":[47,8]}}]`): "zone 1: a circle needs a radius",
 	geofence(""): "the file holds no zones; it is a mission without a geofence",
 	missionStart + "1 0 0 5002 3 0 0 0 47 8 0 1\n2 0 0 5002 3 0 0 0 47 8.1 0 1\n3 0 0 5002 3 0 0 0 47.1 8 0 1\n4 0 0 5003 926 0 0 0 47.5 8.25 0 1": `{"kind":"no_fly","name":"Exclusion 1","geometry":{` + triangle + "}}\n" +
-		`{"kind":"keep_in","name":"Inclusion 2",` + circleTerms + "}" + bindsAll,
+		`{"kind":"keep_in","name":"Inclusion 2",` + circleTerms + "}",
 	missionStart + "1 0 0 5001 3 0 0 0 47 8 0 1\n2 0 0 5001 3 0 0 0 47 8.1 0 1": "line 3: its polygon should have 3 vertices",
 	"\x00\x00\x27\x0a" + strings.Repeat("\x00", 96):                             "the file is a Shapefile",
 }
 
 func TestOpenAirAndGeofences(t *testing.T) {
 	for file, want := range outlines {
-		got, err := fencefile.Read([]byte(file), fencefile.Options{})
+		got, err := fencefile.Read([]byte(file), fencefile.Options{DeviceID: "quad"})
 		var lines []string
 		for _, fence := range got.Fences {
+			fence.DeviceIDs = nil
 			terms, err := json.Marshal(fence.FenceTerms)
 			testkit.Must(t, err)
 			lines = append(lines, string(terms))
@@ -69,8 +69,11 @@ func TestOpenAirAndGeofences(t *testing.T) {
 	}
 }
 
-func TestAGeofenceCanBindOneDevice(t *testing.T) {
-	got, err := fencefile.Read([]byte(geofence(`"polygon":[[47,8],[47,8.1],[47.1,8]]`)), fencefile.Options{DeviceID: "quad"})
+func TestAnInclusionBindsOnlyTheDeviceThatIsNamed(t *testing.T) {
+	file := []byte(geofence(`"polygon":[[47,8],[47,8.1],[47.1,8]]`))
+	_, err := fencefile.Read(file, fencefile.Options{})
+	testkit.Equal(t, "with none", fmt.Sprint(err), "deviceId: an inclusion fence would confine every device; name the one that flies this mission")
+	got, err := fencefile.Read(file, fencefile.Options{DeviceID: "quad"})
 	testkit.Must(t, err)
 	testkit.Equal(t, "devices and warnings", fmt.Sprint(got.Fences[0].DeviceIDs, got.Warnings), "[quad] []")
 }

@@ -181,9 +181,8 @@ export const phrases: [server: string, chinese: string, english?: string][] = [
   ],
   ["it is a mission without a geofence; to fly its route, import it as a plan", "该任务没有地理围栏；如需飞行其航线，请作为计划导入"],
   [
-    "an inclusion fence becomes a keep_in fence, which every device must then stay in; give deviceId to bind only one",
-    "包含围栏将成为所有设备都不得离开的围栏；如只约束一台设备，请在上方填写其 ID",
-    "an inclusion fence becomes one that every device must stay in; to bind only one device, give its ID above",
+    "an inclusion fence would confine every device; name the one that flies this mission",
+    "包含围栏会约束所有设备；请填写执行该任务的设备 ID",
   ],
 
   // Missions.

@@ -107,7 +107,7 @@ func TestConversionsKeepEveryField(t *testing.T) {
 	keepsEveryField(t, WebhookOf)
 	keepsEveryField(t, UndeliveredOf)
 
-	keepsEveryField(t, DeviceProfile.Stored)
+	keepsEveryField(t, DeviceProfile.Stored, func(p *DeviceProfile) { p.Identifiers.OsmAnd = domain.PhoneDigest(p.Identifiers.OsmAnd) })
 	keepsEveryField(t, IdentityProvider.Stored)
 	keepsEveryField(t, FenceTerms.Stored)
 	keepsEveryField(t, Flight.Stored)
