@@ -17,8 +17,12 @@ type TrackPoint struct {
 	rest.Readings
 	CRS      geo.CRS      `json:"crs,omitempty" enum:"gcj02,bd09" doc:"Absent for WGS84."`
 	Protocol protocolName `json:"protocol,omitempty" doc:"Absent for a point posted over HTTP."`
-	Flags    []string     `json:"flags,omitempty" enum:"late,jump,future,rollover,imported,retracted"`
+	Flags    []string     `json:"flags,omitempty" enum:"late,jump,future,rollover,imported,crewed,retracted"`
 	StatedTS int64        `json:"statedTs,omitempty" doc:"The time that the device gave, when the point was moved from it."`
+
+	GroundM        *float64 `json:"groundM,omitempty" doc:"The terrain under the point, above sea level."`
+	TerrainVersion int64    `json:"terrainVersion,omitempty" doc:"Of the file that gave groundM."`
+	TakeoffM       *float64 `json:"takeoffM,omitempty" doc:"The level from which the flight took off, above sea level."`
 }
 
 type protocolName string

@@ -2,11 +2,12 @@
 <script setup lang="ts">
 import type { Conflict, Height, Suggestion, Volume } from "@api";
 import { computed } from "vue";
-import { formatNumber, timeZone } from "@/i18n/format";
-import { term } from "@/i18n/terms";
+import { timeZone } from "@/i18n/format";
 import { language } from "@/shell/preferences";
 import { session } from "@/shell/session";
 import { t } from "./messages";
+import { heightScale, scale } from "./scale";
+import SideView from "./SideView.vue";
 
 const props = defineProps<{ volumes: Volume[]; ground?: Height; conflicts?: Conflict[]; suggestions?: Suggestion[] }>();
 
@@ -18,17 +19,6 @@ function onAxis(height?: Height): number | undefined {
   const groundIn = (ref: Height["ref"]) => (ref === "agl" || ref === "takeoff" ? 0 : ref === props.ground?.ref ? props.ground.m : NaN);
   const m = height.m - groundIn(height.ref) + groundIn(datum.value);
   return Number.isNaN(m) ? undefined : m;
-}
-
-/** Rounds a range out to at most about `count` of one of the steps. */
-function scale(values: number[], steps: number[], count: number) {
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  const step = steps.find((step) => step * count >= most - least) ?? (most - least) / count;
-  const [first, last] = [Math.floor(least / step), Math.floor(most / step) + 1];
-  return {
-    ticks: Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step),
-    percent: (value: number) => (100 * (value / step - first)) / (last - first),
-  };
 }
 
 const chart = computed(() => {
@@ -53,7 +43,7 @@ const chart = computed(() => {
     [5, 15, 30, 60, 120, 360, 720, 1440, 4320].map((minutes) => minutes * 60_000),
     4,
   );
-  const y = scale(heights.length ? heights : [0], [10, 20, 50, 100, 200, 500, 1000], 3);
+  const y = heightScale(heights.length ? heights : [0]);
   const withDays = x.ticks.at(-1)! - x.ticks[0]! >= 86_400_000;
   const clock = new Intl.DateTimeFormat(language.value, {
     hour: "2-digit",
@@ -62,8 +52,8 @@ const chart = computed(() => {
     ...(withDays && { month: "numeric", day: "numeric" }),
   });
   return {
-    times: x.ticks.map((time) => ({ text: clock.format(time), left: `${x.percent(time)}%` })),
-    heights: y.ticks.map((m) => ({ text: formatNumber(m), bottom: `${y.percent(m)}%` })),
+    times: x.ticks.map((time) => ({ text: clock.format(time), percent: x.percent(time) })),
+    heights: y,
     blocks: blocks.map(({ look, from, until, low, high }) => ({
       look,
       inset: [
@@ -80,61 +70,24 @@ const chart = computed(() => {
 </script>
 
 <template>
-  <figure>
-    <figcaption class="row">
-      <strong>{{ t.bands }}</strong>
-      <small class="grow">m {{ term("datum", datum) }}</small>
+  <SideView :title="t.bands" :datum :up="chart.heights" :across="chart.times">
+    <template #legend>
       <template v-for="(name, look) in t.legend" :key="look">
         <small v-if="chart.blocks.some((block) => block.look === look)" class="row"><i :class="look" />{{ name }}</small>
       </template>
-    </figcaption>
-    <div class="plot" aria-hidden="true">
-      <small v-for="{ text, bottom } in chart.heights" :key="bottom" class="height" :style="{ bottom }"
-        ><span>{{ text }}</span></small
-      >
-      <small v-for="{ text, left } in chart.times" :key="left" class="time" :style="{ left }">{{ text }}</small>
-      <i v-for="({ look, inset }, i) in chart.blocks" :key="i" :class="look" :style="{ inset }" />
-    </div>
-  </figure>
+    </template>
+    <i v-for="({ look, inset }, i) in chart.blocks" :key="i" :class="look" :style="{ inset }" />
+  </SideView>
 </template>
 
 <style scoped>
-figure {
-  padding: var(--space-3) var(--space-4);
-  border-top: 1px solid var(--line);
-  background: var(--surface);
-}
-.plot {
-  position: relative;
-  height: clamp(4rem, min(13vh, 9vw), 9rem);
-  margin: var(--space-4) var(--space-5) var(--space-5) 2.5rem;
-}
-.plot > *,
-.height span {
-  position: absolute;
-}
-.height {
-  width: 100%;
-  border-top: 1px solid var(--line);
-}
-.height span {
-  right: calc(100% + 6px);
-  translate: 0 -50%;
-}
-.time {
-  top: calc(100% + 6px);
-  width: 4rem;
-  translate: -50%;
-  line-height: 1.1;
-  text-align: center;
-}
 i {
   min-width: 3px;
   border: 1.5px solid var(--colour);
   border-radius: 3px;
   background: color-mix(in srgb, var(--colour) 18%, transparent);
 }
-figcaption i {
+small i {
   width: 12px;
   height: 12px;
 }
@@ -149,11 +102,5 @@ figcaption i {
 .conflict {
   --colour: var(--danger);
   background: repeating-linear-gradient(135deg, var(--danger) 0 1.5px, transparent 0 6px);
-}
-/* A phone has no room for it beside the map, and the panel says the same in words. */
-@media (width < 700px) or (height < 500px) {
-  figure {
-    display: none;
-  }
 }
 </style>

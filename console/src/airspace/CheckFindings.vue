@@ -2,7 +2,7 @@
 <script setup lang="ts">
 import type { Conflict, Suggestion } from "@api";
 import { CircleCheck, OctagonAlert, TriangleAlert } from "lucide-vue-next";
-import { formatNumber, formatWindow } from "@/i18n/format";
+import { formatLatitude, formatLongitude, formatNumber, formatWindow } from "@/i18n/format";
 import { t } from "./messages";
 import type { Grounding } from "./useGrounding";
 import { describeConflict, describeSuggestion, describeWarning, fenceOf, formatBand, keyOf } from "./words";
@@ -20,6 +20,9 @@ defineProps<{ findings: { conflicts: Conflict[]; warnings: string[]; suggestions
       <div class="lines grow">
         <strong>{{ describeConflict(conflict) }}</strong>
         <span>{{ formatWindow(conflict) }}</span>
+        <span v-if="conflict.place && (conflict.kind === 'terrain' || conflict.kind === 'ceiling')">
+          {{ t.atPlace(`${formatLatitude(conflict.place[1]!)} ${formatLongitude(conflict.place[0]!)}`) }}
+        </span>
         <span v-if="conflict.ceiling">{{ formatBand(conflict) }}</span>
         <span v-if="fenceOf(conflict)?.marginM">{{ t.withMargin(formatNumber(fenceOf(conflict)?.marginM, " m", 1)) }}</span>
         <span v-if="conflict.heightsUncertain">{{ t.heightsUncertain }}</span>

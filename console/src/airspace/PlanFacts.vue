@@ -14,10 +14,12 @@ import { formatBand } from "./words";
 const props = defineProps<{ plan: Plan }>();
 
 const steps = computed(() => {
-  const { createdAt, submittedBy, approval, closure, status } = props.plan;
+  const { createdAt, submittedBy, approval, closure, status, changeRejection, emergency } = props.plan;
   return [
     { label: t.submitted, at: createdAt, by: submittedBy, reason: undefined },
     approval && { ...approval, label: term("status", "approved"), by: approval.byPolicy ? t.byPolicy : approval.by },
+    changeRejection && { ...changeRejection, label: t.changeRejected },
+    emergency && { ...emergency, label: t.emergency },
     closure && { ...closure, label: term("status", status) },
   ].filter((step) => !!step);
 });
@@ -45,6 +47,16 @@ const culprit = computed(() => {
 
 <template>
   <p v-if="plan.setback" class="note" data-tone="danger">{{ t.setback(term("cause", plan.setback.cause), culprit) }}</p>
+  <section v-if="plan.change" class="note" data-tone="warning" :aria-label="t.change">
+    <strong>{{ t.change }} · {{ formatTime(plan.change.requestedAt) }}</strong>
+    <p v-for="(volume, i) in plan.change.volumes" :key="i">{{ t.volume(i + 1) }}: {{ formatWindow(volume) }} · {{ formatBand(volume) }}</p>
+    <p v-if="plan.change.priority !== plan.priority">{{ t.priority }}: {{ plan.change.priority }}</p>
+    <p v-if="plan.change.ground && formatHeight(plan.change.ground) !== formatHeight(plan.ground)">
+      {{ t.ground }}: {{ formatHeight(plan.change.ground) }}
+    </p>
+    <p v-if="plan.change.purpose && plan.change.purpose !== plan.purpose">{{ t.purpose }}: {{ plan.change.purpose }}</p>
+    <p>{{ t.changeNote }}</p>
+  </section>
   <dl class="facts">
     <dt>{{ common.status }}</dt>
     <dd class="row">
@@ -54,6 +66,14 @@ const culprit = computed(() => {
     <dd>{{ plan.deviceId }}</dd>
     <dt>{{ t.pilot }}</dt>
     <dd>{{ plan.pilotId }}</dd>
+    <template v-if="plan.purpose">
+      <dt>{{ t.purpose }}</dt>
+      <dd>{{ plan.purpose }}</dd>
+    </template>
+    <template v-if="plan.seriesId">
+      <dt>{{ t.seriesName }}</dt>
+      <dd>{{ plan.seriesId }}</dd>
+    </template>
     <dt>{{ t.priority }}</dt>
     <dd>{{ plan.priority ?? 0 }}</dd>
     <template v-if="plan.ground">

@@ -10,6 +10,8 @@ import { positionsOf } from "@/map/shapes";
 import BandChart from "./BandChart.vue";
 import ConflictLayer from "./ConflictLayer.vue";
 import PeerLayer from "./PeerLayer.vue";
+import GroundChart from "./GroundChart.vue";
+import { asRequested } from "./reads";
 import { useChoice } from "./useChoice";
 import { useFencesIn } from "./words";
 
@@ -17,7 +19,11 @@ const props = defineProps<{ plans: Plan[]; fences: Fence[]; plan?: Plan; conflic
 
 const chosen = useChoice("plan");
 const inTheWay = useFencesIn(() => props.conflicts);
-const shown = computed(() => (props.plan ? [props.plan] : props.plans));
+const flight = computed(() => props.plan && asRequested(props.plan));
+// A change is dashed, beside the route that still holds.
+const shown = computed(() =>
+  props.plan ? [props.plan, ...(props.plan.change ? [{ ...flight.value!, status: "pending" as const }] : [])] : props.plans,
+);
 const fit = shallowRef<Position[]>();
 // Not at each reload, which would take the map out of the user's hands.
 watch(
@@ -34,5 +40,6 @@ watch(
     <PlanLayer :plans="shown" :highlighted="plan && [plan.id]" @pick="chosen = $event" />
     <ConflictLayer :conflicts="conflicts ?? []" />
   </MapView>
-  <BandChart v-if="plan" :volumes="plan.volumes" :ground="plan.ground" :conflicts :suggestions />
+  <BandChart v-if="flight" :volumes="flight.volumes" :ground="flight.ground" :conflicts :suggestions />
+  <GroundChart v-if="flight" :key="flight.id" :flight :conflicts />
 </template>

@@ -15,7 +15,14 @@ export const readPlan = (id: string) => body(api.GET("/api/v1/plans/{id}", { par
 
 export const readFence = (id: string) => body(api.GET("/api/v1/fences/{id}", { params: { path: { id }, query: fresh() } }));
 
+export const readDevice = (id: string) => body(api.GET("/api/v1/devices/{id}", { params: { path: { id }, query: fresh() } }));
+
 export const checkFlight = (flight: NewPlan) => body(api.POST("/api/v1/plans/check", { body: flight }));
+
+/** A plan with the change that its pilot has asked for in flight, if there is one. */
+export const asRequested = (plan: Plan): Plan => (plan.change ? { ...plan, ground: undefined, purpose: undefined, ...plan.change } : plan);
+
+export const awaitsDecision = ({ status, change }: Plan) => status === "pending" || !!change;
 
 /** A stored volume has both the fence that it was copied from and the copy, and a request may have only one. */
 export function flightOf({ id, deviceId, priority, ground, volumes }: Plan): NewPlan {

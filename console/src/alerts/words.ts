@@ -3,6 +3,7 @@ import { computed, watch } from "vue";
 import { fenceName } from "@/airspace/knownFences";
 import { api, everyPage, fresh } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
+import { foreignId } from "@/api/values";
 import { formatNumber } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import { can } from "@/shell/session";
@@ -12,6 +13,9 @@ export type Names = ReadonlyMap<string, string | undefined>;
 
 /** Names an alert's device, or its unknown drone. */
 export const aircraftOf = (alert: Alert) => alert.aircraftId ?? alert.deviceId;
+
+/** The id under which a map draws it. */
+export const markerOf = ({ aircraftId, deviceId }: Pick<Alert, "aircraftId" | "deviceId">) => (aircraftId ? foreignId(aircraftId) : deviceId);
 
 export const titleOf = (alert: Alert) => `${aircraftOf(alert)}: ${term("alertType", alert.type)}`;
 

@@ -1,12 +1,13 @@
 <!-- Devices point where they head, take the colour of their worst alert, and fade when offline. -->
 <script setup lang="ts">
-import type { Alert, Blip } from "@api";
+import type { Alert } from "@api";
+import { term } from "@/i18n/terms";
 import { colour } from "@/shell/preferences";
 import { pointAt } from "./shapes";
-import { addSymbols } from "./symbols";
+import { addSymbols, foreignKinds, type Marker } from "./symbols";
 import { labels, useLayers, useMap, type Layer } from "./useLayers";
 
-const props = defineProps<{ devices: Blip[]; alerted?: ReadonlyMap<string, Alert["severity"]>; selected?: string }>();
+const props = defineProps<{ devices: Marker[]; alerted?: ReadonlyMap<string, Alert["severity"]>; selected?: string }>();
 const emit = defineEmits<{ pick: [id: string] }>();
 
 // More names than this hide the traffic, and cost more to place than the devices do to draw.
@@ -19,16 +20,17 @@ function features() {
   return devices
     .map(({ id, kind, lng, lat, heading, online }) => {
       const severity = alerted?.get(id);
-      const shape = heading === undefined && kind !== "equipment" ? "dot" : kind;
+      const foreign = foreignKinds.includes(kind);
+      const shape = heading === undefined && kind !== "equipment" && !foreign ? "dot" : kind;
       const notable = !!severity || id === selected;
       return pointAt([lng, lat], {
         id,
-        symbol: `${shape}-${severity ?? (online ? "normal" : "offline")}`,
+        symbol: `${shape}-${severity ?? (!online ? "offline" : foreign ? "foreign" : "normal")}`,
         heading: heading ?? 0,
-        scale: notable ? 1.1 : scale,
+        scale: notable || kind === "crewed" ? 1.1 : scale,
         opacity: online ? 1 : 0.55,
         ...(id === selected && { selected: true }),
-        ...((devices.length <= mostNamed || id === selected) && { label: id }),
+        ...((devices.length <= mostNamed || id === selected) && { label: foreign ? id.slice(1) || term("aircraftKind", kind) : id }),
       });
     })
     .sort((a, b) => a.properties!.scale - b.properties!.scale);

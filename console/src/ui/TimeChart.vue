@@ -3,6 +3,8 @@
 export interface Series {
   label: string;
   values: (number | null)[];
+  /** Tints what lies under the line. */
+  filled?: boolean;
 }
 </script>
 
@@ -49,12 +51,14 @@ function options(width: number): uPlot.Options {
     // Without a cursor, the legend reads the last point.
     series: [
       { value: (_, _at, _series, i) => (props.times.length ? formatInstant(props.times.at(i ?? -1)!) : "") },
-      ...props.series.map(({ label, values }, i): uPlot.Series => {
+      ...props.series.map(({ label, values, filled }, i): uPlot.Series => {
         const stroke = colour(tokens[i % tokens.length]!);
         return {
           label,
           stroke,
           width: 1.5,
+          fill: filled ? `color-mix(in srgb, ${stroke} 30%, transparent)` : undefined,
+          fillTo: (chart) => chart.scales.y!.min!,
           value: (_, _value, _series, at) => formatNumber(values.at(at ?? -1) ?? undefined, props.unit, 2),
         };
       }),

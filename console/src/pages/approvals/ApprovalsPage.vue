@@ -4,7 +4,7 @@ import { useRoute, useRouter } from "vue-router";
 import MapDesk from "@/airspace/MapDesk.vue";
 import PlanList from "@/airspace/PlanList.vue";
 import PlanStage from "@/airspace/PlanStage.vue";
-import { byStart, listDevices, listFences, listPlans } from "@/airspace/reads";
+import { awaitsDecision, byStart, listDevices, listFences, listPlans } from "@/airspace/reads";
 import { useChoice } from "@/airspace/useChoice";
 import { useLoad } from "@/api/useLoad";
 import EmptyState from "@/ui/EmptyState.vue";
@@ -18,10 +18,16 @@ import { useReview } from "./useReview";
 
 const [route, router] = [useRoute(), useRouter()];
 const chosen = useChoice("plan");
-const queue = useLoad(async () => (await listPlans({ status: "pending" })).sort(byStart), { everyMs: 5000 });
+const queue = useLoad(readQueue, { everyMs: 5000 });
 const devices = useLoad(() => listDevices("pending"), { everyMs: 15_000 });
 const fences = useLoad(listFences, { everyMs: 60_000 });
 const review = useReview(() => chosen.value);
+
+/** A flight in the air that asks for a change comes first. */
+async function readQueue() {
+  const lists = await Promise.all([listPlans({ status: "active" }), listPlans({ status: "pending" })]);
+  return lists.flatMap((plans) => plans.filter(awaitsDecision).sort(byStart));
+}
 
 async function goOn() {
   await router.push({ query: { ...route.query, plan: undefined } });

@@ -2,7 +2,10 @@
 import type { Plan, Versioned } from "@api";
 import { computed, ref } from "vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
+import { t as airspace } from "@/airspace/messages";
 import PlanFacts from "@/airspace/PlanFacts.vue";
+import { awaitsDecision } from "@/airspace/reads";
+import SeriesDialog from "@/airspace/SeriesDialog.vue";
 import StaleNote from "@/airspace/StaleNote.vue";
 import { useGrounding } from "@/airspace/useGrounding";
 import { describeConflict, keyOf } from "@/airspace/words";
@@ -19,7 +22,8 @@ const props = defineProps<{ plan: Plan; review: Review; devicePending: boolean }
 const emit = defineEmits<{ decided: [] }>();
 
 const ticked = ref<string[]>([]);
-const asking = ref<{ to: "approve" | "reject"; advice?: string; restricted?: Versioned[] }>();
+const asking = ref<{ to: "approve" | "reject"; advice?: string; restricted?: Versioned[]; series?: string }>();
+const subject = computed(() => (props.plan.change ? t.changeTo(props.plan.id) : props.plan.id));
 const conflicts = computed(() => props.review.check.data?.conflicts ?? []);
 const waived = computed(() => conflicts.value.filter((conflict) => conflict.waivable && ticked.value.includes(keyOf(conflict))));
 const grounding = useGrounding(() => props.plan.deviceId);
@@ -34,26 +38,26 @@ const hindrance = computed(() => {
 const params = () => ({ path: { id: props.plan.id }, header: ifMatch(props.plan) });
 
 // The check goes on behind the dialog, so the restricted fences are those that were on show when it opened.
-const askToApprove = () => (asking.value = { to: "approve", restricted: props.review.check.data?.restricted ?? [] });
+const askToApprove = (series?: string) => (asking.value = { to: "approve", series, restricted: props.review.check.data?.restricted ?? [] });
 
 async function approve(reason: string) {
   const body = { reason, waive: waived.value.map(keyOf), restricted: asking.value?.restricted };
   await api.POST("/api/v1/plans/{id}/approve", { params: params(), body }).catch(props.review.refused);
-  toast(t.approved(props.plan.id));
+  toast((props.plan.change ? t.changeApproved : t.approved)(props.plan.id));
   emit("decided");
 }
 
 async function reject(reason: string) {
   const body = { reason: `${reason} ${asking.value?.advice ?? ""}`.trim() };
   await api.POST("/api/v1/plans/{id}/reject", { params: params(), body }).catch(props.review.refused);
-  toast(t.rejected(props.plan.id));
+  toast((props.plan.change ? t.changeRejected : t.rejected)(props.plan.id));
   emit("decided");
 }
 </script>
 
 <template>
   <PlanFacts :plan />
-  <template v-if="plan.status === 'pending'">
+  <template v-if="awaitsDecision(plan)">
     <LoadState v-slot="{ data }" :load="review.check">
       <CheckFindings v-if="data" :findings="data" :grounding>
         <template #conflict="{ conflict }">
@@ -73,20 +77,36 @@ async function reject(reason: string) {
       </CheckFindings>
     </LoadState>
   </template>
-  <div v-if="review.stale || plan.status === 'pending'" class="actions">
+  <div v-if="review.stale || awaitsDecision(plan)" class="actions">
     <StaleNote v-if="review.stale" @renew="review.renew" />
     <small v-else-if="hindrance">{{ hindrance }}</small>
     <div class="pair">
       <button type="button" :disabled="barred" @click="asking = { to: 'reject' }">{{ t.reject }}</button>
-      <button type="button" class="primary" :disabled="barred || !!hindrance || !review.check.data" @click="askToApprove">
+      <button type="button" class="primary" :disabled="barred || !!hindrance || !review.check.data" @click="askToApprove()">
         {{ t.approve }}
       </button>
+      <template v-if="plan.seriesId && plan.status === 'pending'">
+        <button type="button" :disabled="barred" @click="asking = { to: 'reject', series: plan.seriesId }">
+          {{ airspace.series.reject }}
+        </button>
+        <button type="button" :disabled="barred || devicePending || !review.check.data" @click="askToApprove(plan.seriesId)">
+          {{ airspace.series.approve }}
+        </button>
+      </template>
     </div>
   </div>
 
+  <SeriesDialog
+    v-if="asking?.series"
+    :id="asking.series"
+    :verb="asking.to"
+    :restricted="asking.restricted"
+    @decided="emit('decided')"
+    @close="asking = undefined"
+  />
   <ReasonDialog
-    v-if="asking?.to === 'approve'"
-    :title="t.approveIt(plan.id)"
+    v-else-if="asking?.to === 'approve'"
+    :title="t.approveIt(subject)"
     :submit="t.approve"
     :act="approve"
     :required="waived.length > 0"
@@ -99,7 +119,7 @@ async function reject(reason: string) {
   </ReasonDialog>
   <ReasonDialog
     v-else-if="asking"
-    :title="t.rejectIt(plan.id)"
+    :title="t.rejectIt(subject)"
     :submit="t.reject"
     :act="reject"
     :required="!asking.advice"

@@ -1,6 +1,6 @@
 import type { Plan } from "@api";
 import { computed, reactive, ref, shallowRef, watch } from "vue";
-import { checkFlight, flightOf, readPlan } from "@/airspace/reads";
+import { asRequested, awaitsDecision, checkFlight, flightOf, readPlan } from "@/airspace/reads";
 import { refusedWith } from "@/api/client";
 import { useLoad } from "@/api/useLoad";
 
@@ -17,10 +17,13 @@ export function useReview(id: () => string | undefined) {
       if (read?.id !== plan.value?.id) [plan.value, overtaken.value] = [read, false];
     },
   );
-  const check = useLoad(async () => (plan.value?.status === "pending" ? checkFlight(flightOf(plan.value)) : undefined), {
-    key: () => [plan.value?.id, plan.value?.version],
-    everyMs,
-  });
+  const check = useLoad(
+    async () => (plan.value && awaitsDecision(plan.value) ? checkFlight(flightOf(asRequested(plan.value))) : undefined),
+    {
+      key: () => [plan.value?.id, plan.value?.version],
+      everyMs,
+    },
+  );
 
   return reactive({
     latest,

@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import type { Fence, NewFence } from "@api";
-import { reactive, ref, watch } from "vue";
+import { computed, reactive, ref, useTemplateRef, watch } from "vue";
 import { useRouter } from "vue-router";
 import DrawingMap from "@/airspace/DrawingMap.vue";
 import EditorFooter from "@/airspace/EditorFooter.vue";
@@ -9,11 +9,12 @@ import { t as airspace } from "@/airspace/messages";
 import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf } from "@/airspace/parts";
 import { listDevices, listFences } from "@/airspace/reads";
+import { useCheck } from "@/airspace/useCheck";
 import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import WindowFields from "@/airspace/WindowFields.vue";
 import { nameOf } from "@/airspace/words";
-import { api, body, ifMatch } from "@/api/client";
+import { api, body, fresh, ifMatch } from "@/api/client";
 import { useAction } from "@/api/useAction";
 import { useLoad } from "@/api/useLoad";
 import { deviceKinds, parseIds } from "@/api/values";
@@ -24,9 +25,12 @@ import { fenceTokens } from "@/map/colours";
 import { partsOf } from "@/map/shapes";
 import { isMember } from "@/shell/session";
 import ChoiceSet from "@/ui/ChoiceSet.vue";
+import ErrorNote from "@/ui/ErrorNote.vue";
 import FormField from "@/ui/FormField.vue";
+import StatusBadge from "@/ui/StatusBadge.vue";
 import TermField from "@/ui/TermField.vue";
 import { toast } from "@/ui/toasts";
+import FenceEffects from "./FenceEffects.vue";
 import { bindsAll, fenceKinds, usuallyBound } from "./kinds";
 import { t } from "./messages";
 import { notesOf } from "./notes";
@@ -77,21 +81,40 @@ async function checkDevices() {
   if (unknown.length) throw t.unknownDevices(unknown.join(", "));
 }
 
-const save = useAction(async (): Promise<void> => {
-  if (!drawing.value.validate()) return;
-  await checkDevices();
+/** The terms that decide what the fence does. */
+function draft(): NewFence {
   const [first, ...layers] = drawing.value.layers;
-  const terms: NewFence = {
+  return {
     ...notesOf(fence ?? {}),
-    ...form,
+    kind: form.kind,
+    start: form.start,
+    end: form.end,
+    deviceKinds: [...form.deviceKinds],
+    groupIds: [...form.groupIds],
     ...first,
     layers,
-    id: form.id || undefined,
+    id: fence?.id,
+    closure: fence?.closure && form.kind === "no_fly",
     marginM: form.marginM === "" ? undefined : form.marginM,
     dwellS: (form.kind !== "advisory" && form.dwellS) || undefined,
     deviceIds: parseIds(form.deviceIds),
     schedule: form.schedule.map((period) => Object.fromEntries(Object.entries(period).filter(([, value]) => value?.length))),
   };
+}
+
+const checked = computed(() => !isMember() && drawing.value.finished && form.kind !== "advisory" && form.kind !== "place");
+// It reads a month of points, so it waits for a longer pause than a plan's check.
+const check = useCheck(
+  () => (checked.value ? draft() : undefined),
+  (terms, signal) => body(api.POST("/api/v1/fences/check", { params: { query: fresh() }, body: terms, signal })),
+  800,
+);
+const effects = useTemplateRef("effects");
+
+const save = useAction(async (): Promise<void> => {
+  if (!drawing.value.validate()) return;
+  await checkDevices();
+  const terms = { ...draft(), id: form.id || undefined, name: form.name };
   const saved = fence
     ? await body(api.PUT("/api/v1/fences/{id}", { params: { path: { id: fence.id }, header: ifMatch(fence) }, body: terms }))
     : ((await body(api.POST("/api/v1/fences", { body: terms }))) as Fence);
@@ -135,7 +158,20 @@ const save = useAction(async (): Promise<void> => {
         <FormField v-slot="field" :label="t.deviceIds" :hint="t.bindsHint(usuallyBound(form.kind))">
           <input v-bind="field" v-model="form.deviceIds" />
         </FormField>
+        <div v-if="checked" ref="effects">
+          <ErrorNote v-if="!save.error" :error="check.error" />
+          <FenceEffects v-if="check.answer" :effects="check.answer" />
+        </div>
         <EditorFooter :error="drawing.fault ?? save.error ?? others.error" @renew="emit('renew')">
+          <p v-if="checked" role="status">
+            <small v-if="check.outdated">{{ t.checking }}</small>
+            <button v-else type="button" class="link" @click="effects?.scrollIntoView({ block: 'nearest' })">
+              <StatusBadge v-if="check.answer" :tone="check.answer.displaced.length || check.answer.caughtTotal ? 'warning' : 'good'">
+                {{ t.effectsInShort(check.answer.displaced.length, check.answer.caughtTotal) }}
+              </StatusBadge>
+              <StatusBadge v-else tone="danger">{{ t.checkFailed }}</StatusBadge>
+            </button>
+          </p>
           <div class="pair">
             <button type="button" :disabled="save.busy" @click="leave()">{{ common.cancel }}</button>
             <button class="primary" :disabled="save.busy">{{ common.save }}</button>

@@ -4,14 +4,19 @@ import { Check, History } from "lucide-vue-next";
 import { computed } from "vue";
 import { needsAnswer } from "@/alerts/reads";
 import { describeAnswer, particularsOf, type Names } from "@/alerts/words";
-import { formatAgo, formatInstant } from "@/i18n/format";
+import { api } from "@/api/client";
+import { useAction } from "@/api/useAction";
+import { formatAgo, formatClock, formatInstant } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import { can } from "@/shell/session";
+import ErrorNote from "@/ui/ErrorNote.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import { t } from "./messages";
 
 const props = defineProps<{ alert: Alert; rules: Names }>();
-defineEmits<{ acknowledge: []; dismiss: [] }>();
+defineEmits<{ acknowledge: []; dismiss: []; showArea: [] }>();
+
+const confirm = useAction(() => api.POST("/api/v1/alerts/{id}/confirm", { params: { path: { id: props.alert.id } }, body: {} }));
 
 const particulars = computed(() => {
   const { alert, rules } = props;
@@ -20,9 +25,12 @@ const particulars = computed(() => {
 
 const leadMs = 5 * 60_000;
 const replay = computed(() => {
-  const { deviceId, startedAt, clearedAt } = props.alert;
+  const { deviceId, aircraftId, startedAt, clearedAt } = props.alert;
   const at = Date.parse(startedAt);
-  return { path: "/replay", query: { device: deviceId, from: at - leadMs, to: clearedAt && Date.parse(clearedAt) + leadMs, at } };
+  return {
+    path: "/replay",
+    query: { device: aircraftId ? undefined : deviceId, from: at - leadMs, to: clearedAt && Date.parse(clearedAt) + leadMs, at },
+  };
 });
 </script>
 
@@ -38,6 +46,14 @@ const replay = computed(() => {
     </div>
     <small v-if="particulars">{{ particulars }}</small>
     <small v-if="alert.acknowledgement">{{ describeAnswer(alert.acknowledgement) }}</small>
+    <small v-if="alert.confirmation">{{ t.confirmedBy(alert.confirmation.by, formatClock(alert.confirmation.at)) }}</small>
+    <div v-if="alert.type === 'AREA_CLOSED' && !alert.clearedAt" class="row">
+      <button class="small" @click="$emit('showArea')">{{ t.showArea }}</button>
+      <button v-if="can('pilot') && !alert.confirmation" class="small primary" :disabled="confirm.busy" @click="confirm.run()">
+        <Check />{{ t.confirm }}
+      </button>
+    </div>
+    <ErrorNote :error="confirm.error" />
     <div class="row">
       <StatusBadge v-if="alert.status !== 'open'" :status="alert.status" />
       <StatusBadge v-else :status="alert.severity" />

@@ -3,7 +3,7 @@ import type { Alert } from "@api";
 import { LocateFixed, ShieldCheck, ShieldQuestion } from "lucide-vue-next";
 import { computed, ref, shallowRef } from "vue";
 import { needsAnswer } from "@/alerts/reads";
-import { titleOf, useRuleNames } from "@/alerts/words";
+import { aircraftOf, markerOf, titleOf, useRuleNames } from "@/alerts/words";
 import { api } from "@/api/client";
 import type { Load } from "@/api/useLoad";
 import { common } from "@/i18n/common";
@@ -15,6 +15,7 @@ import { toneOf } from "@/ui/tones";
 import { useQuery } from "@/ui/useQuery";
 import AlertItem from "./AlertItem.vue";
 import { t } from "./messages";
+import type { Subject } from "./subject";
 
 const props = defineProps<{
   alerts: Load<{ items: Alert[]; more: boolean }>;
@@ -23,7 +24,7 @@ const props = defineProps<{
   selected?: string;
   listOlder?: () => void;
 }>();
-defineEmits<{ locate: [deviceId: string] }>();
+defineEmits<{ locate: [subject: Subject] }>();
 
 const devicesAtOnce = 40;
 const shown = ref(devicesAtOnce);
@@ -40,8 +41,10 @@ const rank = (alert: Alert) =>
 
 const groups = computed(() => {
   const sorted = ofSeverity(severity.value).sort((a, b) => rank(a) - rank(b) || Date.parse(b.startedAt) - Date.parse(a.startedAt));
-  return [...Map.groupBy(sorted, (alert) => alert.deviceId)];
+  return [...Map.groupBy(sorted, markerOf)];
 });
+
+const subjectOf = (alert: Alert): Subject => ({ kind: alert.aircraftId ? "aircraft" : "device", id: aircraftOf(alert) });
 
 // The stream tells of the outcome, as it does to every other desk.
 function answer(reason: string) {
@@ -74,14 +77,14 @@ function answer(reason: string) {
           t.noAlertsHint
         }}</EmptyState>
         <section
-          v-for="[deviceId, items] in groups.slice(0, shown)"
-          :key="deviceId"
-          :aria-label="deviceId"
-          :aria-current="deviceId === selected"
+          v-for="[marker, items] in groups.slice(0, shown)"
+          :key="marker"
+          :aria-label="aircraftOf(items[0]!)"
+          :aria-current="marker === selected"
           :data-tone="items[0]!.status === 'cleared' ? 'neutral' : toneOf(items[0]!.severity)"
         >
           <h3>
-            <button class="link" @click="$emit('locate', deviceId)">{{ deviceId }}<LocateFixed /></button>
+            <button class="link" @click="$emit('locate', subjectOf(items[0]!))">{{ aircraftOf(items[0]!) }}<LocateFixed /></button>
           </h3>
           <ul>
             <AlertItem
@@ -90,6 +93,7 @@ function answer(reason: string) {
               :alert
               :rules
               @acknowledge="answering = { verb: 'acknowledge', alert }"
+              @show-area="$emit('locate', { kind: 'fence', id: alert.fenceId! })"
               @dismiss="answering = { verb: 'dismiss', alert }"
             />
           </ul>

@@ -1,11 +1,13 @@
 <script setup lang="ts">
 import type { Position } from "geojson";
 import { Maximize, X } from "lucide-vue-next";
-import { computed, onMounted, reactive, shallowRef } from "vue";
+import { computed, onMounted, reactive, shallowRef, useTemplateRef } from "vue";
 import { useRoute, useRouter } from "vue-router";
 import PeerLayer from "@/airspace/PeerLayer.vue";
+import { nameOf } from "@/airspace/words";
 import { readLatest } from "@/api/latest";
 import { api, body } from "@/api/client";
+import { foreignId } from "@/api/values";
 import { common } from "@/i18n/common";
 import { formatClock, formatNumber } from "@/i18n/format";
 import DeviceLayer from "@/map/DeviceLayer.vue";
@@ -13,14 +15,19 @@ import FenceLayer from "@/map/FenceLayer.vue";
 import MapView from "@/map/MapView.vue";
 import PlanLayer from "@/map/PlanLayer.vue";
 import { partsOf, positionsOf, type Box } from "@/map/shapes";
+import { wrap } from "@/map/tiles";
 import TrackLayer from "@/map/TrackLayer.vue";
+import { governs } from "@/shell/session";
 import ErrorNote from "@/ui/ErrorNote.vue";
 import IconButton from "@/ui/IconButton.vue";
 import LoadState from "@/ui/LoadState.vue";
 import { toastFailure } from "@/ui/toasts";
 import { useQuery } from "@/ui/useQuery";
+import AircraftDetails from "./AircraftDetails.vue";
 import AlertList from "./AlertList.vue";
 import AreaDetails from "./AreaDetails.vue";
+import CloseArea from "./CloseArea.vue";
+import ClosureBoard from "./ClosureBoard.vue";
 import DeviceDetails from "./DeviceDetails.vue";
 import MapFollower from "./MapFollower.vue";
 import MapLegend from "./MapLegend.vue";
@@ -28,9 +35,11 @@ import { t } from "./messages";
 import SearchBox from "./SearchBox.vue";
 import { subjectKinds, type Subject } from "./subject";
 import TrafficSummary from "./TrafficSummary.vue";
+import { useAircraft } from "./useAircraft";
 import { useDevice } from "./useDevice";
 import { useSituation } from "./useSituation";
 import { useTraffic } from "./useTraffic";
+import WayOutLayer from "./WayOutLayer.vue";
 
 const [route, router] = [useRoute(), useRouter()];
 const view = shallowRef<Box>([-180, -90, 180, 90]);
@@ -38,6 +47,7 @@ const fit = shallowRef<Position[]>();
 const layers = reactive({ fences: true, plans: true, trails: true });
 
 const { picture, connection: trafficLine } = useTraffic(() => view.value);
+const aircraft = useAircraft();
 const situation = useSituation();
 const { alerts, alerted } = situation;
 const fences = computed(() => situation.fences.data ?? []);
@@ -51,10 +61,23 @@ const subject = computed(
   () => subjectKinds.flatMap((kind): Subject[] => (route.query[kind] ? [{ kind, id: String(route.query[kind]) }] : []))[0],
 );
 const idOf = (kind: Subject["kind"]) => (subject.value?.kind === kind ? subject.value.id : undefined);
-const areaOf = ({ kind, id }: Subject) => ({ fence: fences.value, plan: plans.value, device: [] })[kind].find((area) => area.id === id);
+const areaOf = ({ kind, id }: Subject) =>
+  ({ fence: fences.value, plan: plans.value, device: [], aircraft: [] })[kind].find((area) => area.id === id);
 const area = computed(() => subject.value && areaOf(subject.value));
 const highlighted = computed(() => ({ fences: [idOf("fence") ?? ""], plans: [idOf("plan") ?? ""] }));
 const device = useDevice(() => idOf("device"));
+const marked = computed(() => (idOf("aircraft") ? foreignId(idOf("aircraft")!) : idOf("device")));
+
+const closing = useTemplateRef("closing");
+const closures = computed(() => fences.value.filter(({ closure }) => closure));
+const closure = computed(() => closures.value.find(({ id }) => id === idOf("fence")));
+const middle = computed(() => [wrap((view.value[0] + view.value[2]) / 2), (view.value[1] + view.value[3]) / 2]);
+const showClosure = (id: string) => situation.fences.reload().then(() => select({ kind: "fence", id }));
+
+function click([lng, lat]: [number, number], blank: boolean) {
+  if (closing.value?.id) void closing.value.closeAt([wrap(lng), lat]);
+  else if (blank) void select();
+}
 
 const placesOf = (points: ({ lng?: number; lat?: number } | undefined)[]) =>
   points.flatMap((at) => (at?.lng === undefined || at.lat === undefined ? [] : [[at.lng, at.lat]]));
@@ -75,6 +98,8 @@ async function locate(chosen: Subject) {
   const found = areaOf(chosen);
   if (found) fit.value = positionsOf("volumes" in found ? found.volumes : partsOf(found));
   else if (chosen.kind === "device") fit.value = placesOf([await readLatest(chosen.id)]);
+  else if (chosen.kind === "aircraft")
+    fit.value = placesOf([aircraft.find(chosen.id) ?? alerts.data?.items.find(({ aircraftId }) => aircraftId === chosen.id)]);
 }
 
 /** Goes to what is online, or else to any devices, or else to the fences. */
@@ -90,19 +115,26 @@ async function showAll() {
 
 onMounted(async () => {
   const linked = subject.value;
-  if (linked) await Promise.all([situation.fences.reload(), situation.plans.reload()]);
+  if (linked) await Promise.all([situation.fences.reload(), situation.plans.reload(), aircraft.load.reload()]);
   await (linked ? locate(linked) : showAll()).catch(toastFailure);
 });
 </script>
 
 <template>
-  <div class="live" :class="connection">
-    <MapView :fit @view="view = $event" @click="(_, blank) => blank && select()">
+  <div class="live" :class="[connection, { aiming: closing?.id }]">
+    <MapView :fit @view="view = $event" @click="click">
       <FenceLayer :fences="layers.fences ? fences : []" :highlighted="highlighted.fences" @pick="select({ kind: 'fence', id: $event })" />
       <PeerLayer v-if="layers.plans" :within-ms="3_600_000" />
       <PlanLayer :plans="layers.plans ? plans : []" :highlighted="highlighted.plans" @pick="select({ kind: 'plan', id: $event })" />
       <TrackLayer :tracks="layers.trails ? picture.trails : []" faint />
       <TrackLayer :tracks="track" />
+      <WayOutLayer :alerts="alerts.data?.items ?? []" />
+      <DeviceLayer
+        :devices="aircraft.markers.value"
+        :alerted
+        :selected="marked"
+        @pick="$event && select({ kind: 'aircraft', id: $event.slice(1) })"
+      />
       <DeviceLayer :devices="picture.devices" :alerted :selected="idOf('device')" @pick="select({ kind: 'device', id: $event })" />
       <MapFollower v-if="followed" :lng="followed[0]!" :lat="followed[1]!" @dragged="follow = ''" />
 
@@ -112,7 +144,7 @@ onMounted(async () => {
           <div class="left">
             <SearchBox :fences :plans @choose="locate($event).catch(toastFailure)" />
             <section
-              v-if="subject && (area || subject.kind === 'device')"
+              v-if="subject && (area || marked)"
               class="floating stack details"
               :class="{ following: followed }"
               :aria-label="t.details"
@@ -122,7 +154,9 @@ onMounted(async () => {
                 <h2 class="grow">{{ (area && "name" in area && area.name) || subject.id }}</h2>
                 <IconButton :icon="X" :label="common.close" @click="select()" />
               </header>
+              <ClosureBoard v-if="closure" :key="closure.id" :fence="closure" :reload="situation.fences.reload" />
               <AreaDetails v-if="area" :area />
+              <AircraftDetails v-else-if="subject.kind === 'aircraft'" :aircraft="aircraft.find(subject.id)" />
               <LoadState v-else v-slot="{ data }" :load="device"
                 ><DeviceDetails :followed="data" :plans :following="!!follow" @update:following="follow = $event ? '1' : ''"
               /></LoadState>
@@ -138,12 +172,27 @@ onMounted(async () => {
               ]"
             />
             <ErrorNote v-if="connection === 'lost'" class="floating" :error="t.stale(formatClock(picture.at))" />
-            <ErrorNote v-else class="floating" :error="situation.fences.error ?? situation.plans.error" />
+            <ErrorNote v-else class="floating" :error="situation.fences.error ?? situation.plans.error ?? aircraft.load.error" />
             <p v-if="picture.total > picture.devices.length" class="note" data-tone="warning">
               {{ t.crowded(formatNumber(picture.devices.length)) }}
             </p>
+            <CloseArea v-if="governs('approver')" ref="closing" :middle :show="showClosure" />
+            <button
+              v-for="fence in closures.slice(0, 5)"
+              :key="fence.id"
+              class="small closure"
+              @click="locate({ kind: 'fence', id: fence.id })"
+            >
+              {{ nameOf(fence) }}
+            </button>
           </div>
-          <MapLegend v-model:fences="layers.fences" v-model:plans="layers.plans" v-model:trails="layers.trails" class="legend" />
+          <MapLegend
+            v-model:fences="layers.fences"
+            v-model:plans="layers.plans"
+            v-model:trails="layers.trails"
+            :with-aircraft="!!aircraft.load.data?.length"
+            class="legend"
+          />
         </div>
       </template>
     </MapView>
@@ -152,8 +201,8 @@ onMounted(async () => {
       :alerts
       :current="situation.current.value && connection === 'live'"
       :list-older="situation.listOlder.value"
-      :selected="idOf('device')"
-      @locate="locate({ kind: 'device', id: $event }).catch(toastFailure)"
+      :selected="marked"
+      @locate="locate($event).catch(toastFailure)"
     />
   </div>
 </template>
@@ -167,6 +216,17 @@ onMounted(async () => {
 .lost :deep(.maplibregl-canvas) {
   filter: grayscale(1);
   opacity: 0.6;
+}
+.aiming :deep(.maplibregl-canvas) {
+  cursor: crosshair;
+}
+.closure {
+  display: block;
+  max-width: 20rem;
+  overflow: hidden;
+  border-color: var(--danger);
+  color: var(--danger);
+  text-overflow: ellipsis;
 }
 .alerts {
   border-left: 1px solid var(--line);
@@ -197,7 +257,7 @@ onMounted(async () => {
 }
 .legend,
 .left > *,
-.right > * {
+.right > :deep(*) {
   pointer-events: auto;
 }
 .details {

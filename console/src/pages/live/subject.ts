@@ -4,4 +4,4 @@ export interface Subject {
   id: string;
 }
 
-export const subjectKinds = ["device", "fence", "plan"] as const;
+export const subjectKinds = ["device", "fence", "plan", "aircraft"] as const;

@@ -3,6 +3,7 @@ import { computed, ref, watch } from "vue";
 import { listFences } from "@/airspace/reads";
 import { readAlerts } from "@/alerts/reads";
 import { useAnnouncements } from "@/alerts/useAnnouncements";
+import { markerOf } from "@/alerts/words";
 import { serverTime } from "@/api/clock";
 import { api, everyPage } from "@/api/client";
 import { useNotifiedLoad } from "@/api/notifications";
@@ -40,6 +41,10 @@ export function useSituation() {
   );
   const plans = useNotifiedLoad("plan", readPlans, { everyMs: 60_000, pauseMs: 5000 }).load;
   const fences = useLoad(readFences, { everyMs: 30_000 });
+  // An area that closes or reopens cannot wait for that.
+  const closed = () =>
+    new Set(alerts.data?.items.flatMap(({ type, fenceId, clearedAt }) => (type === "AREA_CLOSED" && !clearedAt ? fenceId : [])));
+  watch(() => [...closed()].sort().join(), fences.reload);
 
   /** It is undefined once the list is as long as it can be. */
   const listOlder = computed(() => (limit.value < alertLimits.most ? () => void (limit.value = alertLimits.most) : undefined));
@@ -51,8 +56,8 @@ export function useSituation() {
   /** The worst of each device's incidents that go on. */
   const alerted = computed(() => {
     const worst = new Map<string, Alert["severity"]>();
-    for (const { deviceId, severity, status } of alerts.data?.items ?? []) {
-      if (status !== "cleared" && worst.get(deviceId) !== "critical") worst.set(deviceId, severity);
+    for (const alert of alerts.data?.items ?? []) {
+      if (alert.status !== "cleared" && worst.get(markerOf(alert)) !== "critical") worst.set(markerOf(alert), alert.severity);
     }
     return worst;
   });

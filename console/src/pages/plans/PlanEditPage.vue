@@ -1,6 +1,6 @@
 <!-- Amends ?plan=ID, or else makes a new plan, which may start from ?like=ID. -->
 <script setup lang="ts">
-import { listDevices, readPlan } from "@/airspace/reads";
+import { asRequested, listDevices, readPlan } from "@/airspace/reads";
 import { useChoice } from "@/airspace/useChoice";
 import { useLoad } from "@/api/useLoad";
 import { can, session } from "@/shell/session";
@@ -13,7 +13,7 @@ const [amended, like] = [useChoice("plan"), useChoice("like")];
 
 async function read() {
   const [id, user] = [amended.value ?? like.value, session.value!.caller.userId!];
-  const [devices, plan] = await Promise.all([listDevices(), id ? readPlan(id) : undefined]);
+  const [devices, plan] = await Promise.all([listDevices(), id ? readPlan(id).then(asRequested) : undefined]);
   return {
     plan,
     devices: devices.filter(

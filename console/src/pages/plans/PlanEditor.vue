@@ -1,17 +1,19 @@
 <script setup lang="ts">
-import type { Device, NewPlan, Plan, Suggestion, Volume } from "@api";
+import type { Device, NewPlan, Plan, Repeat, Suggestion, Volume } from "@api";
 import { computed, reactive, ref, toRef, useTemplateRef, watch, watchEffect } from "vue";
 import { useRouter } from "vue-router";
 import BandChart from "@/airspace/BandChart.vue";
 import CheckFindings from "@/airspace/CheckFindings.vue";
 import DrawingMap from "@/airspace/DrawingMap.vue";
 import EditorFooter from "@/airspace/EditorFooter.vue";
+import GroundChart from "@/airspace/GroundChart.vue";
 import HeightField from "@/airspace/HeightField.vue";
 import MapDesk from "@/airspace/MapDesk.vue";
 import { t as airspace } from "@/airspace/messages";
 import PartFields from "@/airspace/PartFields.vue";
 import { blankPart, partOf, type Part } from "@/airspace/parts";
-import { listFences } from "@/airspace/reads";
+import { checkFlight, listFences } from "@/airspace/reads";
+import { useCheck } from "@/airspace/useCheck";
 import { useDraft } from "@/airspace/useDraft";
 import { useDrawing } from "@/airspace/useDrawing";
 import { useGrounding } from "@/airspace/useGrounding";
@@ -33,7 +35,7 @@ import FormField from "@/ui/FormField.vue";
 import StatusBadge from "@/ui/StatusBadge.vue";
 import { toast } from "@/ui/toasts";
 import { t } from "./messages";
-import { useCheck } from "./useCheck";
+import RepeatFields from "./RepeatFields.vue";
 import { useMission } from "./useMission";
 
 const { devices, plan, amending } = defineProps<{ devices: Device[]; plan?: Plan; amending: boolean }>();
@@ -55,6 +57,9 @@ const drawing = ref(useDrawing(firstParts()));
 const id = ref(amending ? plan!.id : "");
 const usual = devices.find(({ kind, status }) => kind === "drone" && status === "active") ?? devices[0]!;
 const terms = reactive({ deviceId: plan?.deviceId ?? usual.id, priority: plan?.priority ?? 0, ground: plan?.ground });
+const purpose = ref(plan?.purpose ?? "");
+const repeat = ref<Repeat>();
+const inFlight = amending && plan?.status === "active";
 
 const flight = computed((): NewPlan | undefined => {
   const { finished, parts, layers } = drawing.value;
@@ -62,7 +67,7 @@ const flight = computed((): NewPlan | undefined => {
   const volumes = parts.map(({ start, end }, i): Volume => ({ ...layers[i], start: start!, end: end! }));
   return { ...terms, priority: terms.priority || 0, id: amending ? plan!.id : undefined, volumes };
 });
-const check = useCheck(() => flight.value);
+const check = useCheck(() => flight.value, checkFlight);
 const grounding = useGrounding(() => terms.deviceId);
 const latest = useLoad(() => readLatest(terms.deviceId), { key: () => terms.deviceId });
 const home = computed(() => (latest.data?.lng === undefined ? undefined : [latest.data.lng, latest.data.lat!]));
@@ -86,22 +91,24 @@ watch(
 
 // The server would make a UUID, which nobody can say over the radio. The suffix stays, so that a retry is the same request.
 const suffix = Math.random().toString(36).slice(2, 8);
-const madeUpId = () => `${terms.deviceId.slice(0, 50)}-${suffix}`;
+const madeUpId = () => `${terms.deviceId.slice(0, 45)}-${suffix}`;
 
 const markSaved = useDraft(
-  () => [id.value, terms, drawing.value.parts],
+  () => [id.value, terms, purpose.value, repeat.value, drawing.value.parts],
   () => submit.busy,
 );
 const leave = (to = plan?.id) => router.push({ path: "/plans", query: { plan: to } });
 
 const submit = useAction(async (): Promise<void> => {
   if (!drawing.value.validate() || !flight.value) return;
+  if (repeat.value?.days?.length === 0) throw t.noDays;
+  const asked = { ...flight.value, purpose: purpose.value };
   const saved = await body(
     amending
-      ? api.PUT("/api/v1/plans/{id}", { params: { path: { id: plan!.id }, header: ifMatch(plan!) }, body: flight.value })
-      : api.POST("/api/v1/plans", { body: { ...flight.value, id: id.value || madeUpId() } }),
+      ? api.PUT("/api/v1/plans/{id}", { params: { path: { id: plan!.id }, header: ifMatch(plan!) }, body: asked })
+      : api.POST("/api/v1/plans", { body: { ...asked, id: id.value || madeUpId(), repeat: repeat.value } }),
   );
-  toast(t.now(saved.id, term("status", saved.status)));
+  toast(t.now(repeat.value ? saved.seriesId! : saved.id, saved.change ? airspace.changePending : term("status", saved.status)));
   markSaved();
   await leave(saved.id);
 });
@@ -117,19 +124,22 @@ const submit = useAction(async (): Promise<void> => {
       :conflicts="check.answer?.conflicts"
       :suggestions="check.answer?.suggestions"
     />
+    <GroundChart v-if="flight" :flight :conflicts="check.answer?.conflicts" />
     <template #panel>
       <form class="fields" @submit.prevent="submit.run()">
         <p v-if="amending && plan?.status === 'approved'" class="note" data-tone="warning">{{ t.amendNote }}</p>
+        <p v-if="inFlight" class="note" data-tone="warning">{{ t.changeNote }}</p>
         <div class="pair">
           <FormField v-slot="field" :label="t.id">
             <input v-bind="field" v-model.trim="id" maxlength="64" :placeholder="t.idHint" :disabled="amending" />
           </FormField>
           <FormField v-slot="field" :label="common.device">
-            <select v-bind="field" v-model="terms.deviceId">
+            <select v-bind="field" v-model="terms.deviceId" :disabled="inFlight">
               <option v-for="device in devices" :key="device.id">{{ device.id }}</option>
             </select>
           </FormField>
         </div>
+        <FormField v-slot="field" :label="airspace.purpose"><input v-bind="field" v-model.trim="purpose" maxlength="500" /></FormField>
         <div class="row">
           <FileButton :label="t.upload" @choose="mission.take.run" /><small class="grow">{{ t.uploadHint }}</small>
         </div>
@@ -149,6 +159,7 @@ const submit = useAction(async (): Promise<void> => {
           <WindowFields v-model:start="drawing.part.start" v-model:end="drawing.part.end" required />
           <label v-if="drawing.parts.length > 1" class="row"><input v-model="oneWindow" type="checkbox" />{{ t.oneWindow }}</label>
         </PartFields>
+        <RepeatFields v-if="!amending" v-model="repeat" :start="drawing.parts[0]?.start" />
         <details :open="moreShown" @toggle="moreShown = $event.newState === 'open'">
           <summary>{{ t.more }}</summary>
           <div class="pair">
@@ -182,7 +193,7 @@ const submit = useAction(async (): Promise<void> => {
                 <StatusBadge v-else tone="danger">{{ t.checkFailed }}</StatusBadge>
               </button>
             </span>
-            <button class="primary" :disabled="submit.busy">{{ t.submit }}</button>
+            <button class="primary" :disabled="submit.busy">{{ inFlight ? t.askForChange : t.submit }}</button>
           </div>
         </EditorFooter>
       </form>

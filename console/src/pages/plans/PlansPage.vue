@@ -4,7 +4,7 @@ import { Plus, Route } from "lucide-vue-next";
 import MapDesk from "@/airspace/MapDesk.vue";
 import PlanList from "@/airspace/PlanList.vue";
 import PlanStage from "@/airspace/PlanStage.vue";
-import { byStart, listFences, listPlans, readPlan } from "@/airspace/reads";
+import { awaitsDecision, byStart, listFences, listPlans, readPlan } from "@/airspace/reads";
 import { useChoice } from "@/airspace/useChoice";
 import { api, body } from "@/api/client";
 import { serverTime } from "@/api/clock";
@@ -39,7 +39,7 @@ async function readList() {
 async function readChosen() {
   if (!chosen.value) return undefined;
   const plan = await readPlan(chosen.value);
-  const checked = (plan.status === "pending" || plan.status === "approved") && can("pilot", "approver", "dispatcher");
+  const checked = (awaitsDecision(plan) || plan.status === "approved") && can("pilot", "approver", "dispatcher");
   const verdict = checked ? await body(api.GET("/api/v1/plans/{id}/preflight", { params: { path: { id: plan.id } } })) : undefined;
   return { plan, verdict };
 }

@@ -3,6 +3,7 @@
 import type { TrackPoint } from "@api";
 import { computed } from "vue";
 import type { History } from "@/api/history";
+import { isForeign } from "@/api/values";
 import { formatNumber } from "@/i18n/format";
 import { term } from "@/i18n/terms";
 import TimeChart from "@/ui/TimeChart.vue";
@@ -31,11 +32,29 @@ function ofDevice(readings: Record<Reading, History>) {
 function ofAirspace(recording: Recording) {
   const [from, to] = spanOf(recording, "actual");
   const times = [...new Set(Array.from({ length: samples + 1 }, (_, i) => Math.round(from + ((to - from) * i) / samples)))];
-  const values = reportingAt([...recording.tracks.values()], times, recording.stepMs);
+  const values = reportingAt(
+    [...recording.tracks].flatMap(([id, fixes]) => (isForeign(id) ? [] : [fixes])),
+    times,
+    recording.stepMs,
+  );
   return [{ field: undefined, label: t.reporting, unit: "", times, series: [{ label: t.reporting, values }] }];
 }
 
-const charts = computed(() => (props.recording.readings ? ofDevice(props.recording.readings) : ofAirspace(props.recording)));
+/** The flight and the ground under it, both above sea level, where the terrain is known. */
+function ofGround(points: TrackPoint[]) {
+  if (!points.some(({ groundM, heights }) => groundM !== undefined && heights?.agl !== undefined)) return [];
+  const flight = points.map(({ groundM, heights }) => (groundM === undefined || heights?.agl === undefined ? null : groundM + heights.agl));
+  const series = [
+    { label: t.height, values: flight },
+    { label: t.ground, values: points.map(({ groundM }) => groundM ?? null), filled: true },
+  ];
+  return [{ field: undefined, label: t.overGround, unit: " m", times: points.map(({ ts }) => ts), series }];
+}
+
+const charts = computed(() => {
+  const { readings, points } = props.recording;
+  return readings ? [...ofGround(points), ...ofDevice(readings)] : ofAirspace(props.recording);
+});
 
 /** The last fix gives a reading, unless a point with no position came after it. The history cannot say what was known then. */
 function valueOf(field: Reading) {

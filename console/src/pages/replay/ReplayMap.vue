@@ -2,12 +2,15 @@
 import type { AirspaceMoment, Device, TrackPoint } from "@api";
 import { MapPinOff } from "lucide-vue-next";
 import { computed } from "vue";
+import { markerOf } from "@/alerts/words";
 import type { Load } from "@/api/useLoad";
+import { isForeign } from "@/api/values";
 import DeviceLayer from "@/map/DeviceLayer.vue";
 import FenceLayer from "@/map/FenceLayer.vue";
 import MapView from "@/map/MapView.vue";
 import PlanLayer from "@/map/PlanLayer.vue";
 import { positionsOf } from "@/map/shapes";
+import type { Marker } from "@/map/symbols";
 import TrackLayer from "@/map/TrackLayer.vue";
 import RemovedNote from "@/removal/RemovedNote.vue";
 import EmptyState from "@/ui/EmptyState.vue";
@@ -32,7 +35,14 @@ const mostTrails = 1000;
 
 const kinds = computed(() => new Map(props.devices.map(({ id, kind }) => [id, kind])));
 const ways = computed(() => [...props.recording.tracks.values()].map(placesOf));
-const fit = computed(() => [...ways.value.flat(), ...positionsOf(props.recording.plan?.volumes ?? [])]);
+// An airliner's track would shrink the fleet to a dot.
+const ownWays = computed(() =>
+  [...props.recording.tracks].flatMap(([id, fixes]) => (props.recording.crewed.has(id) ? [] : placesOf(fixes))),
+);
+const fit = computed(() => [
+  ...(ownWays.value.length ? ownWays.value : ways.value.flat()),
+  ...positionsOf(props.recording.plan?.volumes ?? []),
+]);
 const wholeTrack = computed(() => (props.recording.device ? ways.value : []));
 const fences = computed(() => props.moment.data?.fences ?? []);
 
@@ -44,7 +54,7 @@ const plans = computed(() => {
 
 const alerted = computed(() => {
   const worstLast = props.moment.data?.alerts?.toSorted((a, b) => +(a.severity === "critical") - +(b.severity === "critical"));
-  return new Map(worstLast?.map(({ deviceId, severity }) => [deviceId, severity]));
+  return new Map(worstLast?.map((alert) => [markerOf(alert), alert.severity]));
 });
 
 function alongTrack(id: string, time: number) {
@@ -69,9 +79,13 @@ function alongTracks() {
 }
 
 const traffic = computed(() => (props.positions ? atLastFixes(props.positions) : alongTracks()));
-const blips = computed(() =>
-  traffic.value.map((at) => ({ ...at, kind: kinds.value.get(at.id) ?? "drone", online: at.silentMs <= silenceMs })),
-);
+function kindOf(id: string): Marker["kind"] {
+  if (!isForeign(id)) return kinds.value.get(id) ?? "drone";
+  const crewed =
+    props.recording.crewed.has(id) || props.positions?.some(({ deviceId, flags }) => deviceId === id && flags?.includes("crewed"));
+  return crewed ? "crewed" : "unidentified";
+}
+const blips = computed(() => traffic.value.map((at) => ({ ...at, kind: kindOf(at.id), online: at.silentMs <= silenceMs })));
 const trails = computed(() => (props.recording.tracks.size > mostTrails ? [] : traffic.value.map(({ trail }) => trail)));
 </script>
 
@@ -81,7 +95,7 @@ const trails = computed(() => (props.recording.tracks.size > mostTrails ? [] : t
     <PlanLayer :plans />
     <TrackLayer :tracks="wholeTrack" faint />
     <TrackLayer :tracks="trails" :faint="!recording.device" />
-    <DeviceLayer :devices="blips" :alerted :selected="recording.device" @pick="$emit('pick', $event)" />
+    <DeviceLayer :devices="blips" :alerted :selected="recording.device" @pick="isForeign($event) || $emit('pick', $event)" />
     <template #overlay>
       <div class="notes">
         <RemovedNote class="floating" :removed="recording.removed" :with-devices="!recording.device" />

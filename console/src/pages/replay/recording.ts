@@ -20,6 +20,8 @@ export type Reading = "alt" | "speed" | "battery";
 export interface Recording extends Omit<Scope, "plan"> {
   plan?: Plan;
   tracks: Map<string, Fix[]>;
+  /** The tracks that are of crewed aircraft. */
+  crewed: Set<string>;
   /** How far apart in time thinning has left the fixes. */
   stepMs: number;
   truncated: boolean;
@@ -55,13 +57,28 @@ async function readTracks(id: string | undefined, period: Period) {
     const { items, stepMs, truncated, removed } = await body(
       api.GET("/api/v1/airspace/tracks", { params: { query: { ...period, maxPoints: 200_000 } } }),
     );
-    return { tracks: new Map(items.map(({ deviceId, points }) => [deviceId, points as Fix[]])), stepMs, truncated, removed, points: [] };
+    const crewed = new Set(items.flatMap(({ deviceId, crewed }) => (crewed ? deviceId : [])));
+    return {
+      crewed,
+      tracks: new Map(items.map(({ deviceId, points }) => [deviceId, points as Fix[]])),
+      stepMs,
+      truncated,
+      removed,
+      points: [],
+    };
   }
   const { items, removed } = await body(
     api.GET("/api/v1/devices/{id}/track", { params: { path: { id }, query: { ...period, maxPoints: 10_000 } } }),
   );
   const fixes = items.map(({ ts, lng, lat }): Fix => [ts, lng!, lat!]);
-  return { tracks: new Map(fixes.length ? [[id, fixes]] : []), stepMs: 0, truncated: false, removed, points: items };
+  return {
+    crewed: new Set<string>(),
+    tracks: new Map(fixes.length ? [[id, fixes]] : []),
+    stepMs: 0,
+    truncated: false,
+    removed,
+    points: items,
+  };
 }
 
 /** The list goes by when an alert began, so those that were going on at the start are read one by one. */

@@ -19,6 +19,12 @@ defineProps<{ scope: Scope }>();
 const kind = useQuery("kind", undefined, Object.keys(t.kinds));
 
 const height = ({ topHeightM, heightRef = "" }: TripSummary) => formatNumber(topHeightM, ` m ${term("datum", heightRef)}`);
+function withinPlan({ withinPlanPercent, notCheckedPercent }: TripSummary) {
+  const within = formatNumber(withinPlanPercent, "%");
+  if (!notCheckedPercent) return within;
+  const unchecked = notCheckedPercent >= 100 ? t.notChecked : t.partNotChecked(formatNumber(notCheckedPercent, "%", 1));
+  return withinPlanPercent === undefined ? unchecked : `${within} · ${unchecked}`;
+}
 const columns = computed((): Column<TripSummary>[] => [
   { key: "start", label: t.start, value: (trip) => Date.parse(trip.start), text: (trip) => formatTime(trip.start) },
   { key: "device", label: common.device, value: (trip) => trip.deviceId },
@@ -26,7 +32,7 @@ const columns = computed((): Column<TripSummary>[] => [
   { key: "plan", label: t.plan, value: (trip) => trip.planId },
   { key: "pilot", label: t.pilot, value: (trip) => trip.pilotId },
   { key: "driver", label: t.driver, value: (trip) => (trip.kind === "trip" ? trip.driverId : undefined) },
-  numbers("withinPlanPercent", t.withinPlan, (share) => formatNumber(share, "%")),
+  { ...numbers<TripSummary>("withinPlanPercent", t.withinPlan), text: withinPlan },
   durations("durationS", t.duration),
   numbers("distanceM", t.distance, formatKm),
   numbers("topSpeed", t.topSpeed, (speed) => formatNumber(speed, " m/s", 1)),

@@ -9,6 +9,7 @@ import TermField from "@/ui/TermField.vue";
 import DjiCard from "./dji/DjiCard.vue";
 import { t } from "./messages";
 import RetentionForm from "./retention/RetentionForm.vue";
+import SeparationForm from "./SeparationForm.vue";
 import SignInCard from "./sign-in/SignInCard.vue";
 import { catchUp, following, params, saveTenant, tenant } from "./tenant";
 import TenantList from "./tenants/TenantList.vue";
@@ -51,6 +52,7 @@ const saveTiles = useAction(() =>
         <button class="primary" :disabled="savePolicy.busy">{{ t.savePolicy }}</button>
       </div>
     </form>
+    <SeparationForm />
     <RetentionForm />
     <form class="card stack" @submit.prevent="saveTiles.run()">
       <h2>{{ t.tiles }}</h2>

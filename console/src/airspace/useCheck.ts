@@ -1,15 +1,19 @@
-import type { NewPlan } from "@api";
 import { computed, reactive, shallowRef, watch } from "vue";
-import { checkFlight } from "@/airspace/reads";
 import { useLoad } from "@/api/useLoad";
 
-const pauseMs = 300;
-
-/** Checks a flight whenever its editor pauses. The last answer stays until the next, and is `outdated` meanwhile. */
-export function useCheck(flight: () => NewPlan | undefined) {
-  const asked = shallowRef<NewPlan>();
-  const current = computed(flight);
-  const load = useLoad(async () => asked.value && checkFlight(asked.value));
+/** Checks a draft whenever its editor pauses. The last answer stays until the next, and is `outdated` meanwhile. */
+export function useCheck<Draft, Answer>(
+  draft: () => Draft | undefined,
+  check: (draft: Draft, signal: AbortSignal) => Promise<Answer>,
+  pauseMs = 300,
+) {
+  const asked = shallowRef<Draft>();
+  const current = computed(draft);
+  let last: AbortController | undefined;
+  const load = useLoad(async () => {
+    last?.abort();
+    return asked.value && check(asked.value, (last = new AbortController()).signal);
+  });
   watch(
     current,
     (latest, _, onCleanup) => {
