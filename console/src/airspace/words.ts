@@ -2,7 +2,7 @@ import type { Conflict, Fence, Layer, Suggestion } from "@api";
 import { formatDuration } from "@/i18n/duration";
 import { formatHeight, formatNumber } from "@/i18n/format";
 import { reword } from "@/i18n/remarks";
-import { computed } from "vue";
+import { steady } from "@/map/steady";
 import { fenceName, knownFence } from "./knownFences";
 import { t } from "./messages";
 
@@ -40,9 +40,5 @@ export function describeWarning(warning: string): string {
   return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : reword(warning);
 }
 
-/** Stays the same array while the ids do, since another makes the map draw every fence again. */
 export const useFencesIn = (conflicts: () => Conflict[] | undefined) =>
-  computed<string[]>((former) => {
-    const ids = (conflicts() ?? []).flatMap(({ kind, id }) => (kind === "fence" && id ? id : []));
-    return former && String(former) === String(ids) ? former : ids;
-  });
+  steady(() => (conflicts() ?? []).flatMap(({ kind, id }) => (kind === "fence" && id ? id : [])));

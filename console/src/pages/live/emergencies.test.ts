@@ -2,7 +2,7 @@ import { expect, inspect, test, type Site } from "@rig";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll } from "vitest";
+import { afterAll, onTestFinished } from "vitest";
 
 // West of 113.95°E the ground is 100 m high, and to the east it rises 12 m in each thousandth of a degree.
 const terrain = mkdtempSync(join(tmpdir(), "skyledger-terrain-"));
@@ -26,14 +26,17 @@ test("an approver closes an area, its pilot confirms and leaves, and other aircr
   const { admin } = site;
   await pilotOf(site, "quad");
   await admin.PATCH("/api/v1/tenants/{id}", { params: { path: { id: "default" } }, body: { requirePlan: false, proximity: true } });
-  const fly = (lng: number) => admin.POST("/api/v1/telemetry", { body: { deviceId: "quad", ...aloft(lng) } });
-  await fly(113.94);
-  await admin.POST("/api/v1/traffic", {
-    body: [
-      { aircraftId: "stray", ...aloft(113.94028, 55), lat: 22.50025 },
-      { aircraftId: "heli", crewed: true, ...aloft(113.932, 900), heading: 60 },
-    ],
-  });
+  // They go on reporting, since an aircraft that falls silent leaves the picture.
+  let lng = 113.94;
+  async function report() {
+    await admin.POST("/api/v1/telemetry", { body: { deviceId: "quad", ...aloft(lng) } });
+    const stray = { aircraftId: "stray", ...aloft(113.94028, 55), lat: 22.50025 };
+    await admin.POST("/api/v1/traffic", { body: [stray, { aircraftId: "heli", crewed: true, ...aloft(113.932, 900), heading: 60 }] });
+  }
+  let reported = report();
+  const timer = setInterval(() => (reported = reported.then(report)), 5000);
+  onTestFinished(() => (clearInterval(timer), reported));
+  await reported;
   await site.settled();
 
   const [desk, pilot] = await Promise.all([site.visit("/live", "approver"), site.visit("/live", "pilot")]);
@@ -43,7 +46,6 @@ test("an approver closes an area, its pilot confirms and leaves, and other aircr
   await desk.getByRole("region", { name: "Details" }).getByText("55 m AGL").waitFor();
   expect(await pilot.getByRole("button", { name: "Close an area" }).count()).toBe(0);
 
-  await fly(113.94);
   await desk.getByRole("button", { name: "Close an area" }).dblclick();
   await desk.getByLabel("Name (optional)").fill("A fire");
   const map = (await desk.locator("canvas").boundingBox())!;
@@ -57,8 +59,10 @@ test("an approver closes an area, its pilot confirms and leaves, and other aircr
   await pilot.getByRole("heading", { name: "A fire" }).waitFor();
   await pilot.getByRole("button", { name: "Confirm" }).dblclick();
   await board.getByText("Confirmed by pilot").waitFor();
+  await pilot.close();
   await inspect(desk, "closed-area");
-  await fly(113.935);
+  lng = 113.935;
+  await (reported = reported.then(report));
   await board.getByText("1 told · 1 confirmed · 1 left").waitFor();
   await board.getByRole("button", { name: "Reopen" }).click();
   await desk.getByRole("dialog").getByRole("button", { name: "Reopen" }).click();
@@ -143,7 +147,6 @@ test(
       body: { id: "hill", deviceId: "hexa", volumes: [{ geometry: slope, radiusM: 20, ceiling: { m: 60, ref: "takeoff" }, ...times }] },
     });
     await site.settled();
-    await desk.getByLabel("Coordinates").fill("");
     desk.on("dialog", (dialog) => dialog.accept());
     await desk.goto("/approvals?plan=hill");
     await desk.getByText(/^At 22\.\d+°N 113\.9(59|60)\d+°E$/).waitFor();
