@@ -96,7 +96,9 @@ const select = (chosen?: Subject) =>
 async function locate(chosen: Subject) {
   if (idOf(chosen.kind) !== chosen.id) await select(chosen);
   const found = areaOf(chosen);
-  if (found) fit.value = positionsOf("volumes" in found ? found.volumes : partsOf(found));
+  // The way out of a closed area leads to its edge, which must not lie under the details.
+  if (found && "kind" in found && found.closure && found.radiusM) fit.value = positionsOf([{ ...found, radiusM: 2 * found.radiusM }]);
+  else if (found) fit.value = positionsOf("volumes" in found ? found.volumes : partsOf(found));
   else if (chosen.kind === "device") fit.value = placesOf([await readLatest(chosen.id)]);
   else if (chosen.kind === "aircraft")
     fit.value = placesOf([aircraft.find(chosen.id) ?? alerts.data?.items.find(({ aircraftId }) => aircraftId === chosen.id)]);
