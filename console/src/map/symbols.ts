@@ -4,10 +4,11 @@ import type { Map as MapLibre } from "maplibre-gl";
 /** A device, or an aircraft that is not the tenant's. */
 export type Marker = Pick<Blip, "id" | "lng" | "lat" | "heading" | "online"> & { kind: Blip["kind"] | Sighting["kind"] };
 
-export const foreignKinds: Marker["kind"][] = ["unidentified", "crewed"];
+export const foreignKinds: Marker["kind"][] = ["unidentified", "networked", "crewed"];
 
 export const outlines = {
   unidentified: "M12 2l8 11-8 8-8-8zM12 9.500L9 13l3 3 3-3z",
+  networked: "M12 2l8 19-8-4.500-8 4.500z",
   crewed:
     "M12 1l1.800 2.500v5.500l9 5v2.300l-9-2.600v4.800l3 2.300v1.700L12 21.200l-4.800 1.300v-1.700l3-2.300v-4.800l-9 2.600V14l9-5V3.500z",
   drone: "M12 2l8 19-8-4.500-8 4.500z",

@@ -192,7 +192,7 @@ onMounted(async () => {
             v-model:fences="layers.fences"
             v-model:plans="layers.plans"
             v-model:trails="layers.trails"
-            :with-aircraft="!!aircraft.load.data?.length"
+            :aircraft="aircraft.markers.value"
             class="legend"
           />
         </div>

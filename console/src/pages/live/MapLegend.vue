@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { term } from "@/i18n/terms";
 import { fenceTokens, planToken } from "@/map/colours";
-import { foreignKinds, outlines, symbolColours } from "@/map/symbols";
+import { foreignKinds, outlines, symbolColours, type Marker } from "@/map/symbols";
 import { t } from "./messages";
 
-defineProps<{ withAircraft: boolean }>();
+defineProps<{ aircraft: Marker[] }>();
 const fences = defineModel<boolean>("fences");
 const plans = defineModel<boolean>("plans");
 const trails = defineModel<boolean>("trails");
@@ -16,7 +16,7 @@ const trails = defineModel<boolean>("trails");
     <label><input v-model="plans" type="checkbox" :style="{ accentColor: `var(--${planToken})` }" />{{ t.plans }}</label>
     <label><input v-model="fences" type="checkbox" />{{ t.fences }}</label>
     <small v-for="(token, kind) in fenceTokens" :key="kind"><i :style="{ color: `var(--${token})` }" />{{ term("fenceKind", kind) }}</small>
-    <small v-for="kind in withAircraft ? foreignKinds : []" :key="kind">
+    <small v-for="kind in foreignKinds.filter((kind) => aircraft.some((marker) => marker.kind === kind))" :key="kind">
       <svg viewBox="0 0 24 24" width="16" aria-hidden="true"><path :d="outlines[kind]" :fill="symbolColours.foreign" /></svg>
       {{ term("aircraftKind", kind) }}
     </small>

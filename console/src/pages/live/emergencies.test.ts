@@ -106,6 +106,7 @@ test(
     await pilot.getByRole("link", { name: "New plan" }).click();
     await pilot.getByLabel("Plan ID").fill("round");
     await pilot.getByLabel("Device").selectOption("hexa");
+    site.tolerate(/status of 422 .*\/plans\/check$/); // between the two times, the window is years long
     await pilot.getByLabel("Until").fill("2040-05-01T09:00");
     await pilot.getByLabel("From", { exact: true }).fill("2040-05-01T08:00");
     await pilot.getByLabel("Coordinates").fill("113.92, 22.5");

@@ -4,7 +4,7 @@ import { MapPinOff } from "lucide-vue-next";
 import { computed } from "vue";
 import { markerOf } from "@/alerts/words";
 import type { Load } from "@/api/useLoad";
-import { isForeign } from "@/api/values";
+import { foreignId, isForeign } from "@/api/values";
 import DeviceLayer from "@/map/DeviceLayer.vue";
 import FenceLayer from "@/map/FenceLayer.vue";
 import MapView from "@/map/MapView.vue";
@@ -83,7 +83,7 @@ function kindOf(id: string): Marker["kind"] {
   if (!isForeign(id)) return kinds.value.get(id) ?? "drone";
   const crewed =
     props.recording.crewed.has(id) || props.positions?.some(({ deviceId, flags }) => deviceId === id && flags?.includes("crewed"));
-  return crewed ? "crewed" : "unidentified";
+  return crewed ? "crewed" : id.startsWith(foreignId("net:")) ? "networked" : "unidentified";
 }
 const blips = computed(() => traffic.value.map((at) => ({ ...at, kind: kindOf(at.id), online: at.silentMs <= silenceMs })));
 const trails = computed(() => (props.recording.tracks.size > mostTrails ? [] : traffic.value.map(({ trail }) => trail)));
