@@ -145,7 +145,7 @@ test(
     // Another admin's change joins what is being typed, and both are kept.
     await page.getByLabel("Time zone").fill("Europe/Paris");
     await admin.PATCH("/api/v1/tenants/{id}", { params: { path: { id: "default" } }, body: { autoApprove: true } });
-    await page.getByRole("checkbox", { checked: true }).waitFor();
+    await page.getByRole("checkbox", { name: "Approve plans with no conflict", checked: true }).waitFor();
     await page.getByRole("button", { name: "Save policy" }).click();
     await page.getByRole("banner").getByText("Europe/Paris").waitFor();
     expect((await admin.GET("/api/v1/tenants/{id}", { params: { path: { id: "default" } } })).data).toMatchObject({ autoApprove: true });

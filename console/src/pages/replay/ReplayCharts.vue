@@ -42,8 +42,11 @@ function ofAirspace(recording: Recording) {
 
 /** The flight and the ground under it, both above sea level, where the terrain is known. */
 function ofGround(points: TrackPoint[]) {
-  if (!points.some(({ groundM, heights }) => groundM !== undefined && heights?.agl !== undefined)) return [];
-  const flight = points.map(({ groundM, heights }) => (groundM === undefined || heights?.agl === undefined ? null : groundM + heights.agl));
+  const flight = points.map(({ groundM, heights, alt, altRef }) => {
+    const agl = altRef === "agl" ? alt : heights?.agl;
+    return groundM === undefined || agl === undefined ? null : groundM + agl;
+  });
+  if (flight.every((m) => m === null)) return [];
   const series = [
     { label: t.height, values: flight },
     { label: t.ground, values: points.map(({ groundM }) => groundM ?? null), filled: true },
