@@ -15,7 +15,8 @@ export type Names = ReadonlyMap<string, string | undefined>;
 export const aircraftOf = (alert: Alert) => alert.aircraftId ?? alert.deviceId;
 
 /** The id under which a map draws it. */
-export const markerOf = ({ aircraftId, deviceId }: Pick<Alert, "aircraftId" | "deviceId">) => (aircraftId ? foreignId(aircraftId) : deviceId);
+export const markerOf = ({ aircraftId, deviceId }: Pick<Alert, "aircraftId" | "deviceId">) =>
+  aircraftId ? foreignId(aircraftId) : deviceId;
 
 export const titleOf = (alert: Alert) => `${aircraftOf(alert)}: ${term("alertType", alert.type)}`;
 
