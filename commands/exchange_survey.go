@@ -127,6 +127,9 @@ func (x *exchange) fetch(ctx context.Context, listed []events.PeerAirspace) erro
 			continue
 		}
 		calls.Go(func() error {
+			if !one.Constraint && one.Reference.URL == x.client.URL && x.removeOrphan(ctx, one.Reference) == nil {
+				return nil
+			}
 			fetched, err := x.client.Fetch(calling, one)
 			if err != nil {
 				return peerFailure(one.Reference, err)
@@ -135,6 +138,17 @@ func (x *exchange) fetch(ctx context.Context, listed []events.PeerAirspace) erro
 		})
 	}
 	return calls.Wait()
+}
+
+// removeOrphan withdraws an intent of ours that the log does not know, as after a restore. Nobody could ever fetch it, so it would block its airspace.
+func (x *exchange) removeOrphan(ctx context.Context, orphan events.Reference) error {
+	if _, _, err := x.client.Publish(ctx, orphan.ID, orphan.OVN, events.IntentDetails{State: events.IntentEnded}, nil); err != nil {
+		return err
+	}
+	_, err := x.record(ctx, func(*airspace.State, time.Time) (events.Event, error) {
+		return &events.PeerAirspaceRemoved{ID: orphan.ID}, nil
+	})
+	return err
 }
 
 // learn records what a peer has shown. Current says that it was the latest version while before was the one that we knew.

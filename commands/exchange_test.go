@@ -113,3 +113,31 @@ func TestTheDSSProtectsWhatIsApprovedAtEveryStep(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIntentThatTheLogLacksIsRemoved(t *testing.T) {
+	s := sharing{newRivalry(t, 0), dssstandin.Start()}
+	defer s.dss.Close()
+	s.must(s.approve(s.node(), "p0"))
+	restored := sharing{newRivalry(t, 0), s.dss}
+	restored.must(restored.approve(restored.node(), "p0"))
+	restored.check("after the approval", true)
+}
+
+func TestAPlansOwnGroundDoesNotQuietlyClearAPeer(t *testing.T) {
+	r, now := newRivalry(t, 0), time.Now()
+	a := sharing{r, dssstandin.Start()}
+	defer a.dss.Close()
+	flight := a.node().registry.State(domain.DefaultTenant).Plans.Get("p0").Flight
+	theirs := flight.Volumes[0]
+	theirs.Band = events.Band{Floor: &events.Height{Ref: events.WGS84}, Ceiling: &events.Height{M: 100, Ref: events.WGS84}}
+	r.begin(events.AirspaceKind, events.AirspaceID, &events.PeerAirspaceChanged{PeerAirspace: events.PeerAirspace{
+		Reference: events.Reference{ID: "theirs"}, IntentDetails: events.IntentDetails{Volumes: []events.Volume{theirs}},
+	}})
+	flight.Ground, flight.Volumes = &events.Height{M: 1000, Ref: events.AMSL}, slices.Clone(flight.Volumes)
+	flight.Volumes[0].Floor = &events.Height{M: 10, Ref: events.AGL}
+	check, err := a.node().registry.State(domain.DefaultTenant).NewCheck("p0", &flight, nil, now)
+	r.must(err)
+	if found := check.Run(); len(found.Conflicts) > 0 || !slices.Contains(found.Warnings, domain.ClearByOwnGround("provider's airspace", "", true)) {
+		t.Errorf("found %+v, want only a warning", found)
+	}
+}

@@ -39,7 +39,9 @@ func (c TakeNotice) Handle(ctx context.Context, x *Executor, req Request) (resul
 		return result, domain.Refuse(domain.Forbidden, "not_manager", "only the provider that manages %s may tell of it", c.ID)
 	case gone && known != nil:
 		return result, exchange.forget(ctx, known)
-	case gone || c.Shown == nil:
+	case gone || c.Shown == nil || held != nil && c.Shown.Reference.Version > held.Version:
+		return result, nil
+	case known != nil && known.Reference.Manager == c.Peer && known.Reference.Version == c.Shown.Reference.Version:
 		return result, nil
 	}
 	if err := exchange.learn(ctx, *c.Shown, known, held != nil && held.Version == c.Shown.Reference.Version); err != nil {

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -17,8 +18,10 @@ import (
 
 // A drone that is off its route may be within a minute's flight of its last fix, or leastReachM, and up to climbM above it.
 const (
-	leastReachM, climbM        = 500, 100
-	deviationTerm, renewBefore = 5 * time.Minute, 2 * time.Minute
+	leastReachM, climbM = 500, 100
+	// The volume is kept for good, so it must not tell where the drone was: its centre lies on a grid, up to gridSlackM from the fix.
+	perDegree, gridSlackM, heightStepM = 200, 400, 50
+	deviationTerm, renewBefore         = 5 * time.Minute, 2 * time.Minute
 )
 
 // ConformanceMonitor tells other providers of one tenant's flights that are off their routes.
@@ -52,7 +55,7 @@ func (m ConformanceMonitor) Run(ctx context.Context) {
 			}
 		}
 		for planID, fix := range fixes {
-			if a.Reservations.Get(planID) != nil && !holds(a.Deviations.Get(planID), &fix, time.Now()) {
+			if b := a.Reservations.Get(planID); b != nil && !holds(a.Deviations.Get(planID), &fix, cmp.Or(b.Ground, a.Device(b.DeviceID).Ground), time.Now()) {
 				report(planID, volumeAround(&fix, a.Tenant.CeilingM, time.Now()))
 			}
 		}
@@ -61,13 +64,14 @@ func (m ConformanceMonitor) Run(ctx context.Context) {
 }
 
 func volumeAround(fix *point.Point, ceilingM float64, now time.Time) events.Volume {
+	snap := func(r point.Reading) float64 { return math.Round(fix.Get(r)*perDegree) / perDegree }
 	v := events.Volume{
-		Footprint: geo.CircleOf([2]float64{fix.Get(point.Lng), fix.Get(point.Lat)}, max(leastReachM, math.Ceil(60*fix.Get(point.Speed)))),
+		Footprint: geo.CircleOf([2]float64{snap(point.Lng), snap(point.Lat)}, gridSlackM+max(leastReachM, math.Ceil(60*fix.Get(point.Speed)))),
 		Band:      events.Band{Ceiling: &events.Height{M: ceilingM + climbM, Ref: events.AGL}}, Start: now, End: now.Add(deviationTerm),
 	}
 	for _, datum := range events.Datums { // the absolute ones come last
 		if reading, _ := datum.Reading(); fix.Has(reading) {
-			v.Ceiling = &events.Height{M: min(fix.Get(reading)+climbM, point.MaxHeightM), Ref: datum}
+			v.Ceiling = &events.Height{M: min(math.Ceil(fix.Get(reading)/heightStepM)*heightStepM+climbM, point.MaxHeightM), Ref: datum}
 			if geo.OverGround(datum) {
 				v.Ceiling.M = max(v.Ceiling.M, climbM)
 			}
@@ -77,13 +81,12 @@ func volumeAround(fix *point.Point, ceilingM float64, now time.Time) events.Volu
 }
 
 // holds reports whether what has been published will do for a while: the drone is well inside it, and it is not about to end.
-func holds(deviation *airspace.Deviation, fix *point.Point, now time.Time) bool {
+func holds(deviation *airspace.Deviation, fix *point.Point, ground *events.Height, now time.Time) bool {
 	if deviation == nil || deviation.Declared {
 		return deviation != nil
 	}
 	v, place := deviation.Volumes[0], geo.At(fix.Get(point.Lng), fix.Get(point.Lat))
 	inner, err := geo.ShapeOf(v.Footprint, -v.RadiusM/2)
-	height := volumeAround(fix, 0, now).Ceiling
-	top, known := geo.SiteAt(fix.Get(point.Lng), fix.Get(point.Lat), nil).Convert(*height, events.WGS84, geo.Ceiling)
-	return err == nil && inner.Contains(place) && v.End.Sub(now) > renewBefore && (!known || top-climbM/2 < v.Ceiling.M)
+	heightM, known := geo.HeightOf(fix, events.WGS84, ground)
+	return err == nil && inner.Contains(place) && v.End.Sub(now) > renewBefore && (!known || heightM+climbM/2 < v.Ceiling.M)
 }

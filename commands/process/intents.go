@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/skyledger/skyledger/commands"
+	"github.com/skyledger/skyledger/domain"
 	"github.com/skyledger/skyledger/domain/airspace"
 	"github.com/skyledger/skyledger/internal/await"
 	"github.com/skyledger/skyledger/registry"
@@ -19,6 +21,8 @@ const (
 	watchIntentsEvery = 100 * time.Millisecond
 	// A job that fails waits a second, then twice as long each time, up to longestPause.
 	longestPause = 30 * time.Second
+	// Each attempt that the DSS refuses is in the log for good, so those are repeated less often.
+	longestPauseIfRefused = 15 * time.Minute
 	// notifyTries takes about a minute.
 	notifyTries = 7
 	// A plan that is under way or due within resurveyAhead is compared with the DSS this often, in case a notice was lost.
@@ -146,11 +150,18 @@ func (all *jobs) start(ctx context.Context, name string, rest time.Duration, wor
 		defer all.lock.Unlock()
 		if err == nil {
 			j.failures = 0
-		} else if rest, j.failures = max(rest, min(time.Second<<min(j.failures, 10), longestPause)), j.failures+1; ctx.Err() == nil {
+		} else if rest, j.failures = max(rest, min(time.Second<<min(j.failures, 10), longestPauseAfter(err))), j.failures+1; ctx.Err() == nil {
 			slog.Warn("an exchange with the DSS or a peer failed", "job", name, "error", err)
 		}
 		j.running, j.notBefore, all.running = false, time.Now().Add(rest), all.running-1
 	})
+}
+
+func longestPauseAfter(err error) time.Duration {
+	if refusal, ok := errors.AsType[*domain.Refusal](err); ok && slices.Contains([]string{"dss_refused", "peer_unavailable", "peer_down"}, refusal.Code) {
+		return longestPauseIfRefused
+	}
+	return longestPause
 }
 
 // forget drops the jobs that nobody has asked for again.

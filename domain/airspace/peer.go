@@ -115,10 +115,20 @@ func (f *Check) checkPeers(found *Findings) {
 	if b := f.tenant.Reservations.Get(f.planID); f.reservation == nil && b != nil && b.UnderWay() {
 		present = f.tenant.Recheck(b, nil, events.Instant(f.now)).peersMet()
 	}
-	for peer, c := range f.peersMet() {
+	met := f.peersMet()
+	if f.ownGround != nil && f.reservation == nil {
+		vetted := *f
+		vetted.ownGround = nil
+		for peer := range vetted.peersMet() {
+			if _, known := met[peer]; !known {
+				found.warn("%s", domain.ClearByOwnGround("provider's airspace", "", true))
+			}
+		}
+	}
+	for peer, c := range met {
 		outranked := !peer.Constraint && f.priority > peer.Priority && peer.State != events.IntentContingent
 		c.Waivable = outranked || peer.Constraint
-		if _, met := present[peer]; met && !c.Waivable {
+		if _, already := present[peer]; already && !c.Waivable {
 			found.warn("it stays in conflict with a flight of another provider")
 			continue
 		} else if f.reservation != nil && (outranked || peer.Constraint && slices.Contains(f.reservation.Overridden, events.Versioned{ID: c.ID, Version: c.Version})) {

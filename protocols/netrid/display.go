@@ -24,6 +24,7 @@ const (
 	searchEvery = 3 * time.Second
 	// mostPolls bounds the calls that are under way at once, and keptFlights the flights whose last report is remembered.
 	mostPolls, keptFlights = 256, 20_000
+	longestID              = 255
 )
 
 // Sighted is a flight, and the URL of its provider.
@@ -34,7 +35,7 @@ type Sighted struct {
 
 func sightedOf(provider string, flights []astm.Flight) (sighted []Sighted) {
 	for _, f := range flights {
-		if s := f.State; f.ID != "" && s != nil && s.Position != nil && s.Position.Lng != nil && s.Position.Lat != nil {
+		if s := f.State; f.ID != "" && len(f.ID) <= longestID && s != nil && s.Position != nil && s.Position.Lng != nil && s.Position.Lat != nil {
 			sighted = append(sighted, Sighted{provider, f})
 		}
 	}
@@ -149,7 +150,9 @@ func (d *display) fetch(ctx context.Context, provider string, view square) error
 	flights, err := d.Client.Flights(ctx, provider, view.box(), 0)
 	news := slices.DeleteFunc(sightedOf(provider, flights), func(s Sighted) bool {
 		key, at := [2]string{provider, s.ID}, s.State.Timestamp.Value
-		if last, _ := d.taken.Get(key); !at.After(last) || time.Since(at).Abs() > Recent {
+		lng, lat := *s.State.Position.Lng, *s.State.Position.Lat
+		near := view.box().Widen(reachM).Overlaps(geo.Box{West: lng, South: lat, East: lng, North: lat})
+		if last, _ := d.taken.Get(key); !near || !at.After(last) || time.Since(at).Abs() > Recent {
 			return true
 		}
 		d.taken.Add(key, at)

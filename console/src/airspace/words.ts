@@ -35,6 +35,7 @@ export function describeWarning(warning: string): string {
   const id = /"(.+)"/.exec(warning)?.[1] ?? "";
   if (warning.startsWith("it enters the restricted fence")) return t.entersRestricted(fenceName(id));
   if (warning.startsWith("it could not be checked against all other providers")) return t.peersUnchecked;
+  if (warning.endsWith("another provider's airspace")) return t.clearByOwnGround(t.peersAirspace);
   if (warning.endsWith("clear of another plan")) return t.clearByOwnGround(t.anotherPlan);
   if (warning.startsWith("only the ground height")) return id ? t.clearByOwnGround(fenceName(id)) : t.lowByOwnGround;
   return warning.includes("cannot be compared with the ceiling") ? t.ceilingUncertain : reword(warning);
