@@ -255,6 +255,7 @@ onMounted(async () => {
 }
 .right {
   align-items: end;
+  justify-self: end;
   max-width: 32rem;
 }
 .legend,
