@@ -182,6 +182,8 @@ linters:
     rules:
       # S2 has a successor, but stored data is in its format.
       - { linters: [staticcheck], text: "SA1019: s2.Encode" }
+      # The tables of readers give these functions their type.
+      - { linters: [unparam], text: is always nil, path: ^formats/(elevation/geotiff|flightlog/(dataflash|ulog))\.go$ }
       - linters: [forbidigo]
         path-except: ^(domain|projections/(latest|tracks|resources|fleet|history|sqlview))/
 

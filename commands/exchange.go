@@ -129,7 +129,9 @@ func (x *exchange) publish(ctx context.Context, planID string, propose proposer)
 			continue
 		}
 		// It may hold another version than we thought.
-		if x.settle(ctx, planID, func(i *airspace.Intent) bool { return i.IntentID == e.IntentID }) != nil || x.state().Intent(e.IntentID).OVN() == ovn {
+		if unsettled := x.settle(ctx, planID, func(i *airspace.Intent) bool { return i.IntentID == e.IntentID }); unsettled != nil {
+			return 0, unsettled
+		} else if x.state().Intent(e.IntentID).OVN() == ovn {
 			return 0, domain.Refuse(domain.Unavailable, "dss_refused", "the DSS did not take the plan: %v", err)
 		}
 	}

@@ -85,9 +85,7 @@ func (x *exchange) forgetIfGone(ctx context.Context, peer *airspace.Peer) error 
 	held, err := x.client.Find(ctx, peer.Reference.ID, peer.Constraint)
 	if err != nil {
 		return dssFailure(err)
-	} else if held != nil && held.Version == peer.Reference.Version {
-		return nil
-	} else if held != nil && x.fetch(ctx, []events.PeerAirspace{{Reference: *held, Constraint: peer.Constraint}}) == nil {
+	} else if held != nil && (held.Version == peer.Reference.Version || x.fetch(ctx, []events.PeerAirspace{{Reference: *held, Constraint: peer.Constraint}}) == nil) {
 		return nil
 	}
 	return x.forget(ctx, peer)

@@ -92,11 +92,12 @@ func checkNotes(notes *events.ZoneNotes) error {
 const maxClosureBytes = 16 << 10
 
 func checkLayers(terms *events.FenceTerms) error {
-	if terms.Kind == events.Advisory && terms.DwellS > 0 {
+	switch {
+	case terms.Kind == events.Advisory && terms.DwellS > 0:
 		return InvalidField("dwellS", "an advisory fence is only shown, so it has no dwell time")
-	} else if terms.Closure && (terms.Kind != events.NoFly || len(terms.Layers) > 0 || terms.DwellS > 0 || len(terms.Geometry.Coordinates) > maxClosureBytes) {
+	case terms.Closure && (terms.Kind != events.NoFly || len(terms.Layers) > 0 || terms.DwellS > 0 || len(terms.Geometry.Coordinates) > maxClosureBytes):
 		return InvalidField("closure", "is for a no_fly fence with no layers or dwell time, and up to %d KiB of coordinates", maxClosureBytes>>10)
-	} else if terms.Kind == events.KeepIn && len(terms.Layers) > 0 {
+	case terms.Kind == events.KeepIn && len(terms.Layers) > 0:
 		return InvalidField("layers", "a keep_in fence has one band of heights; use a MultiPolygon for several areas")
 	}
 	for i, layer := range terms.Layers {

@@ -145,7 +145,7 @@ func (f *Check) heightsMet(volume *Volume, o obstacle) (shared events.Band, met,
 		}
 	}
 	mixed := uses(events.Takeoff, volume.Band, band) || absolute(volume.Band, band)
-	if f.tenant.Terrain == nil || !mixed && !(site.Takeoff.Known && theirTakeoff.Known) {
+	if bothLevels := site.Takeoff.Known && theirTakeoff.Known; f.tenant.Terrain == nil || !mixed && !bothLevels {
 		overlap(geo.Relief{})
 	} else if overlap(f.surveyOwn(volume).Relief); met && uses(events.AGL, volume.Band, band) {
 		overlap(f.sharedRelief(volume, o))

@@ -35,7 +35,7 @@ func (c *checker) derive(before, p *point.Point) {
 			p.SetExact(point.TerrainVersion, ground.Version)
 		}
 	}
-	if drone && c.device.Ground == nil && !(absolute && p.Has(point.HeightTakeoff)) {
+	if statesLevel := absolute && p.Has(point.HeightTakeoff); drone && c.device.Ground == nil && !statesLevel {
 		if level, known := takeoffLevel(before, p); known {
 			p.Set(point.TakeoffLevel, level)
 		}

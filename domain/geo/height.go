@@ -83,7 +83,7 @@ func (s Site) Restate(theirs events.Height, side Side, to events.Datum, theirTak
 	mine, other := s, s
 	mine.Takeoff, other.Takeoff = cmp.Or(s.Takeoff, theirTakeoff), cmp.Or(theirTakeoff, s.Takeoff)
 	shared, bothLow := !s.Takeoff.Known || !theirTakeoff.Known, OverGround(theirs.Ref) && OverGround(to)
-	if theirs.Ref == to && (shared || to == events.AGL && s.Ground.Known) || bothLow && shared && !(s.Ground.Known && mine.Takeoff.Known) {
+	if theirs.Ref == to && (shared || to == events.AGL && s.Ground.Known) || bothLow && shared && (!s.Ground.Known || !mine.Takeoff.Known) {
 		return theirs.M, true
 	}
 	from, onto := other.level(theirs.Ref), mine.level(to)

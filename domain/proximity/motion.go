@@ -62,7 +62,7 @@ func (m *motion) advance(f *Fix) {
 		m.measure(float64(elapsed) / 1000)
 	}
 	switch m.east, m.north = 0, 0; {
-	case known(f.Speed) && !(f.Nose && m.hasMeasure):
+	case known(f.Speed) && (!f.Nose || !m.hasMeasure):
 		sin, cos := math.Sincos(float64(f.Heading) * math.Pi / 180)
 		speed := min(float64(f.Speed), topSpeed)
 		m.east, m.north = speed*sin, speed*cos

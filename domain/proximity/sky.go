@@ -146,7 +146,7 @@ func (s *Sky) search(a *aircraft, separation *events.Separation) {
 	s.threats, a.searched = s.threats[:0], s.searches
 	left, crowd := searchedAtFirst, slices.ContainsFunc(a.filed, func(m membership) bool { return m.cell.count > crowded })
 	look := func(b *aircraft) (more bool) {
-		if b.searched != s.searches && !(a.Foreign && b.Foreign) {
+		if b.searched != s.searches && (!a.Foreign || !b.Foreign) {
 			b.searched = s.searches
 			sidewaysM, verticalM := separationFrom(a, b, separation)
 			if t, threatened := threatens(&a.motion, &b.motion, sidewaysM, verticalM); threatened {

@@ -52,11 +52,11 @@ const needsStart = "refused: start: the log does not tell its date; give start, 
 
 func ulogCases() map[string]logCase {
 	message, head := logfile.ULogMessage, slices.Clip(logfile.ULogHead())
-	topic := func(number uint16, instance byte, definition string) []byte {
+	topic := func(number uint16, definition string) []byte {
 		name, _, _ := strings.Cut(definition, ":")
-		return message(message(nil, 'F', definition), 'A', instance, number, name)
+		return message(message(nil, 'F', definition), 'A', byte(0), number, name)
 	}
-	estimator := topic(1, 0, "vehicle_global_position:uint64_t timestamp;double lat;double lon;float alt;")
+	estimator := topic(1, "vehicle_global_position:uint64_t timestamp;double lat;double lon;float alt;")
 	estimate := func(seconds int) []byte {
 		return message(nil, 'D', uint16(1), uptimeAt(seconds), 39.0, -121.0, float32(130))
 	}
@@ -74,10 +74,10 @@ func ulogCases() map[string]logCase {
 	return map[string]logCase{
 		"other topics ride on a fix": {file: slices.Concat(head, estimator,
 			message(nil, 'F', "cell:float volts;uint8_t[4] _padding0;"),
-			topic(2, 0, "battery_status:uint64_t timestamp;cell[2] cells;float voltage_v;float remaining;"),
+			topic(2, "battery_status:uint64_t timestamp;cell[2] cells;float voltage_v;float remaining;"),
 			message(nil, 'A', byte(1), uint16(3), "battery_status"),
-			topic(4, 0, "home_position:uint64_t timestamp;float alt;"), topic(5, 0, "vehicle_land_detected:uint64_t timestamp;bool landed;"),
-			topic(6, 0, "vehicle_attitude:uint64_t timestamp;float[4] q;"),
+			topic(4, "home_position:uint64_t timestamp;float alt;"), topic(5, "vehicle_land_detected:uint64_t timestamp;bool landed;"),
+			topic(6, "vehicle_attitude:uint64_t timestamp;float[4] q;"),
 			message(nil, 'D', uint16(2), uptimeAt(0), [16]byte{}, float32(15.2), float32(0.5)),
 			message(nil, 'D', uint16(3), uptimeAt(0), [16]byte{}, float32(5), float32(0.1)),
 			message(nil, 'D', uint16(4), uptimeAt(0), float32(90)), message(nil, 'D', uint16(5), uptimeAt(0), false),
@@ -93,7 +93,7 @@ func ulogCases() map[string]logCase {
 			want: first + rest + second + "\nthe logger could not keep up, and dropped 30 ms in all\n4 damaged bytes were passed over"},
 		"data appended within a message": {file: appended, want: first + rest + second},
 		"an unknown feature":             {file: newer, want: "refused: the ULog uses a feature that is newer than this reader; convert it to CSV with pyulog's ulog2csv"},
-		"a format within itself":         {file: slices.Concat(head, topic(1, 0, "vehicle_status:vehicle_status again;")), want: "refused: the log's definition of vehicle_status is damaged"},
+		"a format within itself":         {file: slices.Concat(head, topic(1, "vehicle_status:vehicle_status again;")), want: "refused: the log's definition of vehicle_status is damaged"},
 	}
 }
 

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// DSSTimeout and PeerTimeout bound one call. The standard gives a peer 1 s to answer.
-	DSSTimeout  = 10 * time.Second
+	// DSSTimeout bounds one call to the DSS.
+	DSSTimeout = 10 * time.Second
+	// PeerTimeout bounds one call to a peer. The standard gives it 1 s to answer.
 	PeerTimeout = 3 * time.Second
 	// MaxBodyBytes bounds a request or an answer. The standard's 10,000 vertices take about half of it.
 	MaxBodyBytes = 1 << 20

@@ -46,7 +46,7 @@ func (g *Gateway) Accept(ctx context.Context, listener net.Listener, protocol po
 	tally := g.Tally(protocol)
 
 	// Accept fails for a while when the process is out of file descriptors.
-	await.Forever(ctx, "accept a "+protocol.String()+" connection", func(ctx context.Context) error {
+	await.Forever(ctx, "accept a "+protocol.String()+" connection", func(context.Context) error {
 		socket, err := listener.Accept()
 		if err != nil {
 			return err

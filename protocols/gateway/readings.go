@@ -7,8 +7,11 @@ import (
 	"github.com/skyledger/skyledger/events/point"
 )
 
-// MaxMetrics and MaxValueBytes are the limits of a point, as in JSON. The frame holds what lies beyond them.
-const MaxMetrics, MaxValueBytes = 256, 1024
+// The limits of a point, as in JSON. The frame holds what lies beyond them.
+const (
+	MaxMetrics    = 256
+	MaxValueBytes = 1024
+)
 
 // Beijing is the zone of the times in China's standards.
 var Beijing = time.FixedZone("UTC+8", 8*60*60)

@@ -8,12 +8,16 @@ import (
 	"github.com/skyledger/skyledger/protocols/gateway"
 )
 
+// The bits that share a field with the course.
+const (
+	NorthBit = 1 << 10
+	WestBit  = 1 << 11
+	FixBit   = 1 << 12
+)
+
 const (
 	// StepsPerDegree is the resolution of a coordinate.
 	StepsPerDegree = 1_800_000
-
-	// The bits that share a field with the course.
-	NorthBit, WestBit, FixBit = 1 << 10, 1 << 11, 1 << 12
 
 	// The bits of the status.
 	ignitionBit, chargingBit, fuelCutBit = 1 << 1, 1 << 2, 1 << 7

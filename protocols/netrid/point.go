@@ -161,9 +161,10 @@ func SetReadings(p *point.Point, m *astm.Motion) {
 	}
 	set(point.Speed, m.Speed, 0, topSpeed)
 	set(point.Heading, m.Track, 0, 360)
-	if m.Status == "Ground" {
+	switch m.Status {
+	case "Ground":
 		p.Set(point.SaysAirborne, 0)
-	} else if m.Status == "Airborne" || m.Status == "Emergency" {
+	case "Airborne", "Emergency":
 		p.Set(point.SaysAirborne, 1)
 	}
 	at := m.Position

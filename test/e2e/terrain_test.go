@@ -53,7 +53,9 @@ func TestTrueHeights(t *testing.T) {
 	report := w.unzip("/devices/d1/evidence").text("report.html")
 	same(t, "the evidence", list{strings.Contains(report, "between 100 and 390 m above sea level"), strings.Contains(report, "reached 50 m above it")}, list{true, true})
 
-	check := func(changes ...object) object { return w.post("/plans/check", w.plan("p", "d1", changes...)).is(http.StatusOK) }
+	check := func(changes ...object) object {
+		return w.post("/plans/check", w.plan("p", "d1", changes...)).is(http.StatusOK)
+	}
 	conflicts := func(changes ...object) (all []object) {
 		for _, c := range field[[]any](t, check(changes...), "conflicts") {
 			all = append(all, c.(object))

@@ -249,7 +249,7 @@ func TestAMoveFromTraccarGoesOnWhereItStopped(t *testing.T) {
 		m.add(1, traccarDay.Add(time.Duration(i)*time.Minute), nil)
 	}
 	outages := 1
-	m.fails = func(r *http.Request) int {
+	m.fails = func(*http.Request) int {
 		if outages--; outages >= 0 {
 			return http.StatusServiceUnavailable
 		} else if m.served >= positions {

@@ -93,7 +93,8 @@ func (t *tenant) saveMinutes(ctx context.Context) error {
 		found, err := load(ctx, t.log, t.minuteKey(key), &stored)
 		if err != nil {
 			return err
-		} else if !found {
+		}
+		if !found {
 			stored.Sole = added.Sole
 		} else if stored.Sole != added.Sole {
 			stored.Sole = 0
