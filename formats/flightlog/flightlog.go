@@ -165,6 +165,8 @@ func (r *reader) read(file document.File) error {
 	switch start := text[:min(len(text), sniffBytes)]; {
 	case err != nil:
 		return err
+	case len(text) == 0 && file.Rest != nil:
+		return fmt.Errorf("%w: its first 32 MiB are blank", document.ErrTooLarge)
 	case len(text) == 0:
 		return errors.New("the file is empty")
 	case text[0] == '<':
