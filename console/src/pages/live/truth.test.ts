@@ -56,7 +56,7 @@ test(
     const chimes = () => rules.locator("body").getAttribute("data-chimes");
     expect(await chimes()).toBe("1");
     await rules.getByRole("button", { name: "Mute the alert sound" }).click();
-    await site.admin.POST("/api/v1/telemetry", { body: { deviceId: "courier", ts: Date.now(), ...inside, alt: 60 } });
+    await site.admin.POST("/api/v1/telemetry", { body: { deviceId: "courier", ts: Date.now(), ...inside, alt: 90 } });
     await rules.getByRole("link", { name: "2 critical" }).waitFor();
     expect(await chimes()).toBe("1");
 
