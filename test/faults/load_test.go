@@ -96,7 +96,8 @@ func create(t *testing.T, by rig.Client, path string, body object) (token string
 }
 
 func (l *load) foundTenant(t *testing.T, host rig.Client) {
-	l.admin = create(t, host, "/tenants", object{"id": tenant, "requirePlan": false})
+	// The drones share one path, and the model foretells each one's alerts from its own points.
+	l.admin = create(t, host, "/tenants", object{"id": tenant, "requirePlan": false, "proximity": false})
 	admin := host.As(l.admin)
 	l.approver = create(t, admin, "/users", object{"id": "reviewer", "roles": []string{"approver"}})
 	create(t, admin, "/fences", circle(stadiumLng, object{"id": "stadium", "kind": "no_fly", "start": time.Now().Add(-time.Hour)}))
