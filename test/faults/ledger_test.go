@@ -12,6 +12,7 @@ type point struct {
 	TS       int64   `json:"ts"`
 	Lng      float64 `json:"lng"`
 	Lat      float64 `json:"lat"`
+	Alt      float64 `json:"alt,omitempty"`
 	Airborne bool    `json:"airborne"`
 	// StatedTS is set on a point that the server has moved to its own time.
 	StatedTS int64 `json:"statedTs,omitempty"`

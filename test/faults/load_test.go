@@ -122,7 +122,7 @@ func circle(lng float64, fields object) object {
 func overHome(drone string, at time.Time) point {
 	steps := at.UnixMilli() * 45 / 100 % 18000
 	lat := (latitude*1e7 + float64(min(steps, 18000-steps))) / 1e7
-	return point{DeviceID: drone, TS: at.UnixMilli(), Lng: homeLng, Lat: lat, Airborne: true}
+	return point{DeviceID: drone, TS: at.UnixMilli(), Lng: homeLng, Lat: lat, Alt: 50, Airborne: true}
 }
 
 // fix is where a drone is now.
