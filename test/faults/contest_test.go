@@ -75,7 +75,14 @@ func (l *load) holdContests(ctx context.Context, draw *rand.Rand) {
 		for clerk := range clerks {
 			moves := make([]move, movesEach)
 			for i := range moves {
-				moves[i] = move{verbs[draw.IntN(len(verbs))], draw.IntN(rivals)}
+				m := move{verbs[draw.IntN(len(verbs))], draw.IntN(rivals)}
+				// Amending a started plan asks for a change in flight, which the model lacks. So a rival is either amended or started.
+				if flies := (n+m.rival)%3 == 0; flies && m.amends() {
+					m.verb = start
+				} else if !flies && m.verb == start {
+					m.verb = amend
+				}
+				moves[i] = m
 			}
 			racing.Go(func() { histories[clerk] = l.play(ctx, n, moves) })
 		}
